@@ -1,0 +1,1 @@
+"""Explains Bash commands: the engine, the language server and the command line."""
