@@ -1,0 +1,104 @@
+"""A bundle: a folder with two ONNX graphs, two tokenizers and a manifest."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, Self, get_origin
+
+from bash2com_model.errors import BundleError
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "shipped"
+
+MANIFEST = "manifest.json"
+ENCODER = "encoder.onnx"
+DECODER = "decoder.onnx"
+SOURCE_TOKENIZER = "source-tokenizer.json"
+TARGET_TOKENIZER = "target-tokenizer.json"
+FILES = (ENCODER, DECODER, SOURCE_TOKENIZER, TARGET_TOKENIZER)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a bundle holds and how it was made. The limits count tokens, end marks included."""
+
+    format: int
+    encoder: str
+    quantisation: str
+    parameters: int
+    width: int
+    heads: int
+    decoder_layers: int
+    source_limit: int
+    target_limit: int
+    start_token: int
+    end_token: int
+    recipe: dict[str, Any]
+    data: dict[str, Any]
+    parity: dict[str, Any]
+    checksums: dict[str, str]
+
+    def write(self, folder: Path) -> None:
+        """Write the manifest into a bundle's folder."""
+        text = json.dumps(asdict(self), indent=2, ensure_ascii=False)
+        (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A bundle whose files match their checksums."""
+
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Read the manifest and verify every file, or raise `BundleError`."""
+        try:
+            if not (path / MANIFEST).is_file():
+                raise BundleError(f"There is no model bundle at {path}: {MANIFEST} is missing.")
+            manifest = _read_manifest(path)
+            for name in FILES:
+                if not (path / name).is_file():
+                    raise damaged(path, f"{name} is missing")
+                if checksum(path / name) != manifest.checksums.get(name):
+                    raise damaged(path, f"{name} does not match its checksum")
+        except OSError as error:
+            raise BundleError(
+                f"The model bundle at {path} cannot be read: {error.strerror}."
+            ) from error
+        return cls(path, manifest)
+
+
+def checksum(path: Path) -> str:
+    """Return a file's SHA-256, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def damaged(path: Path, cause: str) -> BundleError:
+    """Return the error for a bundle that is there but cannot be used."""
+    return BundleError(
+        f"The model bundle at {path} is damaged: {cause}. Install or export it again."
+    )
+
+
+def _read_manifest(path: Path) -> Manifest:
+    try:
+        table = json.loads((path / MANIFEST).read_bytes())
+    except ValueError as error:
+        raise damaged(path, f"{MANIFEST} is not JSON") from error
+    if not isinstance(table, dict):
+        raise damaged(path, f"{MANIFEST} is not a JSON object")
+    version = table.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise BundleError(
+            f"The model bundle at {path} has format {version}, newer than the format {FORMAT} "
+            "that this version reads. Upgrade bash2com."
+        )
+    for field in fields(Manifest):
+        kind: Any = get_origin(field.type) or field.type
+        if not isinstance(table.get(field.name), kind):
+            raise damaged(path, f'{MANIFEST} has no valid "{field.name}"')
+    return Manifest(**{field.name: table[field.name] for field in fields(Manifest)})

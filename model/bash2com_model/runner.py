@@ -1,0 +1,135 @@
+"""Text in, candidate sentences out: a bundle run by ONNX Runtime, with no PyTorch."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tokenizers import Tokenizer
+
+from bash2com_model.bundle import SHIPPED, SOURCE_TOKENIZER, TARGET_TOKENIZER, Bundle, damaged
+from bash2com_model.engine import Device, Engine
+from bash2com_model.errors import Cancelled, DeviceError, ModelError
+from bash2com_model.search import Hypothesis
+
+# Hypotheses decoded at once. More rows than this no longer speed up a CPU, and cost memory.
+_BATCH_ROWS = {"cpu": 32, "cuda": 512}
+
+
+class Candidate(NamedTuple):
+    """A finished sentence and the mean log-probability of its tokens."""
+
+    text: str
+    score: float
+
+
+class Runner:
+    """A loaded bundle. Several threads may call it at once.
+
+    ONNX Runtime and `tokenizers` raise errors with no common base but `Exception`, which is why
+    this class catches so broadly.
+    """
+
+    def __init__(
+        self, path: Path | None = None, device: Literal["auto", "cpu", "cuda"] = "auto"
+    ) -> None:
+        """Load the bundle at `path`, or the shipped one. Raises `BundleError` or `DeviceError`."""
+        if device not in ("auto", "cpu", "cuda"):
+            raise DeviceError(f'There is no device "{device}". Use auto, cpu or cuda.')
+        self.bundle = Bundle.open(SHIPPED if path is None else path)
+        self._source = self._load_tokenizer(SOURCE_TOKENIZER)
+        self._target = self._load_tokenizer(TARGET_TOKENIZER)
+        self._switching = threading.Lock()
+        self.device_reason = "the CPU was asked for"
+        engine = None
+        if device != "cpu":
+            try:
+                engine = Engine(self.bundle, "cuda")
+                engine.decode([self._source.encode("true").ids], 1, None)
+                self.device_reason = "a trial sentence ran on the GPU"
+            except Exception as error:
+                engine, self.device_reason = None, _first_line(error)
+                if device == "cuda":
+                    raise DeviceError(
+                        f"CUDA cannot be used: {self.device_reason}. Use the device auto or cpu."
+                    ) from error
+        self._engine = engine or self._load_on_cpu()
+
+    @property
+    def device(self) -> Device:
+        """The device really in use; `device_reason` says why."""
+        return self._engine.device
+
+    def fits(self, source: str) -> bool:
+        """Tell whether the network can read all of `source`. Nothing is ever cut short."""
+        return self._encode(source) is not None
+
+    def generate(
+        self, sources: Sequence[str], beam: int, cancelled: Callable[[], bool] | None = None
+    ) -> list[list[Candidate]]:
+        """Return up to `beam` candidates for each source, best first; none if it does not fit.
+
+        `cancelled` is asked before each step, and `Cancelled` is raised once it says yes.
+        """
+        widest = self._target.get_vocab_size()
+        if beam < 1:
+            raise ValueError(f"The beam must be at least 1, not {beam}.")
+        beam = min(beam, widest)
+        encoded = {source: ids for source in sources if (ids := self._encode(source)) is not None}
+        by_length = sorted(encoded, key=lambda source: len(encoded[source]))
+        size = max(1, _BATCH_ROWS[self.device] // beam)
+        found: dict[str, list[Candidate]] = {}
+        for first in range(0, len(by_length), size):
+            batch = by_length[first : first + size]
+            results = self._decode([encoded[source] for source in batch], beam, cancelled)
+            for source, hypotheses in zip(batch, results, strict=True):
+                found[source] = [
+                    Candidate(self._target.decode(tokens).strip(), score)
+                    for tokens, score in hypotheses
+                ]
+        return [list(found.get(source, ())) for source in sources]
+
+    def _encode(self, source: str) -> list[int] | None:
+        try:
+            source.encode()
+        except UnicodeEncodeError:
+            return None
+        ids: list[int] = self._source.encode(source).ids
+        return ids if len(ids) <= self.bundle.manifest.source_limit else None
+
+    def _decode(
+        self, batch: list[list[int]], beam: int, cancelled: Callable[[], bool] | None
+    ) -> list[list[Hypothesis]]:
+        engine = self._engine
+        try:
+            return engine.decode(batch, beam, cancelled)
+        except Cancelled:
+            raise
+        except Exception as error:
+            cause = _first_line(error)
+            if engine.device == "cpu":
+                raise ModelError(f"The model at {self.bundle.path} failed: {cause}.") from error
+        with self._switching:
+            if self._engine is engine:
+                self._engine = self._load_on_cpu()
+                self.device_reason = f"the GPU failed while running: {cause}"
+        return self._decode(batch, beam, cancelled)
+
+    def _load_on_cpu(self) -> Engine:
+        try:
+            return Engine(self.bundle, "cpu")
+        except Exception as error:
+            raise damaged(self.bundle.path, _first_line(error)) from error
+
+    def _load_tokenizer(self, name: str) -> Tokenizer:
+        try:
+            tokenizer = Tokenizer.from_file(str(self.bundle.path / name))
+        except Exception as error:
+            raise damaged(self.bundle.path, f"{name} is not a tokenizer") from error
+        # A script may contain "</s>", which must stay text. The file cannot hold this setting.
+        tokenizer.encode_special_tokens = True
+        return tokenizer
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
