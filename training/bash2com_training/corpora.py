@@ -1,0 +1,72 @@
+"""The public corpora, as pairs of a command and its English.
+
+Each function reads the folder `corpora`, or the pinned upstream when that is `None`.
+"""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from bash2com_training import upstream
+
+_TLDR_EXAMPLE = re.compile(r"^- (.+?):?\n+`(.+)`$", re.MULTILINE)
+
+
+class Pair(NamedTuple):
+    """A command and what it does."""
+
+    source: str
+    target: str
+
+
+def nl2bash(corpora: Path | None) -> list[Pair]:
+    """Return NL2Bash's raw commands and descriptions (Lin et al. 2018)."""
+    files = upstream.read(upstream.NL2BASH, corpora)
+    return [
+        Pair(command.decode().strip(), english.decode().strip())
+        for command, english in zip(
+            files["all.cm"].splitlines(), files["all.nl"].splitlines(), strict=True
+        )
+    ]
+
+
+def tldr(corpora: Path | None) -> list[Pair]:
+    """Return the examples of tldr's common and Linux pages, with their `{{...}}` marks."""
+    return [
+        Pair(command, english)
+        for page in upstream.read(upstream.TLDR, corpora).values()
+        for english, command in _TLDR_EXAMPLE.findall(page.decode())
+    ]
+
+
+def cheatsheets(corpora: Path | None) -> list[Pair]:
+    """Return each comment of the cheat sheets that stands above a single line.
+
+    Several lines may be steps or alternatives, so their comment is true of none of them alone.
+    """
+    pairs = []
+    for sheet in upstream.read(upstream.CHEATSHEETS, corpora).values():
+        body = re.sub(r"\A---\n.*?^---\n", "", sheet.decode(), flags=re.DOTALL | re.MULTILINE)
+        for block in re.split(r"\n\s*\n", body):
+            *comments, command = [line.strip() for line in block.strip().split("\n")]
+            if comments and all(line[0] == "#" for line in comments) and command[0] != "#":
+                english = " ".join(line.lstrip("# ") for line in comments)
+                pairs.append(Pair(command, english.strip().removesuffix(":")))
+    return pairs
+
+
+def paper_split(corpora: Path | None, split: Literal["train", "valid", "test"]) -> list[Pair]:
+    """Return a split of BASHEXPLAINER's masked and stemmed pairs, the comments in lower case."""
+    rows = csv.DictReader(_text(corpora, f"{split}.csv"))
+    return [Pair(row["code"], row["nl"].lower()) for row in rows]
+
+
+def bashexplainer_predictions(corpora: Path | None) -> list[str]:
+    """Return BASHEXPLAINER's own comments for the test split."""
+    return [comment for (comment,) in csv.reader(_text(corpora, "test_hyp.csv"))]
+
+
+def _text(corpora: Path | None, name: str) -> io.StringIO:
+    return io.StringIO(upstream.read(upstream.BASHEXPLAINER, corpora)[name].decode(), newline="")
