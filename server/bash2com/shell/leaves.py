@@ -1,0 +1,90 @@
+"""Reads the commands that hold no other command: simple ones and `[[ ... ]]`."""
+
+import re
+
+from bash2com.shell.lexer import NAME, Fault, Lexer, TooDeep
+from bash2com.shell.limits import MAX_NESTING
+from bash2com.shell.tree import Redirect, Word
+
+_REDIRECT = re.compile(rf"([0-9]++|\{{{NAME}\}})?(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|()(&>>?)")
+_ASSIGNMENT = re.compile(rf"{NAME}(?:\[.*\])?\+?=", re.DOTALL)
+_TEST_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()|!(?=\()")
+_UNARY_TEST = re.compile(r"-[a-hknoprstuvwxzGLNORS]")
+_BINARY_TEST = re.compile(r"==?|!=|=~|[<>]|-(?:eq|ne|lt|le|gt|ge|nt|ot|ef)")
+
+
+def read_word(lexer: Lexer, start: int, depth: int, may_assign: bool = False) -> Word | None:
+    end = lexer.word_end(start, depth, may_assign)
+    return Word(lexer.text[start:end], start) if end > start else None
+
+
+def read_redirect(lexer: Lexer, start: int, depth: int) -> Redirect | None:
+    match = _REDIRECT.match(lexer.text, start, lexer.end)
+    if not match:
+        return None
+    operator = match[2] or match[4]
+    target = read_word(lexer, lexer.skip_blanks(match.end()), depth)
+    if not target:
+        raise Fault(start, f"Nothing follows `{operator}`.")
+    return Redirect(start, target.end, match[1] or "", operator, target)
+
+
+def read_simple(lexer: Lexer, start: int, depth: int) -> tuple[list[Word], list[Redirect], int]:
+    """The words of a simple command, assignments included, its redirects, and its end."""
+    words: list[Word] = []
+    redirects: list[Redirect] = []
+    end = position = start
+    may_assign = True
+    while True:
+        if redirect := read_redirect(lexer, position, depth):
+            redirects.append(redirect)
+            end = redirect.end
+        elif word := read_word(lexer, position, depth, may_assign):
+            words.append(word)
+            may_assign = may_assign and bool(_ASSIGNMENT.match(word.text))
+            end = word.end
+        else:
+            return words, redirects, end
+        position = lexer.skip_blanks(end)
+
+
+def read_conditional(lexer: Lexer, start: int, depth: int) -> tuple[tuple[Word, ...], int]:
+    """The words between `[[` and `]]`, and the end of the latter."""
+    words: list[Word] = []
+    test: list[str] = []  # The words since the last connective.
+    open_groups = 0
+    position = start + 2
+    while True:
+        position = lexer.skip_blanks(position)
+        if not test or _is_whole(test):
+            position = lexer.skip_lines(position)
+        if len(test) == 2 and test[1] == "=~":
+            end = lexer.regex_end(position, depth)
+        elif (end := lexer.skip(_TEST_OPERATOR, position)) == position or (
+            test and lexer.at("!", position)
+        ):
+            end = lexer.word_end(position, depth)
+        word = lexer.text[position:end]
+        if word == "]]" and _is_whole(test) and not open_groups:
+            return tuple(words), end
+        if word in ("&&", "||") and _is_whole(test):
+            test = []
+        elif word == ")" and _is_whole(test) and open_groups:
+            open_groups -= 1
+            test = ["", "=", ""]  # A closed group takes no more words, like a whole comparison.
+        elif word in ("(", "!") and not test:
+            open_groups += word == "("
+            if depth + open_groups > MAX_NESTING:
+                raise TooDeep(start)
+        elif word in ("", "]]", "&&", "||", "(", ")") or len(test) == 3:
+            raise Fault(start, "This `[[ ... ]]` test is not complete.", position)
+        else:
+            test.append(word)
+        words.append(Word(word, position))
+        position = end
+
+
+def _is_whole(test: list[str]) -> bool:
+    if len(test) == 3:
+        return bool(_BINARY_TEST.fullmatch(test[1]))
+    return bool(test) and bool(_UNARY_TEST.fullmatch(test[0])) == (len(test) == 2)
