@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import combinations
 from pathlib import Path
 from types import MappingProxyType
 
@@ -34,6 +35,7 @@ _PAGE_FILE = re.compile(
 _FORMATTING = re.compile(r"\x1b\[[0-9;]*m|.\x08|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SPELLING = re.compile(r"(--?(?:\[no-?\])?[A-Za-z0-9?#@][\w.+-]*)(.*)")
 _VALUE = re.compile(r"|[=\[<{]\S*(?: \S+)?| \S*[^\s.,:;](?:\.\.\.)?(?: [A-Z<\[.|]\S*)*")
+_TABLE_ROW = re.compile(r"[\d(].* {3,}")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bcf)(?<![.\s])\.(?: (?![a-z])|$)")
 
 
@@ -182,6 +184,8 @@ def _items(lines: list[str]) -> Iterator[tuple[int, str, str]]:
             continue
         below = _paragraph_below(lines, number)
         tag, description = [*re.split(r"(?<!,) {2,}", text, maxsplit=1), ""][:2]
+        if _TABLE_ROW.match(description):
+            continue
         if _spellings(tag) and description:
             if lines[number + 1 : number + 2] != [""]:
                 description += f" {below}"
@@ -202,7 +206,7 @@ def _items(lines: list[str]) -> Iterator[tuple[int, str, str]]:
 def _fills_tag_column(text: str) -> bool:
     """Whether one space parts a tag from its description, as in `-o OUT Write to OUT.`"""
     # A paragraph about an option looks the same, but goes on in lower case: `--fast is old`.
-    return re.match(r" [A-Z][a-z]* ", text[_TAG_COLUMNS - 1 :]) is not None or text.startswith(
+    return re.match(r" [A-Z][a-z]*[,;]? ", text[_TAG_COLUMNS - 1 :]) is not None or text.startswith(
         "--help "
     )
 
@@ -233,6 +237,10 @@ def _spellings(tag: str, capital_placeholders: bool = False) -> dict[str, bool]:
         if match is None or not _VALUE.fullmatch(match[2]):
             return {}
         values.setdefault(re.sub(r"\[no-?\]", "", match[1]), match[2])
+    # A description of `--sign, --no-sign` is false of one of them, and as a rule of the second.
+    for first, second in list(combinations(values, 2)):
+        if _opposites(first, second) or _opposites(second, first):
+            values.pop(second, None)
     needs = {s: v != "" and not re.fullmatch(r" ?\[.*\]", v) for s, v in values.items()}
     # In `-o, --output=FILE` the last spelling shows the value for all.
     *earlier, last = values
@@ -240,6 +248,12 @@ def _spellings(tag: str, capital_placeholders: bool = False) -> dict[str, bool]:
     if needs[last] and not fixed and not any(values[spelling] for spelling in earlier):
         return dict.fromkeys(values, True)
     return needs
+
+
+def _opposites(on: str, off: str) -> bool:
+    name = on.lstrip("-")
+    negations = (f"no{name}", f"no-{name}", re.sub("^enable", "disable", name))
+    return off.lstrip("-") != name and off.lstrip("-") in negations
 
 
 def _first_sentence(paragraph: str) -> str:
