@@ -32,6 +32,7 @@ class Manifest:
     decoder_layers: int
     source_limit: int
     target_limit: int
+    widest_beam: int
     start_token: int
     end_token: int
     recipe: dict[str, Any]

@@ -71,10 +71,9 @@ class Runner:
 
         `cancelled` is asked before each step, and `Cancelled` is raised once it says yes.
         """
-        widest = self._target.get_vocab_size()
         if beam < 1:
             raise ValueError(f"The beam must be at least 1, not {beam}.")
-        beam = min(beam, widest)
+        beam = min(beam, self.bundle.manifest.widest_beam)
         encoded = {source: ids for source in sources if (ids := self._encode(source)) is not None}
         by_length = sorted(encoded, key=lambda source: len(encoded[source]))
         size = max(1, _BATCH_ROWS[self.device] // beam)

@@ -1,0 +1,78 @@
+"""A checkpoint becomes a bundle."""
+
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bash2com_export.builder import Quantisation
+from bash2com_export.graphs import decoder_graph, encoder_graph
+from bash2com_export.parity import measure_parity
+from bash2com_model import bundle
+from bash2com_model.bundle import Bundle, Manifest
+from bash2com_model.checkpoint import Checkpoint
+from bash2com_model.runner import Runner
+
+PARITY_PAIRS = 200
+_MACHINE_PATH = re.compile(r"(/|\\|~|\.\.[/\\]|[A-Za-z]:[/\\])")
+
+
+def export(
+    checkpoint: Checkpoint,
+    folder: Path,
+    quantisation: Quantisation = "int8",
+    parity_pairs: int = PARITY_PAIRS,
+) -> Bundle:
+    """Write a bundle into `folder`. An earlier one there is replaced only by one that has run."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        staging = Path(name)
+        for file, build in ((bundle.ENCODER, encoder_graph), (bundle.DECODER, decoder_graph)):
+            graph = build(checkpoint.network, quantisation)
+            (staging / file).write_bytes(graph.SerializeToString())
+        checkpoint.source_tokenizer.save(str(staging / bundle.SOURCE_TOKENIZER), pretty=False)
+        checkpoint.target_tokenizer.save(str(staging / bundle.TARGET_TOKENIZER), pretty=False)
+        manifest = _manifest(checkpoint, quantisation, staging)
+        manifest.write(staging)
+        parity = measure_parity(checkpoint, Runner(staging, "cpu"), parity_pairs)
+        replace(manifest, parity=parity).write(staging)
+        for file in (*bundle.FILES, bundle.MANIFEST):
+            (staging / file).replace(folder / file)
+    return Bundle.open(folder)
+
+
+def _manifest(checkpoint: Checkpoint, quantisation: Quantisation, folder: Path) -> Manifest:
+    shape = checkpoint.network.architecture
+    recipe = _without_machine_paths(checkpoint.recipe)
+    return Manifest(
+        format=bundle.FORMAT,
+        encoder=recipe["model"]["encoder"],
+        quantisation=quantisation,
+        parameters=sum(weight.numel() for weight in checkpoint.network.parameters()),
+        width=shape.decoder.width,
+        heads=shape.decoder.heads,
+        decoder_layers=shape.decoder.layers,
+        source_limit=shape.source_limit,
+        target_limit=shape.target_limit,
+        widest_beam=shape.target_words - len(shape.banned_tokens),
+        start_token=shape.start_token,
+        end_token=shape.end_token,
+        recipe=recipe,
+        data=checkpoint.data,
+        parity={},
+        checksums={file: bundle.checksum(folder / file) for file in bundle.FILES},
+    )
+
+
+def _without_machine_paths(value: Any) -> Any:
+    """A bundle is published, so a path that leads out of the project keeps only its last part."""
+    match value:
+        case dict():
+            return {key: _without_machine_paths(item) for key, item in value.items()}
+        case list():
+            return [_without_machine_paths(item) for item in value]
+        case str() if _MACHINE_PATH.match(value):
+            return Path(value).name
+        case _:
+            return value

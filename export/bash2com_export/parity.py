@@ -1,0 +1,41 @@
+"""What a bundle loses against the checkpoint that it came from."""
+
+from statistics import fmean
+from typing import Any
+
+from bash2com_model.checkpoint import Checkpoint
+from bash2com_model.runner import Runner
+
+_BATCH = 32
+
+
+def measure_parity(checkpoint: Checkpoint, runner: Runner, pairs: int) -> dict[str, Any]:
+    """Decode up to `pairs` validation pairs greedily, in PyTorch and from the bundle.
+
+    `same` is the share of equal sentences, and `score_gap` the mean difference between their
+    scores. `exact_*` are the shares that equal the reference.
+    """
+    fitting = [pair for pair in checkpoint.validation if runner.fits(pair[0])][:pairs]
+    if not fitting:
+        return {"pairs": 0}
+    sources, references = zip(*fitting, strict=True)
+    ids = [checkpoint.source_tokenizer.encode(source).ids for source in sources]
+    eager = [
+        (checkpoint.target_tokenizer.decode(found[0].tokens).strip(), found[0].score)
+        if found
+        else (None, 0.0)
+        for first in range(0, len(ids), _BATCH)
+        for found in checkpoint.network.generate(ids[first : first + _BATCH], 1)
+    ]
+    served = [found[0] if found else (None, 0.0) for found in runner.generate(sources, 1)]
+    gaps = [abs(a[1] - b[1]) for a, b in zip(eager, served, strict=True) if a[0] == b[0]]
+    report = {
+        "pairs": len(fitting),
+        "same": len(gaps) / len(fitting),
+        "score_gap": fmean(gaps or [0.0]),
+    }
+    for name, results in (("exact_pytorch", eager), ("exact_bundle", served)):
+        report[name] = fmean(
+            text == reference for (text, _), reference in zip(results, references, strict=True)
+        )
+    return {name: round(value, 5) for name, value in report.items()}

@@ -1,0 +1,69 @@
+"""A checkpoint: one file with a network, its tokenizers and the record of how it was trained."""
+
+import pickle
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from tokenizers import Tokenizer
+
+from bash2com_model.errors import ModelError
+from bash2com_model.layers import Shape
+from bash2com_model.network import Architecture, Network
+
+FORMAT = 1
+BEST = "best.pt"
+LAST = "last.pt"
+
+
+@dataclass
+class Checkpoint:
+    """Everything that exporting needs and, in `state`, what resuming needs as well."""
+
+    network: Network
+    source_tokenizer: Tokenizer
+    target_tokenizer: Tokenizer
+    recipe: dict[str, Any]
+    data: dict[str, Any]
+    validation: list[tuple[str, str]]
+    state: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        """Write the file, so that an interruption leaves the earlier one whole."""
+        partial = path.with_suffix(".partial")
+        contents = {
+            "format": FORMAT,
+            "architecture": asdict(self.network.architecture),
+            "weights": self.network.state_dict(),
+            "tokenizers": [self.source_tokenizer.to_str(), self.target_tokenizer.to_str()],
+            "recipe": self.recipe,
+            "data": self.data,
+            "validation": [(source, target) for source, target in self.validation],
+            "state": self.state,
+        }
+        torch.save(contents, partial)
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a checkpoint, or a run folder's best one, onto the CPU and in evaluation mode."""
+        if path.is_dir():
+            path = path / (BEST if (path / BEST).exists() else LAST)
+        if not path.is_file():
+            raise ModelError(f"There is no checkpoint at {path}.")
+        try:
+            contents = torch.load(path, map_location="cpu", weights_only=True)
+            version = contents["format"]
+        except (OSError, RuntimeError, EOFError, LookupError, pickle.UnpicklingError) as error:
+            raise ModelError(f"{path} is damaged, or is not a checkpoint.") from error
+        if version != FORMAT:
+            raise ModelError(f"{path} has format {version}; this version reads format {FORMAT}.")
+        table = contents["architecture"]
+        shapes = {stack: Shape(**table[stack]) for stack in ("encoder", "decoder")}
+        network = Network(Architecture(**table | shapes))
+        network.load_state_dict(contents["weights"])
+        source, target = map(Tokenizer.from_str, contents["tokenizers"])
+        source.encode_special_tokens = target.encode_special_tokens = True
+        records = (contents[key] for key in ("recipe", "data", "validation", "state"))
+        return cls(network.eval(), source, target, *records)

@@ -1,0 +1,163 @@
+"""Transformer layers that work on packed tokens.
+
+A batch is held as [tokens, width], with no padding. Only attention sees a padded copy, so the
+matrix products, which are nearly all of the work, are never spent on padding.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Sequences laid end to end."""
+
+    tokens: Tensor  # [tokens]
+    positions: Tensor  # [tokens]: each token's place in its sequence
+    slots: Tensor  # [tokens]: each token's place in the flattened padded batch
+    lengths: Tensor  # [batch]
+    mask: Tensor  # [batch, longest]: true where there is a token
+
+    @classmethod
+    def of(cls, sequences: Sequence[Sequence[int]], device: torch.device) -> Self:
+        """Pack sequences of token ids."""
+        tokens = torch.tensor([token for sequence in sequences for token in sequence])
+        lengths = torch.tensor([len(sequence) for sequence in sequences])
+        mask = torch.arange(int(lengths.max())) < lengths[:, None]
+        slots = mask.flatten().nonzero()[:, 0]
+        tensors = (tokens, slots % mask.shape[1], slots, lengths, mask)
+        return cls(*(tensor.to(device) for tensor in tensors))
+
+    def pad(self, packed: Tensor) -> Tensor:
+        """[tokens, width] → [batch, longest, width]."""
+        if len(self.slots) < self.mask.numel():
+            padded = packed.new_zeros(self.mask.numel(), packed.shape[1])
+            packed = padded.index_copy_(0, self.slots, packed)
+        return packed.view(*self.mask.shape, packed.shape[1])
+
+    def unpad(self, padded: Tensor) -> Tensor:
+        """[batch, longest, width] → [tokens, width]."""
+        flat = padded.flatten(0, 1)
+        return flat if len(self.slots) == len(flat) else flat.index_select(0, self.slots)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The sizes and settings of a stack of layers."""
+
+    layers: int
+    width: int
+    heads: int
+    feed_forward: int
+    epsilon: float
+    dropout: float
+    norm_first: bool = False
+
+
+class Embeddings(nn.Module):
+    """Words plus learnt positions, normalised."""
+
+    def __init__(self, words: int, positions: int, shape: Shape) -> None:
+        super().__init__()
+        self.words = nn.Embedding(words, shape.width)
+        self.positions = nn.Embedding(positions, shape.width)
+        self.norm = nn.LayerNorm(shape.width, shape.epsilon)
+        self.dropout = nn.Dropout(shape.dropout)
+
+    def forward(self, batch: Packed) -> Tensor:
+        summed = self.words(batch.tokens) + self.positions(batch.positions)
+        embedded: Tensor = self.dropout(self.norm(summed))
+        return embedded
+
+
+class Attention(nn.Module):
+    """Multi-head attention from the tokens of one batch to those of another, or of itself."""
+
+    def __init__(self, shape: Shape, causal: bool = False) -> None:
+        super().__init__()
+        self.heads, self.dropout, self.causal = shape.heads, shape.dropout, causal
+        self.query, self.key, self.value, self.output = (
+            nn.Linear(shape.width, shape.width) for _ in range(4)
+        )
+
+    def forward(self, states: Tensor, batch: Packed, context: Tensor, source: Packed) -> Tensor:
+        attended = functional.scaled_dot_product_attention(
+            self._split(batch.pad(self.query(states))),
+            self._split(source.pad(self.key(context))),
+            self._split(source.pad(self.value(context))),
+            # Padding comes last, so a causal mask hides it already.
+            attn_mask=None if self.causal else source.mask[:, None, None, :],
+            dropout_p=self.dropout if self.training else 0.0,
+            is_causal=self.causal,
+        )
+        output: Tensor = self.output(batch.unpad(attended.transpose(1, 2).flatten(2)))
+        return output
+
+    def _split(self, padded: Tensor) -> Tensor:
+        """[batch, longest, width] → [batch, heads, longest, width / heads]."""
+        return padded.view(*padded.shape[:2], self.heads, -1).transpose(1, 2)
+
+
+class Layer(nn.Module):
+    """Self-attention and a feed-forward network, each with a residual connection and a norm."""
+
+    def __init__(self, shape: Shape, causal: bool) -> None:
+        super().__init__()
+        self.norm_first = shape.norm_first
+        self.dropout = nn.Dropout(shape.dropout)
+        self.attention = Attention(shape, causal)
+        self.attention_norm = nn.LayerNorm(shape.width, shape.epsilon)
+        self.expand = nn.Linear(shape.width, shape.feed_forward)
+        self.contract = nn.Linear(shape.feed_forward, shape.width)
+        self.feed_forward_norm = nn.LayerNorm(shape.width, shape.epsilon)
+
+    def _residual(
+        self, states: Tensor, norm: nn.LayerNorm, branch: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        if self.norm_first:
+            states = states + self.dropout(branch(norm(states)))
+        else:
+            states = norm(states + self.dropout(branch(states)))
+        return states
+
+    def _attend(self, states: Tensor, batch: Packed) -> Tensor:
+        return self._residual(
+            states, self.attention_norm, lambda x: self.attention(x, batch, x, batch)
+        )
+
+    def _feed_forward(self, states: Tensor) -> Tensor:
+        return self._residual(
+            states, self.feed_forward_norm, lambda x: self.contract(functional.gelu(self.expand(x)))
+        )
+
+
+class EncoderLayer(Layer):
+    """A layer of BERT or RoBERTa."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape, causal=False)
+
+    def forward(self, states: Tensor, source: Packed) -> Tensor:
+        return self._feed_forward(self._attend(states, source))
+
+
+class DecoderLayer(Layer):
+    """A Transformer decoder layer."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape, causal=True)
+        self.cross_attention = Attention(shape)
+        self.cross_attention_norm = nn.LayerNorm(shape.width, shape.epsilon)
+
+    def forward(self, states: Tensor, target: Packed, memory: Tensor, source: Packed) -> Tensor:
+        states = self._residual(
+            self._attend(states, target),
+            self.cross_attention_norm,
+            lambda x: self.cross_attention(x, target, memory, source),
+        )
+        return self._feed_forward(states)
