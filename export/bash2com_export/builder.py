@@ -1,4 +1,4 @@
-"""Writing an ONNX graph node by node, with weights stored as floats or as 8-bit blocks."""
+"""Writing an ONNX graph node by node, with weights stored as floats or as integers."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from bash2com_model.errors import ModelError
+from bash2com_export.weights import WeightFile, quantise
+from bash2com_model.bundle import Device
 
 Quantisation = Literal["int8", "none"]
 Dimensions = Sequence[int | str]
@@ -18,35 +19,26 @@ Dimensions = Sequence[int | str]
 _OPSET = 20
 _IR_VERSION = 10
 _CONTRIB = "com.microsoft"
-_CONTRIB_OPERATORS = ("MatMulNBits", "MultiHeadAttention")
-_BLOCK_SIZES = (128, 64, 32, 16)
-_ZERO_POINT = 128
-# The CPU then multiplies in int8, scaling each row by itself. CUDA ignores this attribute.
-_INT8_ARITHMETIC = 4
-
-
-def quantise(matrix: Tensor) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
-    """[rows, columns] → codes [rows, blocks, block size] and scales [rows, blocks]."""
-    rows, columns = matrix.shape
-    size = next((size for size in _BLOCK_SIZES if columns % size == 0), None)
-    if size is None:
-        raise ModelError(f"A layer {columns} wide cannot be quantised: it is no multiple of 16.")
-    blocks = matrix.detach().numpy().reshape(rows, -1, size)
-    scales = np.maximum(np.abs(blocks).max(-1), 1e-12) / 127
-    codes = np.rint(blocks / scales[..., None]) + _ZERO_POINT
-    return codes.astype(np.uint8), scales.astype(np.float32)
+_CONTRIB_OPERATORS = ("MatMulIntegerToFloat", "MultiHeadAttention")
+# Shapes and axes stay inside the graph, where shape inference can read them.
+_INLINE_BYTES = 256
 
 
 class GraphBuilder:
-    """Methods take and return the names of values in the graph."""
+    """Methods take and return the names of values in the graph.
 
-    def __init__(self, quantisation: Quantisation) -> None:
+    Both devices read the same quantised weights. The CPU multiplies them as integers. CUDA has no
+    kernel for that, so its graphs expand them to floats, which ONNX Runtime does once, on loading.
+    """
+
+    def __init__(self, file: WeightFile, quantisation: Quantisation, device: Device) -> None:
+        self._file = file
         self._quantised = quantisation == "int8"
+        self._integer_products = self._quantised and device == "cpu"
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
         self._outputs: list[onnx.ValueInfoProto] = []
-        self._stored: dict[Tensor, tuple[str, str, int]] = {}
 
     def input(self, name: str, kind: int, shape: Dimensions) -> str:
         self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
@@ -62,7 +54,9 @@ class GraphBuilder:
         elif not isinstance(value, np.ndarray):
             value = np.array(value, dtype=np.int64)
         name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(value, name))
+        inline = value.nbytes <= _INLINE_BYTES
+        tensor = numpy_helper.from_array(value, name) if inline else self._file.add(name, value)
+        self._constants.append(tensor)
         return name
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
@@ -78,24 +72,17 @@ class GraphBuilder:
         )
         return names
 
-    def affine(self, states: str, matrix: Tensor, bias: Tensor) -> str:
-        """Return `states @ matrix.T + bias`."""
-        if self._quantised:
-            codes, scales, size = self._store(matrix)
-            product = self.node(
-                "MatMulNBits",
-                states,
-                codes,
-                scales,
-                N=matrix.shape[0],
-                K=matrix.shape[1],
-                bits=8,
-                block_size=size,
-                accuracy_level=_INT8_ARITHMETIC,
-            )
-        else:
+    def affine(self, states: str, matrix: Tensor, bias: Tensor, tied: bool = False) -> str:
+        """Return `states @ matrix.T + bias`. A `tied` matrix shares its bytes with `lookup`."""
+        if not self._quantised:
             product = self.node("MatMul", states, self.constant(matrix.T))
-        # The CPU provider folds this into the product; not every CUDA kernel takes a bias.
+            return self.node("Add", product, self.constant(bias))
+        codes, scales = quantise(matrix)
+        columns = self.node("Transpose", self.constant(codes)) if tied else self.constant(codes.T)
+        if self._integer_products:
+            product = self._integer_product(states, columns, self.constant(scales))
+        else:
+            product = self.node("MatMul", states, self._expand(columns, self.constant(scales)))
         return self.node("Add", product, self.constant(bias))
 
     def linear(self, states: str, layer: nn.Linear) -> str:
@@ -112,19 +99,24 @@ class GraphBuilder:
         return self.node("LayerNormalization", states, *weights, epsilon=layer.eps)
 
     def lookup(self, table: Tensor, indices: str) -> str:
-        """[batch, length] → [batch, length, width]. A table also used by `affine` is kept once."""
+        """[batch, length] → [batch, length, width]."""
         if not self._quantised:
             return self.node("Gather", self.constant(table), indices)
-        codes, scales, _ = self._store(table)
-        rows = (self.node("Gather", stored, indices) for stored in (codes, scales))
-        return self._dequantise(*rows, shape=[0, 0, table.shape[1]])
+        codes, scales = quantise(table)
+        return self._expand(
+            self.node("Gather", self.constant(codes), indices),
+            self.node("Gather", self.constant(scales[:, None]), indices),
+        )
 
-    def weights(self, tensor: Tensor) -> str:
+    def floats(self, tensor: Tensor) -> str:
         """Store weights for an operator that needs floats. They are expanded as the graph loads."""
         if not self._quantised:
             return self.constant(tensor)
-        codes, scales, _ = self._store(tensor.flatten(0, -2))
-        return self._dequantise(codes, scales, list(tensor.shape))
+        codes, scales = quantise(tensor.flatten(0, -2))
+        return self._expand(
+            self.constant(codes.reshape(tensor.shape)),
+            self.constant(scales.reshape(*tensor.shape[:-1], 1)),
+        )
 
     def finish(self, name: str) -> onnx.ModelProto:
         graph = helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)
@@ -133,14 +125,18 @@ class GraphBuilder:
             graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="bash2com"
         )
 
-    def _store(self, matrix: Tensor) -> tuple[str, str, int]:
-        if matrix not in self._stored:
-            codes, scales = quantise(matrix)
-            self._stored[matrix] = self.constant(codes), self.constant(scales), codes.shape[-1]
-        return self._stored[matrix]
+    def _expand(self, codes: str, scales: str) -> str:
+        return self.node("Mul", self.node("Cast", codes, to=TensorProto.FLOAT), scales)
 
-    def _dequantise(self, codes: str, scales: str, shape: list[int]) -> str:
-        floats = self.node("Cast", codes, to=TensorProto.FLOAT)
-        centred = self.node("Sub", floats, self.constant(np.array(_ZERO_POINT, dtype=np.float32)))
-        scaled = self.node("Mul", centred, self.node("Unsqueeze", scales, self.constant([-1])))
-        return self.node("Reshape", scaled, self.constant(shape))
+    def _integer_product(self, states: str, columns: str, scales: str) -> str:
+        """Give each row of `states` a scale of its own.
+
+        ONNX Runtime's dynamic quantisation has one for the whole tensor, which would make a
+        sentence depend on the others in its batch.
+        """
+        step = self.constant(np.array(1 / 127, dtype=np.float32))
+        zero = self.constant(np.array(128, dtype=np.uint8))
+        largest = self.node("ReduceMax", self.node("Abs", states), self.constant([-1]))
+        codes = self.node("QuantizeLinear", self.node("Div", states, largest), step, zero)
+        product = self.node("MatMulIntegerToFloat", codes, columns, step, scales, zero)
+        return self.node("Mul", product, largest)

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bash2com_export.builder import Quantisation
+from bash2com_export.builder import GraphBuilder, Quantisation
 from bash2com_export.graphs import decoder_graph, encoder_graph
 from bash2com_export.parity import measure_parity
+from bash2com_export.weights import WeightFile
 from bash2com_model import bundle
 from bash2com_model.bundle import Bundle, Manifest
 from bash2com_model.checkpoint import Checkpoint
@@ -28,9 +29,12 @@ def export(
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as name:
         staging = Path(name)
-        for file, build in ((bundle.ENCODER, encoder_graph), (bundle.DECODER, decoder_graph)):
-            graph = build(checkpoint.network, quantisation)
-            (staging / file).write_bytes(graph.SerializeToString())
+        weights = WeightFile()
+        for device, files in bundle.GRAPHS.items():
+            for file, build in zip(files, (encoder_graph, decoder_graph), strict=True):
+                graph = build(GraphBuilder(weights, quantisation, device), checkpoint.network)
+                (staging / file).write_bytes(graph.SerializeToString())
+        (staging / bundle.WEIGHTS).write_bytes(weights.contents)
         checkpoint.source_tokenizer.save(str(staging / bundle.SOURCE_TOKENIZER), pretty=False)
         checkpoint.target_tokenizer.save(str(staging / bundle.TARGET_TOKENIZER), pretty=False)
         manifest = _manifest(checkpoint, quantisation, staging)

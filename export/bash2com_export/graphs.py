@@ -1,16 +1,15 @@
 """The network as two ONNX graphs: the encoder with MASA, and one cached step of the decoder.
 
-They are written out, not traced, so that attention is one fused operator, no shape is computed
-at run time, and every operator has a CUDA kernel. The parity tests hold them to `Network`.
+They are written out, not traced, so that attention is one fused operator and no shape is computed
+at run time. The parity tests hold them to `Network`.
 """
 
 import onnx
 import torch
 from onnx import TensorProto
 from torch import Tensor, nn
-from torch.nn import functional
 
-from bash2com_export.builder import GraphBuilder, Quantisation
+from bash2com_export.builder import GraphBuilder
 from bash2com_model.engine import cache_names
 from bash2com_model.layers import Attention, DecoderLayer, Embeddings, EncoderLayer, Layer
 from bash2com_model.masa import Masa
@@ -20,13 +19,11 @@ FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
 
 # Where each of ONNX's gates is found among PyTorch's.
 _GATE_ORDER = {"LSTM": [0, 3, 1, 2], "GRU": [1, 0, 2]}
-# CUDA's fast product for a single row needs a multiple of this many outputs.
-_OUTPUT_MULTIPLE = 8
 
 
-def encoder_graph(network: Network, quantisation: Quantisation) -> onnx.ModelProto:
+def encoder_graph(graph: GraphBuilder, network: Network) -> onnx.ModelProto:
     """Map source tokens to each decoder layer's cross-attention keys and values."""
-    graph, shape = GraphBuilder(quantisation), network.architecture.decoder
+    shape = network.architecture.decoder
     tokens = graph.input("tokens", INT64, ["sentences", "length"])
     positions = graph.input("positions", INT64, ["length"])
     mask = graph.input("mask", INT32, ["sentences", "length"])
@@ -52,9 +49,9 @@ def encoder_graph(network: Network, quantisation: Quantisation) -> onnx.ModelPro
     return graph.finish("encoder")
 
 
-def decoder_graph(network: Network, quantisation: Quantisation) -> onnx.ModelProto:
+def decoder_graph(graph: GraphBuilder, network: Network) -> onnx.ModelProto:
     """Extend each row by a token. `search.Step` explains rows, their parents and their owners."""
-    graph, shape = GraphBuilder(quantisation), network.architecture.decoder
+    shape = network.architecture.decoder
     head = shape.width // shape.heads
     tokens = graph.input("tokens", INT64, ["rows"])
     position = graph.input("position", INT64, [1])
@@ -69,7 +66,7 @@ def decoder_graph(network: Network, quantisation: Quantisation) -> onnx.ModelPro
         inputs = [graph.input(name, FLOAT, [batch, shape.heads, length, head]) for name in names]
         return [graph.node("Gather", name, rows) for name in inputs]
 
-    table, bias = _output_layer(network)
+    table = network.target_embeddings.words.weight
     words = graph.lookup(table, graph.node("Unsqueeze", tokens, graph.constant([1])))
     states = _embed(graph, network.target_embeddings, words, position)  # [rows, 1, width]
     cache = []
@@ -83,7 +80,11 @@ def decoder_graph(network: Network, quantisation: Quantisation) -> onnx.ModelPro
     if network.output_norm is not None:
         states = graph.norm(states, network.output_norm)
 
-    logits = graph.node("Squeeze", graph.affine(states, table, bias), graph.constant([1]))
+    bias = network.output_bias.detach().clone()
+    bias[list(network.architecture.banned_tokens)] = BANNED_LOGIT
+    logits = graph.node(
+        "Squeeze", graph.affine(states, table, bias, tied=True), graph.constant([1])
+    )
     scores, choices = graph.nodes(2, "TopK", graph.node("LogSoftmax", logits, axis=-1), beam)
     graph.output("scores", scores, FLOAT, ["rows", "choices"])
     graph.output("choices", choices, INT64, ["rows", "choices"])
@@ -94,14 +95,6 @@ def decoder_graph(network: Network, quantisation: Quantisation) -> onnx.ModelPro
 
 def _decoder_layers(network: Network) -> list[DecoderLayer]:
     return [layer for layer in network.decoder if isinstance(layer, DecoderLayer)]
-
-
-def _output_layer(network: Network) -> tuple[Tensor, Tensor]:
-    bias = network.output_bias.detach().clone()
-    bias[list(network.architecture.banned_tokens)] = BANNED_LOGIT
-    extra = -len(bias) % _OUTPUT_MULTIPLE
-    table = functional.pad(network.target_embeddings.words.weight, (0, 0, 0, extra))
-    return table, functional.pad(bias, (0, extra), value=BANNED_LOGIT)
 
 
 def _embed(graph: GraphBuilder, embeddings: Embeddings, words: str, positions: str) -> str:
@@ -173,8 +166,8 @@ def _masa(graph: GraphBuilder, masa: Masa, outputs: list[str]) -> str:
     states = graph.node(  # [layers, directions, sentences, width]
         operator,
         graph.node("Gather", layers, graph.constant(0), axis=2),
-        graph.weights(gates("weight_ih")),
-        graph.weights(gates("weight_hh")),
+        graph.floats(gates("weight_ih")),
+        graph.floats(gates("weight_hh")),
         graph.constant(torch.cat([gates("bias_ih"), gates("bias_hh")], dim=1)),
         hidden_size=recurrent.hidden_size,
         direction="bidirectional" if recurrent.bidirectional else "forward",

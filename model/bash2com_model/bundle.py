@@ -1,22 +1,27 @@
-"""A bundle: a folder with two ONNX graphs, two tokenizers and a manifest."""
+"""A bundle: a folder with ONNX graphs, their weights, two tokenizers and a manifest."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, Self, get_origin
+from typing import Any, Literal, Self, get_origin
 
 from bash2com_model.errors import BundleError
+
+Device = Literal["cpu", "cuda"]
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "shipped"
 
 MANIFEST = "manifest.json"
-ENCODER = "encoder.onnx"
-DECODER = "decoder.onnx"
+GRAPHS: dict[Device, tuple[str, str]] = {
+    "cpu": ("encoder-cpu.onnx", "decoder-cpu.onnx"),
+    "cuda": ("encoder-cuda.onnx", "decoder-cuda.onnx"),
+}
+WEIGHTS = "weights.bin"
 SOURCE_TOKENIZER = "source-tokenizer.json"
 TARGET_TOKENIZER = "target-tokenizer.json"
-FILES = (ENCODER, DECODER, SOURCE_TOKENIZER, TARGET_TOKENIZER)
+FILES = (*GRAPHS["cpu"], *GRAPHS["cuda"], WEIGHTS, SOURCE_TOKENIZER, TARGET_TOKENIZER)
 
 
 @dataclass(frozen=True)

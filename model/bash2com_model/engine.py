@@ -6,17 +6,14 @@ last step; only token ids and each row's best scores cross to the host.
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import numpy as np
 import onnxruntime
 
 from bash2com_model import cuda
-from bash2com_model.bundle import DECODER, ENCODER, Bundle
+from bash2com_model.bundle import GRAPHS, Bundle, Device
 from bash2com_model.errors import Cancelled, DeviceError
 from bash2com_model.search import Hypothesis, Indices, Scores, search
-
-Device = Literal["cpu", "cuda"]
 
 # Vectorised sums round differently over a ragged tail. With sources padded to whole vectors, the
 # further padding that a longer neighbour in the batch brings changes no bit of a result.
@@ -42,8 +39,7 @@ class Engine:
         self._manifest = manifest = bundle.manifest
         if device == "cuda":
             cuda.prepare()
-        self._encoder = _load(bundle, ENCODER, device)
-        self._decoder = _load(bundle, DECODER, device)
+        self._encoder, self._decoder = (_load(bundle, name, device) for name in GRAPHS[device])
         self._memory, self._past, self._present = (
             cache_names(prefix, manifest.decoder_layers) for prefix in ("memory", "past", "present")
         )

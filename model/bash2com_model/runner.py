@@ -7,8 +7,15 @@ from typing import Literal, NamedTuple
 
 from tokenizers import Tokenizer
 
-from bash2com_model.bundle import SHIPPED, SOURCE_TOKENIZER, TARGET_TOKENIZER, Bundle, damaged
-from bash2com_model.engine import Device, Engine
+from bash2com_model.bundle import (
+    SHIPPED,
+    SOURCE_TOKENIZER,
+    TARGET_TOKENIZER,
+    Bundle,
+    Device,
+    damaged,
+)
+from bash2com_model.engine import Engine
 from bash2com_model.errors import Cancelled, DeviceError, ModelError
 from bash2com_model.search import Hypothesis
 

@@ -24,6 +24,7 @@ class Model:
     min_count: int = 1
     masa: Literal["lstm", "gru", "bilstm", "off"] = "lstm"
     decoder_layers: int = 6
+    decoder_heads: int = 0
     feed_forward: int = 2048
     norm_first: bool = False
     dropout: float = 0.1
@@ -118,8 +119,6 @@ def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
 def recipe_from(table: dict[str, Any]) -> Recipe:
     """Check a table of settings, and fill in the defaults."""
     recipe: Recipe = _convert(Recipe, table, "")
-    if recipe.model.feed_forward % 16:
-        raise TrainingError("model.feed_forward must be a multiple of 16, to be quantised.")
     if recipe.data.source == "files" and not recipe.data.folder:
         raise TrainingError('The data source "files" needs data.folder.')
     return recipe
