@@ -13,6 +13,7 @@ from tree_sitter import Language, Node, Parser
 
 from bash2com.shell.leaves import read_simple
 from bash2com.shell.lexer import Lexer
+from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.tokens import CASE, FOR, LEAF, PATTERN, Scan, Token
 from bash2com.shell.tree import (
     AndOr,
@@ -145,7 +146,9 @@ class Builder:
             arguments = tuple(words[len(assignments) :])
             return Simple(token.start, token.end, tuple(assignments), arguments, redirects)
         if kind == "broken":
-            return Simple(token.start, token.end, (), (self._word(token),), ())
+            # Cut short, so that no reader can find it too long or too deep.
+            word = Word(self._word(token).text[:MAX_NESTING], token.start)
+            return Simple(token.start, token.end, (), (word,), ())
         redirects = self._redirects(token.redirects)
         end = redirects[-1].end if redirects else token.end
         if kind == "conditional":

@@ -36,6 +36,7 @@ _OPENER = re.compile(r"""\$\(\(|[$<>]\(|\$[{\['"]|.""", re.DOTALL)
 _ARRAY_NAME = re.compile(rf"{NAME}(?:\[.*\])?\+?=(?:{CONTINUATION})*", re.DOTALL)
 _SUBSCRIPTED = re.compile(rf"{NAME}(?=\[[^\n]{{0,1000}}?\]\+?=)")
 _BLANKS = re.compile(BLANKS)
+_TABS = re.compile(r"\t*")
 _LINE_GAP = re.compile(rf"(?:[ \t\n]++|\r\n|{CONTINUATION}|#[^\n]*+)*+")
 
 
@@ -66,13 +67,16 @@ class Lexer:
         self.text = text
         self.end = end
         self._read_commands = read_commands
+        self._open_heredocs = 0
+        # Whether the text from an offset on is known to be whole commands, which close nothing.
+        self.is_whole_from: Callable[[int], bool] = lambda offset: False
         self.reset()
 
     def reset(self, distrusted: int = -1) -> None:
         """Forget what was read. The quote at `distrusted` will count as never closed."""
         self._distrusted = distrusted
         # `$((` may have to be read twice, which without this would double at every level.
-        self._known: dict[int, int | Fault] = {}
+        self._known: dict[int, int] = {}
         self.multiline: list[tuple[int, int]] = []  # The quotes and `${...}` that span lines.
 
     def at(self, prefix: str | tuple[str, ...], position: int) -> bool:
@@ -146,19 +150,13 @@ class Lexer:
 
     def nested_end(self, start: int, depth: int) -> int:
         """The end of the quote, expansion or substitution that opens at `start`."""
-        known = self._known.get(start)
-        if known is None:
+        if start not in self._known:
             try:
-                known = self._read_nested(start, depth)
-            except TooDeep as fault:
+                self._known[start] = self._read_nested(start, depth)
+            except Fault as fault:
                 fault.position = start
                 raise
-            except Fault as fault:
-                known = Fault(start, fault.problem, fault.reach)
-            self._known[start] = known
-        if isinstance(known, Fault):
-            raise Fault(start, known.problem, known.reach)
-        return known
+        return self._known[start]
 
     def _read_nested(self, start: int, depth: int) -> int:
         inside = self.skip(_OPENER, start)
@@ -197,12 +195,7 @@ class Lexer:
 
     def arithmetic_end(self, start: int, depth: int) -> int | None:
         """The end of `((...))`, or None if the parentheses are two separate ones."""
-        try:
-            end = self.bracket_end(start + 2, ")", depth + 1)
-        except TooDeep:
-            raise
-        except Fault:
-            return None
+        end = self.bracket_end(start + 2, ")", depth + 1)
         return end + 1 if self.at(")", end) else None
 
     def bracket_end(self, inside: int, closer: str, depth: int) -> int:
@@ -233,7 +226,8 @@ class Lexer:
     ) -> tuple[int, int] | None:
         """The ends of the body that begins at `start` and of its closing line, if it has one."""
         text = self.text
-        if "_lines" in self.__dict__ and not substituted and delimiter not in self._lines:
+        # Without this, a file full of open heredocs would be searched once for each.
+        if self._open_heredocs > 8 and not substituted and delimiter not in self._lines:
             return None
         # After a line that ends in LF alone, a carriage return is data, as it is to Bash.
         ends = ("\n", "\r\n") if text.endswith("\r\n", 0, start) else ("\n",)
@@ -252,16 +246,13 @@ class Lexer:
                 return line, position
             if substituted and self.at(")", after):
                 return line, after
-        _ = self._lines  # So that a file full of open heredocs is not searched once for each.
+        self._open_heredocs += 1
         return None
 
     @cached_property
     def _lines(self) -> frozenset[str]:
         lines = self.text[: self.end].replace("\r\n", "\n").split("\n")
         return frozenset(lines).union(line.lstrip("\t") for line in lines)
-
-
-_TABS = re.compile(r"\t*")
 
 
 def is_continued(text: str, line_start: int) -> bool:

@@ -108,6 +108,7 @@ class Scanner:
         self.prefixes: tuple[Word, ...] = ()
         self.function: tuple[int, Word] | None = None
         self.done = False
+        self._to_end = False
         self._outer_depth = depth
         self._substituted = substituted
 
@@ -171,11 +172,17 @@ class Scanner:
         self.position = end
         while self.pending:
             self.read_heredoc(self.pending.pop(0))
-        if self.expect is Expect.LIST:
-            if not self.frames:
-                self.done = bool(self.tokens) and not self._to_end
-            elif not self.frames[-1].first_break:
-                self.frames[-1].first_break = len(self.tokens), self.position
+        if self.expect is not Expect.LIST:
+            return
+        if not self.frames:
+            self.done = bool(self.tokens) and not self._to_end
+            if not self._substituted:
+                return
+        elif not self.frames[-1].first_break:
+            self.frames[-1].first_break = len(self.tokens), self.position
+        takes_commands = not self.frames or self.frames[-1].state not in ("for", "case")
+        if takes_commands and self.lexer.is_whole_from(self.position):
+            self.position = self.lexer.end  # What is open stays open, so skip to that fault.
 
     def read_heredoc(self, redirect: Redirect) -> None:
         written = redirect.target.text

@@ -22,7 +22,7 @@ class Token:
     # Of a leaf: its kind and parts. Of `for`, `case` and patterns: their words.
     parts: tuple[Any, ...] = ()
     prefixes: tuple[Word, ...] = ()
-    function: tuple[int, Word] | None = None  # The start and name of the function it is the body of.
+    function: tuple[int, Word] | None = None  # Start and name of the function that it begins.
     redirects: tuple[Redirect, ...] = ()
 
 

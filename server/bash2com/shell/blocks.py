@@ -1,0 +1,191 @@
+"""Divides a script into blocks: top-level command lines, each with the comments above it.
+
+A valid block reads the same whatever surrounds it, so an edit rescans only until it meets an old
+boundary again. A broken block depends on the text after it, and is never carried over an edit.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+
+from bash2com.shell.lexer import Fault, Lexer
+from bash2com.shell.offsets import Offsets
+from bash2com.shell.recovery import Repairer
+from bash2com.shell.scanner import Scanner, new_lexer
+from bash2com.shell.tokens import Scan
+from bash2com.shell.trivia import comments_above
+
+# Trying a suspect may scan the rest of the file, so only so many are tried.
+_SUSPECTS_TRIED = 8
+_FAULTS_TRACED = 16
+_LAST_COMMAND = re.compile(r"exit(?:[ \t]|\Z)|exec[ \t]+(?![ \t0-9<>&{])")
+
+
+@dataclass(frozen=True, slots=True)
+class Blocks:
+    ends: Offsets = field(default_factory=Offsets)
+    broken: dict[int, Scan] = field(default_factory=dict)  # Repaired scans, by where they start.
+    suspects: Offsets = field(default_factory=Offsets)  # Quotes that may have lost their partner.
+    exits: Offsets = field(default_factory=Offsets)  # Ends of the blocks that leave the script.
+    function_starts: Offsets = field(default_factory=Offsets)
+    functions: tuple[tuple[str, str], ...] = ()  # Each one's name, and the comment lines above it.
+
+    def start(self, index: int) -> int:
+        return self.ends[index - 1] if index else 0
+
+    def edited(self, text: str, start: int, old_end: int, shift: int) -> "Blocks":
+        """The blocks of `text`, in which `start:old_end` was replaced and grew by `shift`."""
+        return _Rescan(self, text, start, old_end, shift).run()
+
+
+def first_code(text: str, block_start: int) -> int:
+    return 1 if block_start == 0 and text.startswith("\ufeff") else block_start
+
+
+class _Rescan:
+    def __init__(self, old: Blocks, text: str, start: int, old_end: int, shift: int) -> None:
+        self._old, self._text, self._shift = old, text, shift
+        self._start = min([old.start(old.ends.count_to(start - 1)), *old.broken])
+        self._reusable_from = max([old_end, *(scan.end for scan in old.broken.values())]) + shift
+        self._lexer = new_lexer(text, len(text))
+        if len(old.ends):
+            # A fault is traced through the suspects after it, so those may not be skipped.
+            last = old.suspects[len(old.suspects) - 1] + shift if len(old.suspects) else -1
+            self._lexer.is_whole_from = lambda offset: offset > last and self._rejoins(offset)
+        self._ends: list[int] = []
+        self._broken: dict[int, Scan] = {}
+        self._suspects: list[int] = []
+        self._exits: list[int] = []
+        self._function_starts: list[int] = []
+        self._functions: list[tuple[str, str]] = []
+        self._last_repair = 0
+
+    def _rejoins(self, offset: int) -> bool:
+        """Whether the old blocks from `offset` on still hold."""
+        if offset < self._reusable_from:
+            return False
+        count = self._old.ends.count_to(offset - self._shift)
+        return count > 0 and self._old.ends[count - 1] == offset - self._shift
+
+    def run(self) -> Blocks:
+        position = self._start
+        while position < len(self._text):
+            try:
+                scan = self._scan(Scanner, position)
+                self._suspects += _suspects(self._lexer)
+            except Fault as fault:
+                position, scan = self._repair(position, fault)
+                self._broken[position] = scan
+                self._last_repair = scan.end
+            self._add(scan)
+            position = scan.end
+            if self._rejoins(position):
+                return self._splice(position - self._shift)
+        return self._splice(len(self._text) - self._shift)
+
+    def _scan(self, kind: type[Scanner], start: int, distrusted: int = -1) -> Scan:
+        self._lexer.reset(distrusted)
+        return kind(self._lexer, first_code(self._text, start)).run()
+
+    def _add(self, scan: Scan) -> None:
+        self._ends.append(scan.end)
+        for start, name in scan.functions:
+            above = comments_above(self._text, scan.comments, start)
+            self._function_starts.append(start)
+            self._functions.append((name.text, self._text[above[0][0] : start] if above else ""))
+        if len(scan.tokens) == 2 and scan.tokens[1].skeleton == ";":
+            command = scan.tokens[0]
+            if not command.prefixes and _LAST_COMMAND.match(self._text, command.start, command.end):
+                self._exits.append(scan.end)
+
+    def _splice(self, old_stop: int) -> Blocks:
+        old = self._old
+
+        def window(offsets: Offsets, bias: int) -> tuple[int, int]:
+            return offsets.count_to(self._start - bias), offsets.count_to(old_stop - bias)
+
+        low, high = window(old.function_starts, 1)
+        return Blocks(
+            old.ends.spliced(*window(old.ends, 0), self._ends, self._shift),
+            self._broken,
+            old.suspects.spliced(*window(old.suspects, 1), self._suspects, self._shift),
+            old.exits.spliced(*window(old.exits, 0), self._exits, self._shift),
+            old.function_starts.spliced(low, high, self._function_starts, self._shift),
+            (*old.functions[:low], *self._functions, *old.functions[high:]),
+        )
+
+    def _repair(self, start: int, fault: Fault) -> tuple[int, Scan]:
+        """Repair the block at fault, which may be an earlier one. Gives its start and its scan."""
+        own = _suspects(self._lexer)
+        line = self._text.rfind("\n", 0, fault.position)
+        in_flipped_quotes = any(low <= line < high for low, high in self._lexer.multiline)
+        if len(self._broken) < _FAULTS_TRACED:
+            for suspect in self._candidates(own):
+                block = self._block_start(suspect)
+                if scan := self._try(block, suspect, fault.reach):
+                    self._back_up(block)
+                    return block, scan
+        culprit = own[-1] if own and in_flipped_quotes else -1
+        return start, self._scan(Repairer, start, culprit)
+
+    def _candidates(self, own: list[int]) -> list[int]:
+        old = self._old.suspects
+        kept = old.count_to(self._start - 1)
+        earlier = [old[index] for index in range(max(kept - _SUSPECTS_TRIED, 0), kept)]
+        latest = [*earlier, *self._suspects[-_SUSPECTS_TRIED:], *own][-_SUSPECTS_TRIED:]
+        return [each for each in sorted({*latest, *own[:2]}) if each >= self._last_repair]
+
+    def _block_start(self, offset: int) -> int:
+        if offset < self._start:
+            return self._old.start(self._old.ends.count_to(offset))
+        index = bisect_right(self._ends, offset)
+        return self._ends[index - 1] if index else self._start
+
+    def _try(self, start: int, suspect: int, reach: int) -> Scan | None:
+        """The block's repair, if taking `suspect` as unclosed explains the fault at `reach`."""
+        self._lexer.reset()
+        partner = self._lexer.nested_end(suspect, 0) - 1
+        repaired = scan = self._scan(Repairer, start, suspect)
+        if len(repaired.damage) != 1:
+            return None
+        try:
+            while partner not in _suspects(self._lexer):
+                if scan.end > reach or scan.end == len(self._text):
+                    return repaired
+                if scan.end > partner and self._rejoins(scan.end):
+                    return repaired
+                scan = self._scan(Scanner, scan.end)
+        except Fault:
+            pass
+        return None
+
+    def _back_up(self, start: int) -> None:
+        self._start = min(self._start, start)
+        del self._ends[bisect_right(self._ends, start) :]
+        del self._exits[bisect_right(self._exits, start) :]
+        del self._suspects[bisect_left(self._suspects, start) :]
+        kept = bisect_left(self._function_starts, start)
+        del self._function_starts[kept:], self._functions[kept:]
+
+
+def _suspects(lexer: Lexer) -> list[int]:
+    """The multi-line quotes just read that were closed by what looks like an opening quote.
+
+    One missing quote turns every later one inside out, so only the first of a chain counts.
+    """
+    text = lexer.text
+    found = []
+    chain_end = -1
+    for start, end in sorted(lexer.multiline):
+        chained = 0 <= chain_end <= start and text.find("\n", chain_end, start) < 0
+        before = text[text.rfind("\n", start, end) : end - 1]
+        looks_open = (
+            text[end - 1] == "}"
+            or text[end : end + 1] not in " \t\r\n;&|<>)'\"`"
+            or (before[-1] in " \t=(" and not before.isspace())
+        )
+        if looks_open and not chained:
+            found.append(start)
+        if looks_open or chained:
+            chain_end = end
+    return found

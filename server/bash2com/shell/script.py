@@ -1,0 +1,175 @@
+"""A whole script: its statements, found on demand, and edits that cost little."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bash2com.errors import LimitError
+from bash2com.shell.blocks import Blocks, first_code
+from bash2com.shell.limits import MAX_FILE_CHARS
+from bash2com.shell.offsets import Offsets
+from bash2com.shell.outline import Entry, Outline
+from bash2com.shell.scanner import Scanner, new_lexer
+from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command
+from bash2com.shell.trivia import prose
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_READS_ITSELF_BY_LINE = re.compile(r"tail\b[^\n|;+]{0,40}\+[^\n|;]{1,80}\$\{?(?:0|BASH_SOURCE)")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """An and-or list, or the header of a compound command or function."""
+
+    start: int
+    end: int
+    line: int  # From 1.
+    code: str
+    source: str = field(repr=False)  # The text that the offsets in `node` index.
+    offset: int  # Where `source` starts in the script.
+    # For a header, the whole list that holds the compound. A statement in its bodies that cannot
+    # be read stands there as a command of one word. None if there is a `problem`.
+    node: AndOr | None = field(repr=False)
+    header: Command | Branch | Arm | None = field(repr=False)
+    problem: str | None
+    _siblings: Body = field(default=(), repr=False, compare=False)
+    _followers: tuple[int, int] = field(default=(0, 0), repr=False)
+
+    @property
+    def followers(self) -> Body:
+        """The later siblings that start on the line where it ends, as in `a; b`."""
+        return self._siblings[slice(*self._followers)]
+
+
+class Script:
+    """Immutable, so any thread may read it. Offsets are indices of `text`.
+
+    Lines are counted as editors count them, so a lone carriage return ends one. To the syntax, as
+    to Bash, it is an ordinary character.
+    """
+
+    def __init__(self, text: str) -> None:
+        self._edit("", Offsets(), Blocks(), 0, 0, text)
+
+    def edited(self, start: int, end: int, new_text: str) -> "Script":
+        """The script with `new_text` in the place of `text[start:end]`."""
+        end = min(end, len(self.text))
+        script = Script.__new__(Script)
+        script._edit(self.text, self._lines, self._blocks, min(start, end), end, new_text)
+        return script
+
+    def _edit(
+        self, old: str, lines: Offsets, blocks: Blocks, start: int, end: int, new_text: str
+    ) -> None:
+        shift = len(new_text) - (end - start)
+        if (size := len(old) + shift) > MAX_FILE_CHARS:
+            raise LimitError(
+                f"The script has {size:,} characters, and the limit is {MAX_FILE_CHARS:,}."
+            )
+        self.text: str = "".join((old[:start], new_text, old[end:]))
+        # One character on each side is read again, since an edit may split or make a CRLF.
+        stop = end + shift
+        breaks = _LINE_END.finditer(self.text, max(start - 1, 0), stop + 1)
+        starts = [offset for offset in map(re.Match.end, breaks) if offset <= stop]
+        self._lines: Offsets = lines.spliced(
+            lines.count_to(start - 1), lines.count_to(end), starts, shift
+        )
+        self._blocks: Blocks = blocks.edited(self.text, start, end, shift)
+        self._latest: tuple[int, Outline, int] | None = None
+
+    def line_start(self, line: int) -> int:
+        """The offset of a line, counted from 0; past the last line, the end of the text."""
+        if line > len(self._lines):
+            return len(self.text)
+        return self._lines[line - 1] if line > 0 else 0
+
+    def line_of(self, offset: int) -> int:
+        return self._lines.count_to(offset)
+
+    def statements(self) -> Iterator[Statement]:
+        return self.statements_between(0, len(self.text))
+
+    def statements_between(self, start: int, end: int) -> Iterator[Statement]:
+        """The statements that overlap `start:end`, or that hold `start` if the range is empty."""
+        end = max(end, start + 1)
+        position = start
+        while position < min(end, len(self.text)):
+            outline, offset = self.outline_at(position)
+            first = bisect_right(outline.entries, start - offset, key=lambda entry: entry.end)
+            for index in range(first, len(outline.entries)):
+                if outline.entries[index].start + offset >= end:
+                    return
+                yield self._statement(outline.entries[index], outline, offset)
+            position = self._blocks.ends[self._blocks.ends.count_to(position)]
+
+    def statement_at(self, offset: int) -> Statement | None:
+        """The innermost statement; None on blank space, comments and closing keywords."""
+        if not 0 <= offset < len(self.text):
+            return None
+        outline, start = self.outline_at(offset)
+        entry = outline.entry_at(offset - start)
+        return entry and self._statement(entry, outline, start)
+
+    def function_comment(self, name: str) -> str | None:
+        """What the comment above a function says; None if the script has no such function."""
+        if name not in self._function_comments:
+            return None
+        # Which of several definitions a call reaches is not known, so they must agree.
+        said = {prose(lines) for lines in self._function_comments[name]} - {""}
+        return said.pop() if len(said) == 1 else ""
+
+    @cached_property
+    def _function_comments(self) -> dict[str, set[str]]:
+        comments: dict[str, set[str]] = {}
+        for name, lines in self._blocks.functions:
+            comments.setdefault(name, set()).add(lines)
+        return comments
+
+    @cached_property
+    def certain_end(self) -> int:
+        """How far it is certain that the text is code, and that adding lines leaves it so.
+
+        Past a guessed repair it may be quoted text. Past a top-level `exit` it may be data.
+        """
+        blocks = self._blocks
+        if _READS_ITSELF_BY_LINE.search(self.text):
+            return 0
+        ends = [scan.guessed_at for scan in blocks.broken.values() if scan.guessed_at is not None]
+        if blocks.broken and len(blocks.suspects):
+            ends.append(blocks.suspects[0])
+        if len(blocks.exits):
+            ends.append(blocks.exits[0])
+        return min(ends, default=len(self.text))
+
+    def outline_at(self, offset: int) -> tuple[Outline, int]:
+        """The outline of the block that holds `offset`, and where its source starts."""
+        index = self._blocks.ends.count_to(offset)
+        latest = self._latest  # Only one is kept, so memory does not grow with use.
+        if not latest or latest[0] != index:
+            start = self._blocks.start(index)
+            if scan := self._blocks.broken.get(start):
+                latest = index, Outline(new_lexer(self.text, len(self.text)), scan), 0
+            else:
+                source = self.text[start : self._blocks.ends[index]]
+                lexer = new_lexer(source, len(source))
+                scan = Scanner(lexer, first_code(self.text, start) - start).run()
+                latest = index, Outline(lexer, scan), start
+            self._latest = latest
+        return latest[1], latest[2]
+
+    def _statement(self, entry: Entry, outline: Outline, offset: int) -> Statement:
+        return Statement(
+            start=entry.start + offset,
+            end=entry.end + offset,
+            line=self.line_of(entry.start + offset) + 1,
+            code=outline.source[entry.start : entry.end],
+            source=outline.source,
+            offset=offset,
+            node=None if entry.problem else entry.node,
+            header=None if entry.problem else entry.header,
+            problem=entry.problem,
+            _siblings=entry.siblings,
+            _followers=entry.followers,
+        )
