@@ -10,6 +10,7 @@ import onnxruntime
 from bash2com_model.errors import DeviceError
 
 PROVIDER = "CUDAExecutionProvider"
+MEMORY = "cuda"
 
 
 def prepare() -> None:

@@ -1,11 +1,8 @@
-"""A bundle's two graphs, loaded on one device.
-
-The CPU and CUDA share this code. Keys and values stay bound on the device from the encoder to the
-last step; only token ids and each row's best scores cross to the host.
-"""
+"""A bundle's encoder and decoder step, loaded on one device."""
 
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -21,6 +18,7 @@ _PADDING_MULTIPLE = 8
 # Up to this width an operator ends sooner than a sleeping worker thread wakes.
 _SINGLE_THREAD_WIDTH = 512
 _FATAL_ONLY = 4
+_CHOICES = ["scores", "choices"]
 
 onnxruntime.disable_telemetry_events()
 onnxruntime.set_default_logger_severity(_FATAL_ONLY)
@@ -49,36 +47,25 @@ class Engine:
     ) -> list[list[Hypothesis]]:
         """Encode the sources as one batch and search for their sentences."""
         manifest = self._manifest
-        binding = self._encode(sources)
-        binding.bind_cpu_input("beam", np.array([beam], dtype=np.int64))
+        inputs = self._encode(sources)
+        inputs["beam"] = np.array([beam], dtype=np.int64)
         shape = (len(sources), manifest.heads, 0, manifest.width // manifest.heads)
-        for name in self._past:
-            binding.bind_cpu_input(name, np.zeros(shape, dtype=np.float32))
+        inputs |= dict.fromkeys(self._past, np.zeros(shape, dtype=np.float32))
         positions = iter(np.arange(manifest.target_limit, dtype=np.int64)[:, None])
 
         def step(tokens: Indices, parents: Indices, owners: Indices) -> tuple[Scores, Indices]:
             if cancelled is not None and cancelled():
                 raise Cancelled
-            binding.bind_cpu_input("tokens", tokens)
-            binding.bind_cpu_input("position", next(positions))
-            binding.bind_cpu_input("parents", parents)
-            binding.bind_cpu_input("owners", owners)
-            # Outputs are bound afresh, because their shapes change with every step.
-            binding.bind_output("scores", "cpu")
-            binding.bind_output("choices", "cpu")
-            for name in self._present:
-                binding.bind_output(name, self.device)
-            self._decoder.run_with_iobinding(binding)
-            scores, choices, *cache = binding.get_outputs()
-            for name, value in zip(self._past, cache, strict=True):
-                binding.bind_ortvalue_input(name, value)
-            return scores.numpy().copy(), choices.numpy().copy()
+            inputs.update(tokens=tokens, position=next(positions), parents=parents, owners=owners)
+            scores, choices, *cache = self._run(self._decoder, inputs, _CHOICES, self._present)
+            inputs.update(zip(self._past, cache, strict=True))
+            return scores, choices
 
         start, end = manifest.start_token, manifest.end_token
         return search(step, len(sources), beam, start, end, manifest.target_limit)
 
-    def _encode(self, sources: Sequence[Sequence[int]]) -> onnxruntime.IOBinding:
-        """Run the encoder, and return a binding of the decoder that holds its output."""
+    def _encode(self, sources: Sequence[Sequence[int]]) -> dict[str, Any]:
+        """Run the encoder, and return the decoder's inputs that hold for every step."""
         longest = max(map(len, sources))
         length = min(longest + -longest % _PADDING_MULTIPLE, self._manifest.source_limit)
         tokens = np.zeros((len(sources), length), dtype=np.int64)
@@ -86,19 +73,33 @@ class Engine:
         for row, source in enumerate(sources):
             tokens[row, : len(source)] = source
             mask[row, : len(source)] = 1
-        encoding = self._encoder.io_binding()
-        encoding.bind_cpu_input("tokens", tokens)
-        encoding.bind_cpu_input("positions", np.arange(length, dtype=np.int64))
-        encoding.bind_cpu_input("mask", mask)
-        for name in self._memory:
-            encoding.bind_output(name, self.device)
-        self._encoder.run_with_iobinding(encoding)
+        inputs = {"tokens": tokens, "positions": np.arange(length, dtype=np.int64), "mask": mask}
+        memory = self._run(self._encoder, inputs, [], self._memory)
+        return dict(zip(self._memory, memory, strict=True), mask=mask)
 
-        decoding = self._decoder.io_binding()
-        decoding.bind_cpu_input("mask", mask)
-        for name, value in zip(self._memory, encoding.get_outputs(), strict=True):
-            decoding.bind_ortvalue_input(name, value)
-        return decoding
+    def _run(
+        self,
+        session: onnxruntime.InferenceSession,
+        inputs: dict[str, Any],
+        fetched: list[str],
+        kept: list[str],
+    ) -> list[Any]:
+        """Return the `fetched` outputs as arrays, then the `kept` ones, left on the device."""
+        if self.device == "cpu":
+            return list(session.run(fetched + kept, inputs))
+        binding = session.io_binding()
+        for name, value in inputs.items():
+            if isinstance(value, np.ndarray):
+                binding.bind_cpu_input(name, value)
+            else:
+                binding.bind_ortvalue_input(name, value)
+        for name in fetched:
+            binding.bind_output(name, "cpu")
+        for name in kept:
+            binding.bind_output(name, cuda.MEMORY)
+        session.run_with_iobinding(binding)
+        outputs = binding.get_outputs()
+        return [value.numpy().copy() for value in outputs[: len(fetched)]] + outputs[len(fetched) :]
 
 
 def _load(bundle: Bundle, name: str, device: Device) -> onnxruntime.InferenceSession:
@@ -110,6 +111,9 @@ def _load(bundle: Bundle, name: str, device: Device) -> onnxruntime.InferenceSes
     # Shapes never repeat from step to step, and an arena would hold a large batch's peak for good.
     options.enable_mem_pattern = False
     options.enable_cpu_mem_arena = False
+    if device == "cpu":
+        # The graphs are fused already. Further passes slow the load and gain nothing here.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     provider = cuda.PROVIDER if device == "cuda" else "CPUExecutionProvider"
     session = onnxruntime.InferenceSession(
         bundle.path / name, options, providers=[provider], enable_fallback=False

@@ -35,6 +35,7 @@ _FIXED_BY_WEIGHTS = (
     "vocabulary",
     "masa",
     "decoder_layers",
+    "decoder_heads",
     "feed_forward",
     "norm_first",
 )
@@ -66,6 +67,9 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
         start, end, _ = special = [target.token_to_id(mark) for mark in vocabulary.MARKS]
 
     config = pretrained.config
+    heads = settings.decoder_heads or config.num_attention_heads
+    if config.hidden_size % heads:
+        raise TrainingError(f"model.decoder_heads must divide the width, {config.hidden_size}.")
     encoder = Shape(
         layers=config.num_hidden_layers,
         width=config.hidden_size,
@@ -80,6 +84,7 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
             decoder=replace(
                 encoder,
                 layers=settings.decoder_layers,
+                heads=heads,
                 feed_forward=settings.feed_forward,
                 norm_first=settings.norm_first,
             ),
