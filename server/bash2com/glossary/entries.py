@@ -1,0 +1,123 @@
+"""Loads glossary entries, one file a program and only when that program is met."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+FOLDER = Path(__file__).with_name("commands")
+# Builtins whose names make poor file names.
+_FILE_NAMES = {":": "colon", ".": "source", "[": "test"}
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    spellings: tuple[str, ...]
+    means: str
+    values: int = 0
+    optional: bool = False  # Its value may be left out, and must be attached.
+    say: str | None = None
+    minor: bool = False
+    risk: str | None = None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    operands: str = ""
+    when: str = ""
+    say: str | None = None
+    gives: str | None = None
+    tests: Sequence[str] | None = None
+    risk: str | None = None
+    runs_input: bool = False
+    downloads: bool = False
+    obvious: bool = False
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str  # With its parents: `git stash pop`.
+    purpose: str = ""
+    same_as: str | None = None
+    examples: Sequence[str] = ()
+    options_first: bool = False
+    dashless: bool = False
+    dash_operands: bool = False
+    number_option: str | None = None
+    word_option: str | None = None
+    inherit: bool = False
+    builtin: bool = False
+    options: Mapping[str, Option] = field(default_factory=dict)
+    operands: Mapping[str, str] = field(default_factory=dict)
+    phrases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    forms: Sequence[Form] = ()
+    parent: "Entry | None" = None
+    subcommands: dict[str, "Entry"] = field(default_factory=dict)
+
+    def lineage(self) -> Iterator["Entry"]:
+        """This entry, then its parents."""
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
+
+    def family(self) -> Iterator["Entry"]:
+        """This entry, then its subcommands at every depth."""
+        yield self
+        for subcommand in self.subcommands.values():
+            yield from subcommand.family()
+
+    def option(self, spelling: str) -> Option | None:
+        """The option that a template or a condition means by a spelling."""
+        return next((e.options[spelling] for e in self.lineage() if spelling in e.options), None)
+
+    def accepted(self, spelling: str) -> Option | None:
+        """The option that a spelling is, written after this entry's name."""
+        for entry in self.lineage():
+            if (entry is self or entry.inherit) and spelling in entry.options:
+                return entry.options[spelling]
+        return None
+
+
+@cache
+def names() -> frozenset[str]:
+    return frozenset(file.stem for file in FOLDER.glob("*.toml"))
+
+
+def lookup(name: str) -> Entry | None:
+    if name in _FILE_NAMES:
+        return load(_FILE_NAMES[name])
+    return load(name) if name in names() and name != "colon" else None
+
+
+@cache
+def load(name: str) -> Entry:
+    table = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    subcommands = table.pop("sub", {})
+    entries = {"": _entry(name, table, None)}
+    for path in sorted(subcommands, key=lambda path: path.count(" ")):
+        above, _, last = path.rpartition(" ")
+        entries[path] = _entry(f"{name} {path}", subcommands[path], entries[above])
+        entries[above].subcommands[last] = entries[path]
+    return entries[""]
+
+
+def _entry(name: str, table: dict[str, Any], parent: Entry | None) -> Entry:
+    options = [_option(key, facts) for key, facts in table.pop("options", {}).items()]
+    return Entry(
+        name,
+        options={spelling: option for option in options for spelling in option.spellings},
+        forms=[Form(**facts) for facts in table.pop("forms", ())],
+        parent=parent,
+        **table,
+    )
+
+
+def _option(key: str, facts: dict[str, Any]) -> Option:
+    first, *rest = key.split()
+    values = [word for word in rest if word[0].isupper() or word[0] == "["]
+    spellings = (first, *(word for word in rest if word not in values))
+    optional = any(value.startswith("[") for value in values)
+    return Option(spellings, values=len(values), optional=optional, **facts)

@@ -1,0 +1,1 @@
+"""Resolves a statement against the glossary: its parts, its risks and its wording."""

@@ -1,0 +1,143 @@
+"""Simple commands: finds out what the first word names, and has the rest read accordingly."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bash2com.glossary import entries
+from bash2com.reading import assignments, breakdown, conditions, forms, redirections
+from bash2com.reading.arguments import HELP, VERSION, Call, manual_entry, read_call
+from bash2com.reading.clause import Clause, say
+from bash2com.reading.context import Context, Input
+from bash2com.reading.programs import awk, builtins, find, jq, sed, xargs
+from bash2com.reading.values import Value, brace_expanded, joined
+from bash2com.shell.tree import Simple
+from bash2com.wording import Quote, Wording, marked_up
+
+RUNS_DOWNLOAD = "runs downloaded code without showing it first"
+# A program anywhere else may be anything, whatever it is called.
+_SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/s?bin/([^/]+)")
+_LANGUAGES = {
+    "awk": awk.read,
+    "jq": jq.read,
+    "sed": sed.read,
+    "xargs": xargs.read,
+    "set": builtins.set_,
+    "trap": builtins.trap,
+    "let": builtins.let,
+    **dict.fromkeys(assignments.DECLARATIONS, assignments.declaration),
+}
+
+
+def simple(context: Context, node: Simple, stdin: Input) -> Clause:
+    stdin = redirections.input_of(context, node.redirects, stdin)
+    words = [value for word in node.words for value in brace_expanded(context.value(word))]
+    name = words[0].text if words else ""
+    if not words and node.assignments:
+        clause = assignments.plain(context, node.assignments)
+    elif node.redirects and len(words) < 2 and name in ("", ":", "exec", "true"):
+        return builtins.only_redirections(context, words, node.redirects)
+    elif (comment := context.function_comment(name)) is not None:
+        clause = _function_call(context, words, comment)
+    else:
+        clause = program(context, words, stdin)
+    if words and node.assignments:
+        clause = assignments.for_command(context, node.assignments, clause)
+    return redirections.applied(context, node.redirects, stdin, clause)
+
+
+def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
+    name, *arguments = words
+    system = _SYSTEM_PROGRAM.fullmatch(name.text)
+    plain = system[1] if system else name.text
+    if not name.literal or name.prose is not None:
+        return _computed(context, name, arguments)
+    if plain in ("[", "test"):
+        return conditions.test_command(context, name, arguments)
+    if plain == ":" and arguments:
+        return builtins.colon(context, name, arguments)
+    entry = entries.lookup(plain) or manual_entry(plain)
+    if entry is None:
+        context.note(name, "command", None)
+        breakdown.note_unknown(context, arguments)
+        return Clause(("run ", name.quote, _with(arguments)), known=False, obvious=True)
+    if entry.name == "find":
+        call = Call(entry, [(name, entry)])
+        clause = find.read(context, call, arguments)
+    else:
+        call = read_call(entry, name, arguments)
+        clause = _called(context, call, stdin)
+    clause = clause or _named_only(context, call, arguments, stdin)
+    downloaded = any(
+        (producer := context.substitution(segment)) and producer.downloads
+        for argument in arguments[:2]
+        for segment in argument.segments
+        if segment.kind == "process_in"
+    )
+    interpreter = entry.name == "source" or any(form.runs_input for form in call.entry.forms)
+    if downloaded and interpreter:
+        return replace(clause, risks=(*clause.risks, RUNS_DOWNLOAD))
+    return clause
+
+
+def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
+    if call.entry.name == "sed":
+        sed.take_bsd_suffix(call)
+    breakdown.note_options(context, call)
+    if not call.certain:
+        return None
+    asked = {given.option for given in call.given}
+    if asked in ({HELP}, {VERSION}) and not call.operands:
+        what = "help" if HELP in asked else "version"
+        names = joined([name for name, _ in call.names])
+        return Clause(gives=say(f"the {what} of {{0}}", names))
+    if asked & {HELP, VERSION}:
+        return None
+    if call.entry.name in _LANGUAGES:
+        try:
+            return _LANGUAGES[call.entry.name](forms.Filling(context, call, stdin))
+        except forms.Unfit:
+            return None
+    fit = forms.choose(context, call, stdin)
+    if fit is None:
+        return None
+    breakdown.note_roles(context, call, fit.filling)
+    return builtins.refined(call, stdin, fit.clause)
+
+
+def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin: Input) -> Clause:
+    """The little that is certain of a call which no form accounts for."""
+    if call.entry.name not in ("find", *_LANGUAGES):
+        breakdown.note_operands(context, call)
+    names = [name for name, _ in call.names]
+    rest = [value for value in arguments if not any(value is name for name in names)]
+    purpose = (" (", marked_up(call.entry.purpose), ")") if call.entry.purpose else ()
+    return Clause(
+        ("run ", joined(names), purpose, _with(rest)),
+        risks=forms.sure_risks(context, call, stdin),
+        known=False,
+        obvious=True,
+        downloads=any(form.downloads for form in call.entry.forms),
+        runs_input=not call.operands and any(form.runs_input for form in call.entry.forms),
+    )
+
+
+def _function_call(context: Context, words: Sequence[Value], comment: str) -> Clause:
+    name, *arguments = words
+    remark: Wording = (" (", Quote(comment.rstrip("."), bare=True), ")") if comment else ()
+    context.note(name, "command", ("a function of this script", remark))
+    for position, argument in enumerate(arguments, 1):
+        context.note(argument, "operand", f"an argument for the function (number {position})")
+    return Clause(("call the function ", name.quote, remark, _with(arguments)), obvious=not comment)
+
+
+def _computed(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
+    context.note(name, "command", "a command whose name is only known when the script runs")
+    breakdown.note_unknown(context, arguments)
+    whole = len(name.segments) == 1 and name.segments[0].kind == "parameter"
+    what = say("the command in {0}", name) if whole else name.quote
+    return Clause(("run ", what, _with(arguments)), known=False, obvious=True)
+
+
+def _with(arguments: Sequence[Value]) -> Wording:
+    return (" with ", joined(arguments, as_written=len(arguments) > 1)) if arguments else ()

@@ -1,0 +1,229 @@
+"""The expressions of `test`, `[ ]` and `[[ ]]`."""
+
+import re
+from collections.abc import Sequence
+
+from bash2com.reading import expansions
+from bash2com.reading.arithmetic import COMPARISONS
+from bash2com.reading.clause import Clause, Test, say
+from bash2com.reading.context import Context
+from bash2com.reading.values import Value, joined
+from bash2com.shell.tree import Conditional, Word
+from bash2com.text import Code
+from bash2com.wording import Wording, listed, prose, separated
+
+
+def _is(quality: str) -> tuple[str, str]:
+    return f"is {quality}", f"is not {quality}"
+
+
+_UNARY = {
+    "-a": ("exists", "does not exist"),
+    "-b": _is("a block device"),
+    "-c": _is("a character device"),
+    "-d": _is("a directory"),
+    "-e": ("exists", "does not exist"),
+    "-f": ("exists as a regular file", "does not exist as a regular file"),
+    "-g": ("has the setgid bit", "lacks the setgid bit"),
+    "-h": _is("a symbolic link"),
+    "-k": ("has the sticky bit", "lacks the sticky bit"),
+    "-n": ("is not empty", "is empty"),
+    "-o": _is("an enabled shell option"),
+    "-p": _is("a named pipe"),
+    "-r": _is("readable"),
+    "-s": ("exists and is not empty", "is missing or empty"),
+    "-t": _is("a terminal"),
+    "-u": ("has the setuid bit", "lacks the setuid bit"),
+    "-v": _is("set"),
+    "-w": _is("writable"),
+    "-x": _is("executable"),
+    "-z": _is("empty"),
+    "-G": _is("owned by the current group"),
+    "-L": _is("a symbolic link"),
+    "-N": ("was modified since it was last read", "was not modified since it was last read"),
+    "-O": _is("owned by the current user"),
+    "-R": _is("a name reference"),
+    "-S": _is("a socket"),
+}
+_SUBJECTS = {
+    "-n": "text",
+    "-z": "text",
+    "-o": "name",
+    "-v": "variable",
+    "-R": "variable",
+    "-t": "file descriptor",
+}
+_NUMERIC = {"-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
+_BINARY: dict[str, tuple[Wording, Wording]] = {
+    **{operator: COMPARISONS[symbol] for operator, symbol in _NUMERIC.items()},
+    "=": ("is", "is not"),
+    "==": ("is", "is not"),
+    "!=": ("is not", "is"),
+    "<": ("sorts before", "does not sort before"),
+    ">": ("sorts after", "does not sort after"),
+    "=~": ("matches the regular expression", "does not match the regular expression"),
+    "-nt": _is("newer than"),
+    "-ot": _is("older than"),
+    "-ef": _is("the same file as"),
+}
+_TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
+_MAX_NESTING = 16
+
+
+class _Malformed(Exception):
+    pass
+
+
+def either(tests: Sequence[Test], conjunction: str) -> Test:
+    """Join tests with "and" or "or". Those that are joins themselves are put in parentheses."""
+    if len(tests) == 1:
+        return tests[0]
+
+    def side(wordings: Sequence[Wording], word: str) -> Wording:
+        other = " and " if word == "or" else " or "
+        clear = [("(", w, ")") if other in prose(w) else w for w in wordings]
+        return separated(clear, f" {word} ") if len(clear) < 4 else listed(clear, word)
+
+    opposite = "or" if conjunction == "and" else "and"
+    return Test(
+        side([t.holds for t in tests], conjunction), side([t.fails for t in tests], opposite)
+    )
+
+
+def test_command(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
+    context.note(name, "command", "evaluate a condition; the exit status is 0 if it holds")
+    if name.text.endswith("["):
+        if not arguments or arguments[-1].text != "]":
+            return _unread([name, *arguments])
+        arguments = arguments[:-1]
+    return _evaluated(context, arguments, extended=False)
+
+
+def conditional(context: Context, node: Conditional) -> Clause:
+    meaning = "evaluate a condition, without splitting or globbing its words"
+    context.note(Word("[[", node.start), "keyword", meaning)
+    return _evaluated(context, [context.value(word) for word in node.words], extended=True)
+
+
+def _unread(words: Sequence[Value]) -> Clause:
+    what = (" ", joined(words, as_written=True)) if words else ()
+    return Clause(say("evaluate the condition{0}", what), known=False, obvious=True)
+
+
+def _evaluated(context: Context, words: Sequence[Value], extended: bool) -> Clause:
+    expression = _Expression(context, words, extended)
+    try:
+        test = expression.joined("or", 0)
+    except _Malformed:
+        return _unread(words)
+    return _unread(words) if expression.position < len(words) else Clause(test=test)
+
+
+class _Expression:
+    def __init__(self, context: Context, words: Sequence[Value], extended: bool) -> None:
+        self.context, self.words, self.extended = context, words, extended
+        self.position = 0
+        self.joins = {"or": "||", "and": "&&"} if extended else {"or": "-o", "and": "-a"}
+
+    def _peek(self, ahead: int = 0) -> str | None:
+        """An upcoming word as an operator. In `[[ ]]`, a quoted word is never one."""
+        if self.position + ahead >= len(self.words):
+            return None
+        word = self.words[self.position + ahead]
+        return word.written if self.extended else word.text
+
+    def _next(self) -> Value:
+        if self.position >= len(self.words):
+            raise _Malformed
+        self.position += 1
+        return self.words[self.position - 1]
+
+    def joined(self, conjunction: str, depth: int) -> Test:
+        tests = []
+        while True:
+            tests.append(self.joined("and", depth) if conjunction == "or" else self._primary(depth))
+            if self._peek() != self.joins[conjunction]:
+                return either(tests, conjunction)
+            sides = "either side holds" if conjunction == "or" else "both sides hold"
+            self.context.note(self._next(), "operator", f"true if {sides}")
+
+    def _primary(self, depth: int) -> Test:
+        if depth > _MAX_NESTING:
+            raise _Malformed
+        first, second = self._peek(), self._peek(1)
+        if second in _BINARY and self._peek(2) is not None and (self.extended or second != "=~"):
+            return self._binary(self._next(), self._next(), self._next())
+        if first == "!" and second is not None:
+            self.context.note(self._next(), "operator", "true if what follows is false")
+            return self._primary(depth + 1).negated()
+        if first == "(" and second is not None:
+            self.context.note(self._next(), "operator", "groups the conditions up to its `)`")
+            test = self.joined("or", depth + 1)
+            if self._next().text != ")":
+                raise _Malformed
+            return test
+        if first in _UNARY and second is not None:
+            return self._unary(self._next(), self._next())
+        word = self._next()
+        if word.splat and word.text != "$*":
+            raise _Malformed
+        self.context.note(word, "operand", "true if this text is not empty")
+        return Test(*((self._subject(word), " ", verb) for verb in _UNARY["-n"]))
+
+    def _unary(self, operator: Value, operand: Value) -> Test:
+        verbs = _UNARY[operator.text]
+        kind = _SUBJECTS.get(operator.text, "path")
+        self.context.note(operator, "option", f"true if the {kind} {verbs[0]}")
+        self.context.note(operand, "operand", f"the {kind} to test")
+        subject = self._subject(operand) if kind == "text" else operand.quote
+        if operator.text == "-t":
+            subject = _TERMINALS.get(operand.text) or say("file descriptor {0}", operand)
+        if kind == "text" and (probed := re.fullmatch(r"\$\{(\w+)\+\w+\}", operand.text)):
+            test = Test(*((Code(probed[1]), " ", verb) for verb in _is("set")))
+            return test if operator.text == "-n" else test.negated()
+        if kind == "text" and operand.splat and operand.text in ("$@", "$*"):
+            subject = operand.quote
+        return Test(*((subject, " ", verb) for verb in verbs))
+
+    def _binary(self, left: Value, operator: Value, right: Value) -> Test:
+        verbs = _BINARY[operator.text]
+        textual = operator.text in ("=", "==", "!=")
+        active = "".join(s.inner for s in right.segments if s.kind == "literal" and not s.quoted)
+        if self.extended and textual and re.search(r"[*?\[(]", active):
+            matching = ("matches the pattern", "does not match the pattern")
+            verbs = matching[::-1] if operator.text == "!=" else matching
+        if operator.text == "=~" and all(segment.quoted for segment in right.segments):
+            verbs = ("contains", "does not contain")
+        kind = (
+            "number" if operator.text in _NUMERIC else "file" if operator.text[0] == "-" else "text"
+        )
+        role = "option" if operator.text[0] == "-" else "operator"
+        meaning = (f"true if the {kind} on the left ", verbs[0], " the one on the right")
+        if operator.text == "=~" or "pattern" in prose(verbs[0]):
+            meaning = ("true if the text on the left ", verbs[0], " on the right")
+        self.context.note(operator, role, meaning)  # type: ignore[arg-type]
+        for side in (left, right):
+            self.context.note(side, "operand", f"{kind} to compare")
+        # The old guard against empty operands: `[ "x$a" = xb ]`.
+        if textual and left.text[:2] in ("x$", "X$") and right.text[:1] == left.text[0]:
+            left, right = left.slice(1), right.slice(1)
+        if kind == "file":
+            return Test(*((left.quote, " ", verb, " ", right.quote) for verb in verbs))
+        if kind == "number" and right.text.isdigit() and right.number is not None:
+            other = right.number
+        else:
+            other = right.quote if right.text else "empty" if textual else "an empty string"
+        return Test(*((self._subject(left), " ", verb, " ", other) for verb in verbs))
+
+    def _subject(self, value: Value) -> Wording:
+        """A word in plain English, where that is short enough to be the subject of a clause."""
+        kinds = [s.kind for s in value.segments if s.kind != "literal" or s.inner]
+        if kinds == ["command"]:
+            segment = next(s for s in value.segments if s.kind == "command")
+            clause = self.context.substitution(segment)
+            given = clause.output() if clause and not clause.modifiers and not clause.lead else None
+            if given is not None and re.fullmatch(r"the [\w §']{1,40}", prose(given)):
+                return given
+            return say("the output of {0}", Value.of(segment.inner.strip(), value.start, value.end))
+        worded = expansions.described(value)
+        return value.quote if "," in prose(worded) or value.splat else worded

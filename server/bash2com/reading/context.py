@@ -1,0 +1,59 @@
+"""What every reader of a construct is given: a place to note parts, and a way to read nested code."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from bash2com.explanation import Role
+from bash2com.reading.clause import Clause
+from bash2com.reading.values import Value
+from bash2com.shell.tree import Segment, Word
+from bash2com.wording import Wording
+
+
+class Span(Protocol):
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+@dataclass
+class Input:
+    """A command's standard input."""
+
+    open: bool = False  # It is a pipe, a file or a heredoc.
+    source: Value | None = None  # The file or text that is redirected into it.
+    named: bool = False  # The command's clause names that source.
+
+
+class Context(ABC):
+    source: str
+    # A compound command that spans lines is read without its body.
+    headers_only: bool = False
+
+    @abstractmethod
+    def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
+        """Add a part to the breakdown. Its text is that of the span, unless given."""
+
+    @abstractmethod
+    def value(self, word: Word) -> Value:
+        """A word as an argument. Its expansions are noted."""
+
+    @abstractmethod
+    def substitution(self, segment: Segment) -> Clause | None:
+        """The commands in `$(...)` or `<(...)`, or None if they cannot be read."""
+
+    @abstractmethod
+    def wrapped(self, words: Sequence[Value], stdin: Input) -> Clause:
+        """A command that another program runs. The script's functions are out of its reach."""
+
+    @abstractmethod
+    def script(self, words: Sequence[Value], stdin: Input) -> Clause:
+        """Arguments that a shell reads as code."""
+
+    @abstractmethod
+    def function_comment(self, name: str) -> str | None:
+        """The comment of a function that the script defines, or None if it defines none."""

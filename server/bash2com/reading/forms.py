@@ -1,0 +1,369 @@
+"""Chooses the glossary form that fits a call, and fills its templates."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from bash2com.glossary.entries import Form, Option
+from bash2com.glossary.templates import (
+    Alternatives,
+    Field,
+    PhraseName,
+    Template,
+    Term,
+    condition,
+    template,
+)
+from bash2com.reading.arguments import Call
+from bash2com.reading.clause import Clause, Test, Tokens, concatenated, say
+from bash2com.reading.context import Context, Input
+from bash2com.reading.filters import FILTERS
+from bash2com.reading.values import Value
+from bash2com.wording import Choice, Wording, prose
+
+# After any other word, a field is the name of what that word denotes: "branch `x`".
+_TAKES_PRONOUN = re.compile(
+    r"(^\W*\w*|\b(of|in|to|from|into|on|for|with|at|under|over|and|or|as|by|up|out|about|whether"
+    r"|then|against|inside|\w+ing)|,) $|^$"
+)
+
+
+class Unfit(Exception):
+    """A template cannot be filled from this call."""
+
+
+@dataclass
+class Filling:
+    """One attempt to word a call. It records what the words have accounted for."""
+
+    context: Context
+    call: Call
+    stdin: Input
+    roles: Mapping[str, Sequence[Value]] = field(default_factory=dict)
+    used: set[Option] = field(default_factory=set)
+    rows: set[tuple[str, str]] = field(default_factory=set)
+    inner: dict[Value, tuple[Clause, Sequence[Value]]] = field(default_factory=dict)
+    reads_input: bool = False
+
+    def use(self, *spellings: str) -> None:
+        self.used.update(filter(None, map(self.call.entry.option, spellings)))
+
+    def holds(self, text: str, groups: dict[str, Value]) -> bool:
+        return all(self._term(term, groups) != term.negated for term in condition(text))
+
+    def _term(self, term: Term, groups: dict[str, Value]) -> bool:
+        found = [name for name in term.names if self._relates(name, term, groups)]
+        if not term.negated:
+            self.use(*found)
+            self.reads_input |= "piped" in found
+        return bool(found)
+
+    def _relates(self, name: str, term: Term, groups: dict[str, Value]) -> bool:
+        if name == "piped":
+            return self.stdin.open
+        if name == "--":
+            return self.call.separator is not None
+        values = self.roles.get(name) or self.call.values(name)
+        times = len(self.roles.get(name) or self.call.occurrences(name))
+        if term.relation == ">":
+            return times > int(term.argument) or any(value.splat for value in values)
+        if not term.relation:
+            return times > 0
+        if len(values) != 1 or values[0].prose is not None:
+            return False
+        pattern = re.escape(term.argument) if term.relation == "=" else term.argument
+        if found := re.fullmatch(pattern, values[0].text, re.DOTALL):
+            matched = (i for i in range(1, found.re.groups + 1) if found[i] is not None)
+            groups.update({str(i): values[0].group(found, i) for i in matched})
+        return found is not None
+
+    def fill(self, text: str, groups: Mapping[str, Value], own: Option | None = None) -> Wording:
+        return self._fill(template(text), groups, own, "")
+
+    def _fill(
+        self, pieces: Template, groups: Mapping[str, Value], own: Option | None, before: str
+    ) -> Wording:
+        filled: list[Wording] = []
+        for piece in pieces:
+            if isinstance(piece, Field):
+                filled.append(self._field(piece, groups, own, before + prose(tuple(filled))))
+            elif isinstance(piece, PhraseName):
+                filled.append(self._phrase(piece.name, groups, before + prose(tuple(filled))))
+            elif isinstance(piece, Alternatives):
+                so_far = before + prose(tuple(filled))
+                filled.append(
+                    Choice(tuple(self._fill(o, groups, own, so_far) for o in piece.options))
+                )
+            else:
+                filled.append(piece)
+        return tuple(filled)
+
+    def _phrase(self, name: str, outer: Mapping[str, Value], before: str) -> Wording:
+        owner = next(entry for entry in self.call.entry.lineage() if name in entry.phrases)
+        for when, text in owner.phrases[name].items():
+            used, rows, groups = set(self.used), set(self.rows), dict(outer)
+            try:
+                if self.holds(when, groups):
+                    self.rows.add((f"{owner.name} <{name}>", when))
+                    return self._fill(template(text), groups, None, before)
+            except Unfit:
+                pass
+            self.used, self.rows = used, rows
+        raise Unfit
+
+    def _field(
+        self, piece: Field, groups: Mapping[str, Value], own: Option | None, before: str
+    ) -> Wording:
+        values = self._values(piece.name, groups, own)
+        if not values:
+            raise Unfit
+        if piece.filter == "script" or (piece.name == "command" and not piece.filter):
+            return self._embedded(values, as_script=bool(piece.filter))
+        worded = FILTERS[piece.filter](values, piece.argument)
+        if worded is None:
+            raise Unfit
+        if values[0].prose in ("them", "each one") and piece.filter != "noun":
+            return worded if _TAKES_PRONOUN.search(before) else "named by each one"
+        return worded
+
+    def _values(
+        self, name: str, groups: Mapping[str, Value], own: Option | None
+    ) -> Sequence[Value]:
+        if name in groups:
+            return [groups[name]]
+        if name in self.roles:
+            return self.roles[name]
+        spelling, index = (name[:-2], int(name[-1]) - 1) if re.search(r"\.\d$", name) else (name, 0)
+        option = self.call.entry.option(spelling) if spelling else own
+        if option:
+            self.used.add(option)
+        return [g.values[index] for g in self.call.given if g.option is option and g.values[index:]]
+
+    def _embedded(self, values: Sequence[Value], as_script: bool) -> Wording:
+        read = self.context.script if as_script else self.context.wrapped
+        clause = read(values, self.stdin)
+        self.inner[values[0]] = clause, values
+        return clause.action()
+
+    def modifiers(self) -> tuple[Wording, ...]:
+        """Word the options that nothing else has accounted for."""
+        worded = []
+        for option in self._present():
+            if option in self.used or option.minor or option.dry_run:
+                continue
+            if option.say is None:
+                raise Unfit
+            worded.append(self.fill(option.say, {}, option))
+        if self.call.option_variables:
+            worded.append(say("with the options in {0}", self.call.option_variables))
+        return tuple(dict.fromkeys(worded))
+
+    def option_risks(self) -> tuple[Wording, ...]:
+        risks = []
+        for option in self._present():
+            try:
+                risks += (
+                    [replace(self, used=set()).fill(option.risk, {}, option)] if option.risk else []
+                )
+            except Unfit:
+                continue
+        return tuple(risks)
+
+    def _present(self) -> list[Option]:
+        """The options given, in the glossary's order, so that their written order does not matter."""
+        given = {g.option for g in self.call.given}
+        known = (o for entry in self.call.entry.lineage() for o in entry.options.values())
+        return [option for option in dict.fromkeys(known) if option in given]
+
+    def tokens(self, operands: Iterable[Value]) -> Tokens:
+        tokens: list[Tokens] = [tuple(self.call.entry.name.split())]
+        for option in self._present():
+            if option in self.used or not option.minor:
+                for given in self.call.given:
+                    if given.option is option:
+                        tokens += [option.spellings[:1], self._arguments(given.values)]
+        tokens += [("$options", variable) for variable in self.call.option_variables]
+        return concatenated(*tokens, self._arguments(list(operands)))
+
+    def _arguments(self, values: Sequence[Value]) -> Tokens:
+        runs: list[Tokens] = []
+        index = 0
+        while index < len(values):
+            if values[index] in self.inner:
+                clause, covered = self.inner[values[index]]
+                runs.append(clause.tokens)
+                index += len(covered)
+            else:
+                runs.append((values[index],))
+                index += 1
+        return concatenated(*runs)
+
+    def finished(self, clause: Clause) -> Clause:
+        """Add the remaining options, a dry run, and what wrapped commands bring with them."""
+        dry_runs = {option for option in self._present() if option.dry_run}
+        inner = [wrapped for wrapped, _ in self.inner.values()]
+        clause = replace(clause, modifiers=(*clause.modifiers, *self.modifiers()))
+        risks = (*clause.risks, *self.option_risks(), *(r for i in inner for r in i.risks))
+        if dry_runs - self.used:
+            preview = say("do a dry run, changing nothing: {0}", clause.bare_action())
+            clause = replace(clause, say=preview, gives=None, test=None)
+        call = self.call
+        operands = list(call.operands)
+        if call.separator and any("--" in f.operands + f.when for f in call.entry.forms):
+            operands.insert(call.before_separator, call.separator)
+        return replace(
+            clause,
+            risks=() if dry_runs else risks,
+            tokens=clause.tokens or self.tokens(operands),
+            program=call.entry.name,
+            known=clause.known and all(i.known for i in inner),
+            reads_input=clause.reads_input or self.reads_input or any(i.reads_input for i in inner),
+            runs_input=clause.runs_input or any(i.runs_input for i in inner),
+            downloads=clause.downloads or any(i.downloads for i in inner),
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    form: Form
+    filling: Filling
+    clause: Clause
+
+
+def choose(context: Context, call: Call, stdin: Input) -> Fit | None:
+    """The first form that accounts for the whole call."""
+    # A form that names the redirected input is better than one for any standard input.
+    for source in dict.fromkeys([stdin.source, None]):
+        for form in call.entry.forms:
+            roles = bind(form.operands, call, source)
+            if roles is None:
+                continue
+            filling = Filling(context, call, stdin, roles)
+            try:
+                clause = _worded(form, filling)
+            except Unfit:
+                continue
+            if source is not None:
+                stdin.named = True
+            return Fit(form, filling, clause)
+    return None
+
+
+def _worded(form: Form, filling: Filling) -> Clause:
+    groups: dict[str, Value] = {}
+    if not filling.holds(form.when, groups):
+        raise Unfit
+    action, gives, holds, fails = _shapes(form, filling, groups)
+    risks = [replace(filling, used=set()).fill(form.risk, groups)] if form.risk else []
+    call = filling.call
+    values = [*call.operands, *(value for given in call.given for value in given.values)]
+    clause = Clause(
+        action,
+        gives,
+        Test(holds, fails) if holds is not None and fails is not None else None,
+        risks=tuple(risk for risk in risks if prose(risk).strip()),
+        obvious=form.obvious,
+        runs_input=form.runs_input,
+        downloads=form.downloads,
+        reads_input=form.runs_input
+        or any(value.text == "-" for value in values)
+        or ("input" in call.entry.operands and not filling.roles.get("input"))
+        or bool(re.search(r"\b(input|lines|it)\b", prose(action or ""))),
+    )
+    return _through_wrapper(form, filling, groups, filling.finished(clause))
+
+
+def _shapes(form: Form, filling: Filling, groups: Mapping[str, Value]) -> list[Wording | None]:
+    """The form's `say`, `gives` and `tests`. The first must fit; the others must say as much."""
+    required = set(filling.used)
+    shapes: list[Wording | None] = []
+    for text in (form.say, form.gives, *(form.tests or (None, None))):
+        shapes.append(None)
+        if text is not None and not any(shapes):
+            shapes[-1] = filling.fill(text, groups)
+        elif text is not None:
+            other = replace(filling, used=set(required))
+            with suppress(Unfit):
+                worded = other.fill(text, groups)
+                if all(option.minor for option in filling.used - other.used):
+                    shapes[-1] = worded
+    return shapes
+
+
+def _through_wrapper(
+    form: Form, filling: Filling, groups: Mapping[str, Value], clause: Clause
+) -> Clause:
+    """Let `sudo cmd` keep the shapes of `cmd`, by making the wrapper's words a modifier."""
+    if not form.say or not form.say.startswith("{command}") or len(filling.inner) != 1:
+        return clause
+    ((inner, _),) = filling.inner.values()
+    rest = form.say.removeprefix("{command}").lstrip(", ")
+    suffix = replace(filling, used=set()).fill(rest, groups)
+    words = prose(suffix)
+    if words.startswith((",", "and ", "then ")) or form.gives or form.tests:
+        return clause
+    added = (suffix,) if words.strip() else ()
+    return replace(
+        clause,
+        say=inner.say,
+        gives=inner.gives,
+        test=inner.test,
+        modifiers=(*inner.modifiers, *added, *clause.modifiers),
+        program=inner.program,
+    )
+
+
+def bind(pattern: str, call: Call, source: Value | None = None) -> dict[str, list[Value]] | None:
+    """Share the operands out among a form's roles. A source of input must find an empty `input`."""
+    roles = pattern.split()
+    if "--" in roles:
+        if source is not None:
+            return None
+        at = roles.index("--")
+        split = call.before_separator if call.separator else len(call.operands)
+        before = _share(roles[:at], call.operands[:split])
+        after = _share(roles[at + 1 :], call.operands[split:])
+        return None if before is None or after is None else before | after
+    if source is None:
+        return _share(roles, call.operands)
+    others = [role for role in roles if role.rstrip("?*+") != "input"]
+    bound = _share(others, call.operands) if others != roles else None
+    return None if bound is None else bound | {"input": [source]}
+
+
+def _share(roles: Sequence[str], operands: Sequence[Value]) -> dict[str, list[Value]] | None:
+    bound: dict[str, list[Value]] = {}
+    rest = list(operands)
+    for index, role in enumerate(roles):
+        name = role.rstrip("?*+")
+        spare = len(rest) - sum(later[-1] not in "?*" for later in roles[index + 1 :])
+        if name == "env":
+            spare = next(
+                (i for i, v in enumerate(rest) if not re.match(r"\w+=", v.text)), len(rest)
+            )
+        taken = max(0, spare if role[-1] in "*+" else min(spare, 1))
+        bound[name], rest = rest[:taken], rest[taken:]
+        if not taken and role[-1] not in "?*":
+            return None
+        if role[-1] not in "*+" and any(value.splat for value in bound[name]):
+            return None
+    return None if rest else bound
+
+
+def sure_risks(context: Context, call: Call, stdin: Input) -> tuple[Wording, ...]:
+    """The risks of a call that no form words, if the program has them whatever its options are."""
+    options = [given.option for given in call.given if given.option]
+    if any(o.dry_run or o.spellings[-1] in ("--help", "--version") for o in options):
+        return ()
+    risks = Filling(context, call, stdin).option_risks() if call.certain else ()
+    if not all(form.risk for form in call.entry.forms):
+        return risks
+    for form in call.entry.forms:
+        groups: dict[str, Value] = {}
+        filling = Filling(context, call, stdin, bind(form.operands, call) or {})
+        with suppress(Unfit):
+            if filling.roles and form.risk and filling.holds(form.when, groups):
+                doubt = () if call.certain else ", unless an unknown option changes that"
+                return ((filling.fill(form.risk, groups), doubt), *risks)
+    return risks

@@ -1,0 +1,1 @@
+"""Commands whose arguments are a small language, which a glossary entry cannot describe."""

@@ -1,0 +1,15 @@
+"""What the readers of sed, awk and jq share: a program, then the files that it works on."""
+
+from bash2com.reading.breakdown import note_operand
+from bash2com.reading.forms import Filling
+from bash2com.reading.values import Value
+
+
+def files(filling: Filling, operands: list[Value]) -> list[Value]:
+    """The files named, or else what is redirected into the command."""
+    for operand in operands:
+        note_operand(filling.context, operand, "file to read")
+    if not operands and filling.stdin.source:
+        filling.stdin.named = True
+        return [filling.stdin.source]
+    return [] if [operand.text for operand in operands] == ["-"] else operands

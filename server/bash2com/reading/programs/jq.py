@@ -1,0 +1,116 @@
+"""jq: filters that walk a path, select items, count, or change one value."""
+
+import re
+from dataclasses import replace
+
+from bash2com.reading.clause import Clause, say
+from bash2com.reading.forms import Filling, Unfit
+from bash2com.reading.programs.inputs import files
+from bash2com.reading.values import Value
+from bash2com.wording import Wording
+
+_PATH = (
+    r'\.(?:\w+|"[^"\\]*"|\[(?:-?\d+|"[^"\\]*")\])(?:\.\w+|\."[^"\\]*"|\.?\[(?:-?\d+|"[^"\\]*")\])*'
+)
+_CONSTANT = r'"[^"\\]*"|-?[\d.]+|true|false|null|\$\w+'
+_FUNCTIONS = {
+    "length": "the length of {0}",
+    "keys": "the keys of {0}",
+    "keys[]": "each key of {0}",
+    "add": "the items of {0} added together",
+    "first": "the first item of {0}",
+    "last": "the last item of {0}",
+    "max": "the largest item of {0}",
+    "min": "the smallest item of {0}",
+    "sort": "the sorted items of {0}",
+    "unique": "the distinct items of {0}",
+    "type": "the type of {0}",
+}
+_MAX_STEPS = 4
+
+
+def read(filling: Filling) -> Clause:
+    call = filling.call
+    if call.has("-f", "-n") or (
+        call.operands and (call.operands[0].splat or call.operands[0].prose)
+    ):
+        raise Unfit
+    program, *operands = call.operands or [Value.of(".", 0, 0)]
+    inputs = files(filling, operands)
+    subject = say("the JSON in {0}", inputs) if inputs else "the JSON"
+    if call.has("-s"):
+        subject = say("an array of all {0}", subject)
+    try:
+        clause = Clause(gives=_result(program.strip(), subject))
+        filling.context.note(program, "operand", ("gives ", _result(program.strip(), "the input")))
+    except Unfit:
+        text = "apply the `jq` filter {0} to {1}"
+        clause = Clause(say(text, program, subject), known=False, obvious=True)
+        filling.context.note(program, "operand", "the `jq` filter")
+    filling.use("-s", "-e")
+    strict = ("failing if the result is false or null",) if call.has("-e") else ()
+    return filling.finished(replace(clause, modifiers=strict, reads_input=not inputs))
+
+
+def _steps(program: Value) -> list[Value]:
+    """Split at the pipes that stand outside strings and brackets."""
+    steps, start, depth = [], 0, 0
+    for found in re.finditer(r'"(?:\\.|[^"\\])*"|[(\[{]|[)\]}]|\|(?!=)', program.text):
+        depth += (found[0] in "([{") - (found[0] in ")]}")
+        if found[0] == "|" and not depth:
+            steps.append(program.slice(start, found.start()).strip())
+            start = found.end()
+    return [*steps, program.slice(start).strip()]
+
+
+def _result(program: Value, subject: Wording) -> Wording:
+    if program.text == ".":
+        return subject
+    steps = _steps(program)
+    if len(steps) > _MAX_STEPS:
+        raise Unfit
+    selectable = False
+    for step in steps:
+        text = step.text
+        if found := re.fullmatch(rf"(?:(?P<array>{_PATH})\.?|\.)\[\](?P<path>{_PATH})?", text):
+            whole = (
+                say("{0} in {1}", step.group(found, "array"), subject)
+                if found["array"]
+                else subject
+            )
+            subject = say("each item (of|in) {0}", whole)
+            if found["path"]:
+                subject = say("{0} of {1}", step.group(found, "path"), subject)
+            selectable = not found["path"]
+            continue
+        found = re.fullmatch(r"select\(([^()]*(?:\([^()]*\)[^()]*)*)\)", text)
+        if found and selectable:
+            subject = say("{0} where {1} holds", subject, step.group(found, 1).strip())
+        elif re.fullmatch(_PATH, text):
+            subject = say("{0} (from|of) {1}", step, subject)
+        elif text in _FUNCTIONS and (len(steps) < 3 or text == "length"):
+            subject = say(_FUNCTIONS[text], subject)
+        elif found := re.fullmatch(rf"map\(({_PATH})\)", text):
+            subject = say("an array of {0} from each item of {1}", step.group(found, 1), subject)
+        elif len(steps) > 1:
+            raise Unfit
+        elif found := re.fullmatch(rf"del\(({_PATH})\)", text):
+            subject = say("{1} with {0} removed", step.group(found, 1), subject)
+        elif found := re.fullmatch(rf"({_PATH})\s*\|?=\s*({_CONSTANT})", text):
+            subject = say(
+                "{2} with {0} set to {1}", step.group(found, 1), step.group(found, 2), subject
+            )
+        elif found := re.fullmatch(rf"({_PATH})\s*//\s*({_CONSTANT}|empty)", text):
+            other = "nothing" if found[2] == "empty" else step.group(found, 2).quote
+            subject = say(
+                "{0} from {2} \\({1} if it is null or false\\)",
+                step.group(found, 1),
+                other,
+                subject,
+            )
+        elif found := re.fullmatch(rf"sort_by\(({_PATH})\)", text):
+            subject = say("{1} sorted by {0}", step.group(found, 1), subject)
+        else:
+            raise Unfit
+        selectable = False
+    return subject

@@ -1,0 +1,254 @@
+"""sed: the substitutions, deletions, insertions and prints that scripts use it for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bash2com.reading.arguments import Call
+from bash2com.reading.clause import Clause, say
+from bash2com.reading.filters import count
+from bash2com.reading.forms import Filling, Unfit
+from bash2com.reading.programs.inputs import files
+from bash2com.reading.values import Value
+from bash2com.wording import Wording, listed
+
+_PLACE = r"\d+|\$\{?\w\w+\}?|\$|/(?:\\.|[^\\/])+/"
+_ADDRESS = re.compile(
+    rf"[\s;]*(?:(?P<first>{_PLACE})(?:\s*,\s*(?P<last>{_PLACE}))?)?\s*(?P<not>!?)\s*"
+)
+_SUBSTITUTION = re.compile(
+    r"s(?P<mark>[^\\\n\w\s$])(?P<old>(?:\\.|(?!(?P=mark))[^\\])+)(?P=mark)"
+    r"(?P<new>(?:\\.|(?!(?P=mark))[^\\])*)(?P=mark)(?P<flags>[gpiI]*|[2-9])\s*(?:;|\n|$)",
+    re.DOTALL,
+)
+_LETTER = re.compile(r"(?P<command>[dpq=])\s*(?:;|\n|$)")
+_TEXT = re.compile(r"(?P<command>[aic])(?:\\\n|\\(?=\w)|\s*)(?P<text>[^\n\\]+)(?:\n|$)")
+_BLANK = r"(?:\\s|\[\[:(?:space|blank):\]\]|\[ \\t\]| )"
+_REMOVALS = (
+    (r"\\r\$", "the carriage return at the end of {0}"),
+    (rf"{_BLANK}(?:\*|\\\+)\$", "the whitespace at the end of {0}"),
+    (rf"\^{_BLANK}(?:\*|\\\+)", "the whitespace at the start of {0}"),
+)
+_GERUNDS = {"replace": "replacing", "delete": "deleting", "remove": "removing", "stop": "stopping"}
+_MAX_EDITS = 4
+
+
+@dataclass(frozen=True)
+class _Edit:
+    verb: str
+    rest: Wording
+    prints: bool = False
+
+    def instruction(self) -> Wording:
+        return (self.verb, " ", self.rest)
+
+    def modifier(self) -> Wording:
+        return (_GERUNDS.get(self.verb, self.verb + "ing"), " ", self.rest)
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """The lines that an address selects: "lines 2 to 5", and "each of lines 2 to 5"."""
+
+    all: Wording
+    each: Wording
+
+
+_EVERY_LINE = _Lines("every line", "each line")
+
+
+def take_bsd_suffix(call: Call) -> None:
+    """BSD's `-i` takes its suffix as a separate word. No GNU script is empty or looks like `.bak`."""
+    for index, given in enumerate(call.given):
+        suffix = call.operands[0] if call.operands else None
+        follows = (
+            suffix and given.spelling == "-i" and not given.values and suffix.start > given.at.start
+        )
+        if suffix and follows and re.fullmatch(r"(\.\w+)?", suffix.text):
+            if not suffix.text or (not call.has("-e", "-f") and len(call.operands) > 2):
+                call.given[index] = given._replace(values=(call.operands.pop(0),))
+
+
+def read(filling: Filling) -> Clause:
+    call = filling.call
+    scripts, operands = call.values("-e"), call.operands
+    if not call.has("-e", "-f"):
+        if not operands or operands[0].splat or operands[0].prose is not None:
+            raise Unfit
+        scripts, operands = operands[:1], operands[1:]
+    inputs = files(filling, operands)
+    quiet, in_place = call.has("-n"), call.has("-i")
+    if in_place and not operands:
+        raise Unfit
+    try:
+        edits = [edit for script in scripts for edit in _edits(filling, script)]
+        if call.has("-f") or not 0 < len(edits) <= _MAX_EDITS:
+            raise Unfit
+        clause = _worded(edits, inputs, quiet, in_place)
+    except Unfit:
+        clause = _unread(call, scripts, inputs, quiet, in_place)
+    filling.use("-e", "-f", "-n", "-i")
+    backups = [suffix for suffix in call.values("-i") if suffix.text]
+    extra: tuple[Wording, ...] = (
+        (say("keeping a backup with the suffix {0}", backups),) if backups else ()
+    )
+    risks = (say("rewrites {0} with no backup", inputs),) if in_place and not backups else ()
+    return filling.finished(
+        Clause(
+            clause.say,
+            clause.gives,
+            modifiers=(*clause.modifiers, *extra),
+            risks=risks,
+            known=clause.known,
+            obvious=not clause.known,
+            reads_input=not inputs,
+        )
+    )
+
+
+def _unread(
+    call: Call, scripts: list[Value], inputs: list[Value], quiet: bool, in_place: bool
+) -> Clause:
+    sources = [say("the `sed` script {0}", scripts)] if scripts else []
+    sources += [say("the `sed` script in {0}", call.values("-f"))] if call.has("-f") else []
+    modifiers = ("printing only what the script asks for",) if quiet else ()
+    if in_place:
+        return Clause(say("edit {0} in place with {1}", inputs, listed(sources)), known=False)
+    worded = say("process {0} with {1}", inputs or "the lines", listed(sources))
+    return Clause(worded, modifiers=modifiers, known=False)
+
+
+def _worded(edits: list[_Edit], inputs: list[Value], quiet: bool, in_place: bool) -> Clause:
+    printing = [edit for edit in edits if edit.prints]
+    if quiet != bool(printing) or (quiet and (in_place or len(edits) > 1)):
+        raise Unfit
+    if quiet and edits[0].verb == "print":
+        if inputs:
+            return Clause(gives=say("{0} (in|of) {1}", edits[0].rest, inputs))
+        return Clause(say("keep (only |){0}", edits[0].rest))
+    changed = ("keeping only the changed lines",) if quiet else ()
+    if in_place:
+        worded = say("(edit|change) {0} in place", inputs)
+        return Clause(worded, modifiers=(listed(edit.modifier() for edit in edits),))
+    if inputs:
+        return Clause(
+            gives=say("{0}", inputs), modifiers=(listed(e.modifier() for e in edits), *changed)
+        )
+    return Clause(listed(edit.instruction() for edit in edits), modifiers=changed)
+
+
+def _edits(filling: Filling, script: Value) -> Iterator[_Edit]:
+    text, position = script.text, 0
+    noted = []
+    try:
+        while text[position:].strip("; \t\n"):
+            address = _ADDRESS.match(text, position)
+            assert address is not None
+            patterns = (_SUBSTITUTION, _LETTER, _TEXT)
+            found = next(filter(None, (p.match(text, address.end()) for p in patterns)), None)
+            if found is None:
+                raise Unfit
+            lines = _lines(script, address)
+            edit = (
+                _substitution(script, found, lines)
+                if found.re is _SUBSTITUTION
+                else _command(script, found, address, lines)
+            )
+            noted.append(edit.instruction())
+            yield edit
+            position = found.end()
+    except Unfit:
+        filling.context.note(script, "operand", "the `sed` script")
+        raise
+    filling.context.note(script, "operand", listed(noted) if noted else "an empty script")
+
+
+def _lines(script: Value, address: re.Match[str]) -> _Lines:
+    first, last, negated = address["first"], address["last"], address["not"]
+    if first is None:
+        if negated:
+            raise Unfit
+        return _EVERY_LINE
+    if last is None and first.startswith("/"):
+        pattern = script.slice(address.start("first") + 1, address.end("first") - 1)
+        if not negated and re.fullmatch(rf"\^(?:{_BLANK}\*)?\$", pattern.text):
+            kind = "empty" if pattern.text == "^$" else "blank"
+            return _Lines(f"the {kind} lines", f"each {kind} line")
+        plural, singular = ("do not match", "does not match") if negated else ("match", "matches")
+        return _Lines(
+            say(f"the lines that {plural} {{0}}", pattern),
+            say(f"each line that {singular} {{0}}", pattern),
+        )
+    start = _place(script, address, "first")
+    if last is None:
+        chosen = start
+    elif first.isdigit() and last.isdigit():
+        if not 0 < int(first) < int(last):
+            raise Unfit
+        chosen = say(
+            "lines {0} to {1}",
+            _number(script.group(address, "first")),
+            _number(script.group(address, "last")),
+        )
+    else:
+        chosen = say("the lines from {0} to {1}", start, _place(script, address, "last"))
+    if negated:
+        return _Lines(("all but ", chosen), ("every line but ", chosen))
+    return _Lines(chosen, chosen if last is None else ("each of ", chosen))
+
+
+def _number(value: Value) -> Wording:
+    if value.number is None or value.text == "0":
+        raise Unfit
+    return value.number
+
+
+def _place(script: Value, address: re.Match[str], name: str) -> Wording:
+    place = script.group(address, name)
+    if place.text.startswith("/"):
+        return say("one that matches {0}", place.slice(1, len(place.text) - 1))
+    return {"$": "the last line", "1": "the first line"}.get(place.text) or (
+        "line ",
+        _number(place),
+    )
+
+
+def _substitution(script: Value, found: re.Match[str], lines: _Lines) -> _Edit:
+    old, new, flags = script.group(found, "old"), script.group(found, "new"), found["flags"]
+    prints = "p" in flags
+    if set(flags) <= {"g", "p"}:
+        if old.text in ("^", "$") and new.text:
+            end = "start" if old.text == "^" else "end"
+            return _Edit("add", say(f"{{0}} to the {end} of {{1}}", new, lines.each), prints)
+        for pattern, text in _REMOVALS:
+            if not new.text and re.fullmatch(pattern, old.text):
+                return _Edit("remove", say(text, lines.each), prints)
+    if "g" in flags:
+        what = say("every (match of |){0}", old)
+        where = () if lines is _EVERY_LINE else (" in ", lines.all)
+    else:
+        which = f"match number {flags}" if flags.isdigit() else "the first match"
+        what, where = say(f"{which} of {{0}}", old), (" on ", lines.each)
+    case = " (in any case)" if "i" in flags.lower() else ""
+    if not new.text:
+        return _Edit("remove", (what, case, where), prints)
+    return _Edit("replace", (what, case, where, " with ", new.quote), prints)
+
+
+def _command(script: Value, found: re.Match[str], address: re.Match[str], lines: _Lines) -> _Edit:
+    command = found["command"]
+    if command == "d":
+        return _Edit("delete", lines.all)
+    if command == "p":
+        return _Edit("print", lines.all, prints=True)
+    if command == "q" and not address["last"] and not address["not"]:
+        first = script.group(address, "first") if address["first"] else Value.of("1", 0, 0)
+        if amount := count(first, "line"):
+            return _Edit("stop", ("after ", amount))
+    if command in "q=" or (command == "c" and address["last"]):
+        raise Unfit
+    text = script.group(found, "text")
+    if command == "c":
+        return _Edit("replace", say("{0} with {1}", lines.each, text))
+    side = "before" if command == "i" else "after"
+    return _Edit("insert", say(f"the line {{0}} {side} {{1}}", text, lines.each))

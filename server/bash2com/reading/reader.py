@@ -1,0 +1,163 @@
+"""Reads one statement, and holds what the readers of its constructs share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from bash2com.errors import LimitError
+from bash2com.explanation import Part, Role
+from bash2com.reading import commands, compounds, expansions, lists
+from bash2com.reading.clause import Clause, Reading, in_sequence, say
+from bash2com.reading.context import Context, Input, Span
+from bash2com.reading.values import Value, joined, value_of
+from bash2com.shell.parser import parse
+from bash2com.shell.script import Script, Statement
+from bash2com.shell.tree import Body, Segment, Word
+from bash2com.shell.words import segments
+from bash2com.wording import Wording, marked_up, phrase
+
+# Wrappers and quoted scripts nest without any syntax that the parser could limit.
+_MAX_DEPTH = 8
+
+
+class Reader(Context):
+    def __init__(self, source: str, functions: Callable[[str], str | None], depth: int = 0) -> None:
+        self.source = source
+        self.parts: list[Part] = []
+        self.risks: list[Wording] = []  # Those of substitutions, which run wherever they stand.
+        self._functions = functions
+        self._depth = depth
+        self._values: dict[Word, Value] = {}
+        self._substitutions: dict[Segment, Clause | None] = {}
+        self._inner: dict[tuple[bool, tuple[Value, ...]], Clause] = {}
+
+    def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
+        if at.start < at.end:
+            wording = marked_up(meaning) if isinstance(meaning, str) else meaning
+            worded = None if wording is None else phrase(wording)
+            shown = text or self.source[at.start : at.end]
+            self.parts.append(Part(shown, at.start, at.end, role, worded))
+
+    def value(self, word: Word) -> Value:
+        if word not in self._values:
+            pieces = segments(word)
+            self._values[word] = value_of(word, pieces)
+            expansions.note_all(self, pieces)
+        return self._values[word]
+
+    def substitution(self, segment: Segment) -> Clause | None:
+        if segment not in self._substitutions:
+            start, end = segment.inner_start, segment.inner_start + len(segment.inner)
+            in_place = self.source[start:end] == segment.inner
+            body = _parsed(self.source, start, end) if in_place else None
+            clause = self._deeper(lambda: lists.body(self, body, Input())) if body else None
+            self.risks += clause.risks if clause else ()
+            self._substitutions[segment] = clause
+        return self._substitutions[segment]
+
+    def wrapped(self, words: Sequence[Value], stdin: Input) -> Clause:
+        key = (False, tuple(words))
+        if key not in self._inner:
+            clause = self._deeper(lambda: commands.program(self, words, stdin))
+            self._inner[key] = clause or _unread(words)
+        return self._inner[key]
+
+    def script(self, words: Sequence[Value], stdin: Input) -> Clause:
+        key = (True, tuple(words))
+        if key not in self._inner:
+            self._inner[key] = self._deeper(lambda: self._script(words, stdin)) or _unread(words)
+        return self._inner[key]
+
+    def _script(self, words: Sequence[Value], stdin: Input) -> Clause | None:
+        if any(word.prose is not None for word in words):
+            return None
+        if len(words) == 1 and not words[0].literal and len(words[0].segments) == 1:
+            return _computed_script(self, words[0])
+        code = " ".join(word.text for word in words)
+        body = _parsed(code, 0, len(code))
+        if not body:
+            return None
+        inner = Reader(code, self._functions, self._depth)
+        clause = lists.body(inner, body, Input(stdin.open))
+        whole = replace(words[0], end=words[-1].end)
+        unchanged = self.source[whole.start : whole.end] == code
+        shift = whole.start if unchanged else words[0].text_start if len(words) == 1 else None
+        for part in inner.parts:
+            span = (
+                (whole.start, whole.end)
+                if shift is None
+                else (part.start + shift, part.end + shift)
+            )
+            self.parts.append(replace(part, start=span[0], end=span[1]))
+        return replace(clause, risks=(*clause.risks, *inner.risks), obvious=False)
+
+    def function_comment(self, name: str) -> str | None:
+        return self._functions(name)
+
+    def _deeper(self, read: Callable[[], Clause | None]) -> Clause | None:
+        if self._depth >= _MAX_DEPTH:
+            return None
+        self._depth += 1
+        try:
+            return read()
+        finally:
+            self._depth -= 1
+
+    def reading(self, clause: Clause, start: int, end: int) -> Reading:
+        """The clause, with the parts that lie between two offsets."""
+        parts = sorted(dict.fromkeys(self.parts), key=lambda part: (part.start, -part.end))
+        return Reading(
+            clause.action(),
+            tuple(
+                replace(part, start=part.start - start, end=part.end - start)
+                for part in parts
+                if part.start < end or part.role == "redirection"
+            ),
+            tuple(dict.fromkeys((*clause.risks, *self.risks))),
+            clause.tokens if clause.known else None,
+            clause.known,
+            informative=not clause.obvious,
+        )
+
+
+def _parsed(source: str, start: int, end: int) -> Body | None:
+    try:
+        return parse(source, start, end)
+    except LimitError:
+        return None
+
+
+def _unread(words: Sequence[Value]) -> Clause:
+    return Clause(say("run {0}", joined(words)), known=False, obvious=True)
+
+
+def _computed_script(reader: Reader, code: Value) -> Clause:
+    (segment,) = code.segments
+    if segment.kind != "command":
+        return Clause(say("run the shell code in {0}", code))
+    producer = reader.substitution(segment)
+    risks = (commands.RUNS_DOWNLOAD,) if producer and producer.downloads else ()
+    inner = Value.of(segment.inner.strip(), code.start, code.end)
+    return Clause(say("run the output of {0} as shell code", inner), risks=risks)
+
+
+def read_statement(script: Script, statement: Statement, whole_line: bool = False) -> Reading:
+    node = statement.node
+    assert node is not None
+    reader = Reader(statement.source, script.function_comment)
+    start, end = statement.start - statement.offset, statement.end - statement.offset
+    clauses = [compounds.statement(reader, node, statement.header)]
+    if whole_line:
+        clauses += [lists.and_or(reader, follower, Input()) for follower in statement.followers]
+    if len(clauses) == 1:
+        return reader.reading(clauses[0], start, end)
+    together = lists.combined(in_sequence([clause.action() for clause in clauses]), clauses)
+    return reader.reading(together, start, end)
+
+
+def read_code(code: str) -> Reading | None:
+    """Read a piece of code whole, bodies included. None unless it is complete, valid Bash."""
+    body = parse(code)
+    if not body:
+        return None
+    reader = Reader(code, Script(code).function_comment if "{" in code else lambda _: None)
+    return reader.reading(lists.body(reader, body, Input()), 0, len(code))
