@@ -1,0 +1,11 @@
+---@type vim.lsp.Config
+return {
+  cmd = { 'bash2com-lsp', '--stdio' },
+  filetypes = { 'sh', 'bash' },
+  -- No root markers: the server reads only open buffers, so one process serves every project.
+  on_attach = function(client, buffer)
+    if vim.tbl_get(client.settings, 'bash2com', 'inlayHints') then
+      vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+    end
+  end,
+}

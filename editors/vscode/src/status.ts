@@ -1,0 +1,59 @@
+import * as vscode from "vscode";
+
+/** The body of the server's `bash2com/status` notification. */
+export interface Status {
+  state: "loading" | "ready" | "failed";
+  model?: string | null;
+  device?: string | null;
+  reason?: string | null;
+}
+
+/** A status bar item with the model and its device, shown while a script is in front. */
+export class StatusItem implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem(
+    "bash2com.status",
+    vscode.StatusBarAlignment.Right,
+  );
+  private readonly listeners = [
+    vscode.window.onDidChangeActiveTextEditor(() => this.followEditor()),
+    // This also fires when a document's language changes.
+    vscode.workspace.onDidOpenTextDocument(() => this.followEditor()),
+  ];
+
+  constructor() {
+    this.item.name = "bash2com";
+    this.followEditor();
+  }
+
+  show({ state, model, device, reason }: Status): void {
+    const failed = state === "failed";
+    this.item.backgroundColor = failed
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    this.item.command = failed
+      ? "bash2com.restart"
+      : { title: "Settings", command: "workbench.action.openSettings", arguments: ["bash2com"] };
+    if (state === "ready") {
+      this.item.text = `bash2com: ${model?.split("/").pop()} on ${device?.toUpperCase()}`;
+      this.item.tooltip = `Encoder: ${model}\n${reason}`;
+    } else if (failed) {
+      this.item.text = "$(warning) bash2com";
+      this.item.tooltip = `${reason}\nClick to restart the server.`;
+    } else {
+      this.item.text = "$(loading~spin) bash2com";
+      this.item.tooltip = "Loading the model";
+    }
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.item, ...this.listeners).dispose();
+  }
+
+  private followEditor(): void {
+    if (vscode.window.activeTextEditor?.document.languageId === "shellscript") {
+      this.item.show();
+    } else {
+      this.item.hide();
+    }
+  }
+}

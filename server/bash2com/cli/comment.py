@@ -1,0 +1,76 @@
+"""`bash2com comment`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from bash2com.cli.diff import unified_diff
+from bash2com.cli.files import read_text, replace_text
+from bash2com.cli.terminal import Progress, complain, write_exactly
+from bash2com.comments import comment_site, comment_text
+from bash2com.errors import Bash2ComError
+from bash2com.explainer import Explainer
+from bash2com.shell.script import Script
+
+
+def comment(
+    explainer: Explainer, names: Sequence[str], output: Literal["text", "diff", "write"], width: int
+) -> int:
+    """Comment each file. One that fails gets a message, and the others go on."""
+    progress = Progress()
+    status = 0
+    separator = ""
+    seen: set[Path] = set()
+    for number, name in enumerate(names, 1):
+        try:
+            script = Script(read_text(name))
+            path = Path(name).resolve()
+            if output == "diff" and path in seen:
+                continue  # A patch that changes a file twice does not apply.
+            seen.add(path)
+            label = f"{name} ({number} of {len(names)})" if len(names) > 1 else name
+            insertions = _insertions(explainer, script, width, progress, label)
+            if output == "diff":
+                write_exactly(unified_diff(_patch_name(path), script.text, insertions))
+            elif output == "text" and script.text:
+                write_exactly(separator + _inserted(script.text, insertions))
+                separator = "" if script.text.endswith("\n") else "\n"
+            elif insertions:
+                replace_text(name, script.text, _inserted(script.text, insertions))
+        except Bash2ComError as error:
+            complain(f"{name}: {error}")
+            status = 1
+    return status
+
+
+def _insertions(
+    explainer: Explainer, script: Script, width: int, progress: Progress, label: str
+) -> list[tuple[int, str]]:
+    targets = [
+        (statement, site)
+        for statement in script.statements()
+        if not statement.problem and (site := comment_site(script, statement))
+    ]
+    statements = [statement for statement, _ in targets]
+    explanations = explainer.explain_many(script, statements, whole_line=True)
+    tracked = progress.track(explanations, len(statements), label)
+    return sorted(
+        (site.offset, comment_text(site, explanation.summary.plain(), width))
+        for (_, site), explanation in zip(targets, tracked, strict=True)
+        if explanation.informative
+    )
+
+
+def _inserted(text: str, insertions: Sequence[tuple[int, str]]) -> str:
+    pieces = []
+    copied = 0
+    for offset, addition in insertions:
+        pieces += [text[copied:offset], addition]
+        copied = offset
+    return "".join([*pieces, text[copied:]])
+
+
+def _patch_name(path: Path) -> str:
+    """Patch tools follow neither symbolic links nor `..`, so name the real file."""
+    here = Path.cwd()
+    return path.relative_to(here if path.is_relative_to(here) else path.anchor).as_posix()

@@ -1,0 +1,49 @@
+"""`bash2com doctor`."""
+
+import platform
+from importlib.metadata import PackageNotFoundError, version
+
+from bash2com.cli.terminal import complain
+from bash2com.explainer import Explainer
+from bash2com.text import printable
+
+_RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
+_LIBRARIES = ("tokenizers", "tree-sitter", "tree-sitter-bash", "pygls")
+_TRIAL = "tar -xzf site.tar.gz -C /var/www"
+
+
+def doctor(explainer: Explainer) -> int:
+    """Print what is installed, then load the model and use it once."""
+    _row("bash2com", version("bash2com"))
+    _row("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
+    installed = {name: found for name in (*_RUNTIMES, *_LIBRARIES) if (found := _version(name))}
+    for name, found in installed.items():
+        _row(name, found)
+    if all(name in installed for name in _RUNTIMES):
+        complain(
+            "onnxruntime and onnxruntime-gpu overwrite each other's files. "
+            "Uninstall both, then install bash2com again."
+        )
+        return 1
+
+    runner = explainer.load()
+    manifest = runner.bundle.manifest
+    _row("Bundle", f"{runner.bundle.path} (format {manifest.format}, checksums match)")
+    _row("Encoder", manifest.encoder)
+    _row("Network", f"{manifest.parameters:,} parameters, {manifest.quantisation}")
+    _row("Device", f"{runner.device}: {runner.device_reason}")
+    trial = explainer.explain_code(_TRIAL)
+    _row("Trial", _TRIAL)
+    _row("", f"{trial.summary.plain()} ({trial.source})")
+    return 0
+
+
+def _version(distribution: str) -> str | None:
+    try:
+        return version(distribution)
+    except PackageNotFoundError:
+        return None
+
+
+def _row(label: str, value: str) -> None:
+    print(f"{label:18}{printable(value)}", flush=True)

@@ -1,0 +1,104 @@
+"""`bash2com explain`."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from bash2com.cli.files import read_text
+from bash2com.cli.terminal import Progress, complain, harmless
+from bash2com.errors import Bash2ComError
+from bash2com.explainer import Explainer
+from bash2com.explanation import Explanation
+from bash2com.shell.script import Script
+from bash2com.text import Text, printable
+
+_WIDEST_COLUMN = 28
+
+
+def explain_arguments(explainer: Explainer, codes: Sequence[str], *, as_json: bool) -> int:
+    """One answer for each argument, or for standard input when there is none."""
+    printer = _Printer(as_json, numbered=False)
+    status = 0
+    if not codes:
+        if sys.stdin.isatty():
+            complain("Reading a command from the terminal. End it with Ctrl-D.")
+        try:
+            codes = [read_text("-").removeprefix("\ufeff").strip("\r\n")]
+        except Bash2ComError as error:
+            raise Bash2ComError(f"standard input: {error}") from error
+    for number, code in enumerate(codes, 1):
+        try:
+            printer.show(explainer.explain_code(code), 1)
+        except Bash2ComError as error:
+            complain(f"argument {number}: {error}" if len(codes) > 1 else str(error))
+            status = 1
+            if as_json and len(codes) > 1:  # Readers match answers to arguments by position.
+                printer.show(Explanation(code, Text((str(error),)), "composed", (), (), False), 1)
+    return status
+
+
+def explain_file(explainer: Explainer, name: str, *, as_json: bool) -> int:
+    """One answer for each statement, in order."""
+    try:
+        script = Script(read_text(name))
+    except Bash2ComError as error:
+        raise Bash2ComError(f"{name}: {error}") from error
+    printer = _Printer(as_json, numbered=True)
+    statements = list(script.statements())
+    explanations = explainer.explain_many(script, statements)
+    if not sys.stdout.isatty():  # Otherwise the answers themselves show the progress.
+        explanations = Progress().track(explanations, len(statements), name)
+    for statement, explanation in zip(statements, explanations, strict=True):
+        printer.show(explanation, statement.line)
+    return 0
+
+
+class _Printer:
+    def __init__(self, as_json: bool, *, numbered: bool) -> None:
+        self._as_json = as_json
+        self._numbered = numbered
+        self._first = True
+
+    def show(self, explanation: Explanation, line: int) -> None:
+        if self._as_json:
+            print(json.dumps(_record(explanation, line)))
+            return
+        if not self._first:
+            print()
+        self._first = False
+        prefix = f"{line}: " if self._numbered else ""
+        if sys.stdout.isatty():
+            from bash2com.cli.colour import print_in_colour
+
+            print_in_colour(explanation, prefix)
+        else:
+            print(_plain(explanation, prefix))
+
+
+def _record(explanation: Explanation, line: int) -> dict[str, object]:
+    return {
+        "code": explanation.code,
+        "line": line,
+        "summary": explanation.summary.plain(),
+        "source": explanation.source,
+        "parts": [
+            {"text": part.text, "meaning": part.meaning.plain() if part.meaning else None}
+            for part in explanation.parts
+        ],
+        "risks": [risk.plain() for risk in explanation.risks],
+    }
+
+
+def _plain(explanation: Explanation, prefix: str) -> str:
+    lines = [prefix + harmless(explanation.code).replace("\r\n", "\n")]
+    lines.append(f"  {explanation.summary.plain()}")
+    lines += [f"  Risk: {risk.plain()}" for risk in explanation.risks]
+    if any(part.meaning for part in explanation.parts):
+        texts = [printable(part.text) for part in explanation.parts]
+        width = min(max(map(len, texts)), _WIDEST_COLUMN)
+        for text, part in zip(texts, explanation.parts, strict=True):
+            meaning = (
+                f"{'':{max(0, width - len(text))}}  {part.meaning.plain()}" if part.meaning else ""
+            )
+            lines.append(f"    {text}{meaning}")
+    return "\n".join(lines)

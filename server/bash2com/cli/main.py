@@ -1,0 +1,143 @@
+"""The `bash2com` command: its arguments, and how it ends."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from bash2com.cli.terminal import complain
+from bash2com.errors import Bash2ComError
+from bash2com.text import printable
+from bash2com_model.errors import ModelError
+
+# A shell reports a death by signal as 128 plus the signal's number.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+_NARROWEST = 20
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(_parse(argv))
+        sys.stdout.flush()
+    except (Bash2ComError, ModelError) as error:
+        complain(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        # Python would try the failed write again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _PIPE_CLOSED
+        complain(str(error.strerror or error))
+        return 1
+    return status
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    # These imports wait until here, so that --help and usage errors are instant.
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"bash2com {version('bash2com')}")
+        return 0
+
+    from bash2com.explainer import Explainer
+
+    explainer = Explainer(arguments.model, arguments.device)
+    if arguments.command == "doctor":
+        from bash2com.cli.doctor import doctor
+
+        return doctor(explainer)
+    if arguments.model or arguments.device == "cuda":
+        explainer.load()  # A wrong choice must fail whether or not the input needs the network.
+    if arguments.command == "comment":
+        from bash2com.cli.comment import comment
+
+        return comment(explainer, arguments.files, arguments.output, arguments.width)
+
+    from bash2com.cli.explain import explain_arguments, explain_file
+
+    if arguments.file is not None:
+        return explain_file(explainer, arguments.file, as_json=arguments.json)
+    return explain_arguments(explainer, arguments.code, as_json=arguments.json)
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bash2com",
+        description="Say what a Bash command does. Nothing is run, and nothing leaves the machine.",
+        epilog="Exit status: 0 on success, 1 if any input failed, 2 for wrong usage.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    _add_model_options(parser)
+    parser.set_defaults(model=None, device="auto")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add_command(name: str, purpose: str, example: str) -> argparse.ArgumentParser:
+        description = f"{purpose[0].upper()}{purpose[1:]}."
+        command = commands.add_parser(
+            name, help=purpose, description=description, epilog=f"Example: {example}"
+        )
+        _add_model_options(command)
+        return command
+
+    explain = add_command(
+        "explain", "explain commands or a script", "bash2com explain 'tar -xzf site.tar.gz'"
+    )
+    explain.add_argument(
+        "code", nargs="*", metavar="CODE", help="a command, in quotes (default: standard input)"
+    )
+    explain.add_argument("--file", help="explain each statement of FILE; - is standard input")
+    explain.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+    comment = add_command(
+        "comment", "add a comment above each statement", "bash2com comment --diff deploy.sh"
+    )
+    comment.add_argument("files", nargs="+", metavar="FILE", help="a script; - is standard input")
+    output = comment.add_mutually_exclusive_group()
+    for name, purpose in [("diff", "print a unified diff"), ("write", "change the files in place")]:
+        output.add_argument(
+            f"--{name}", dest="output", action="store_const", const=name, help=purpose
+        )
+    comment.add_argument(
+        "--width", type=_width, default=80, metavar="N", help="wrap at column N (default: 80)"
+    )
+    comment.set_defaults(output="text")
+
+    add_command("doctor", "show versions, the model and the device in use", "bash2com doctor")
+
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown:
+        hint = " (put each command in quotes)" if arguments.command == "explain" else ""
+        chosen = commands.choices.get(arguments.command, parser)
+        chosen.error(f"unrecognized arguments: {printable(' '.join(unknown))}{hint}")
+    if arguments.command is None and not arguments.version:
+        parser.error("a command is required: explain, comment or doctor")
+    if arguments.command == "explain" and arguments.code and arguments.file is not None:
+        explain.error("give either CODE or --file, not both")
+    if arguments.command == "comment" and arguments.output != "text" and "-" in arguments.files:
+        comment.error(f"--{arguments.output} needs a file, not standard input")
+    return arguments
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    # Without a default here, a command keeps the value that was given before its name.
+    options = parser.add_argument_group("model", argument_default=argparse.SUPPRESS)
+    options.add_argument(
+        "--model", type=Path, metavar="DIR", help="a model bundle (default: the shipped one)"
+    )
+    options.add_argument(
+        "--device", choices=["auto", "cpu", "cuda"], help="where the network runs (default: auto)"
+    )
+
+
+def _width(text: str) -> int:
+    if not text.isdecimal() or int(text) < _NARROWEST:
+        raise argparse.ArgumentTypeError(f"must be a whole number, {_NARROWEST} or more")
+    return int(text)

@@ -1,0 +1,210 @@
+"""The code actions: a comment, its other wordings, and comments for a whole file."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
+
+from bash2com.comments import Site, comment_site, comment_text
+from bash2com.lsp.documents import Snapshot
+from bash2com.lsp.engine import IsCancelled
+from bash2com.lsp.progress import ProgressBars
+from bash2com.lsp.session import Session
+from bash2com.shell.script import Statement
+from bash2com_model.errors import Cancelled
+
+if TYPE_CHECKING:
+    from bash2com.explainer import Explainer
+
+KIND = types.CodeActionKind.RefactorRewrite
+COMMENT_FILE = "bash2com.commentFile"
+_GENERATE_TITLE = "Generate comment"
+_FILE_TITLE = "Comment this file"
+_NOTHING_TO_ADD = "There is nothing to add: a comment would only repeat the code."
+
+
+@dataclass(frozen=True, slots=True)
+class _Target:
+    statement: Statement
+    site: Site
+
+
+class Actions:
+    def __init__(self, session: Session) -> None:
+        self.progress = ProgressBars(session)
+        self._session = session
+        resolved = session.capability("text_document.code_action.resolve_support.properties")
+        self._can_resolve = "edit" in (resolved or ())
+
+    async def offer(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        snapshot = self._session.snapshot(params.text_document.uri)
+        only = params.context.only
+        if snapshot is None or (only and not {"", "refactor", KIND.value}.intersection(only)):
+            return []
+        start, end = sorted(map(snapshot.positions.offset, (params.range.start, params.range.end)))
+        # Editors ask whenever the cursor moves. Only a request by the user is worth inference.
+        invoked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
+        job = partial(self._actions, snapshot, start, end, invoked)
+        return await self._session.compute(snapshot, job) or []
+
+    async def resolve(self, action: types.CodeAction) -> types.CodeAction:
+        match action.data:
+            case {"uri": str(uri), "version": int(version), "start": int(start), "end": int(end)}:
+                snapshot = self._session.snapshot(uri)
+            case _:
+                return action
+        if snapshot and snapshot.version == version:
+            edits = await self._comment(snapshot, start, end, None)
+            if not snapshot.outdated:
+                action.edit = self._workspace_edit(snapshot, edits) if edits else None
+                return action
+        raise JsonRpcContentModified("The document has changed. Ask for the action again.")
+
+    async def execute(self, params: types.ExecuteCommandParams) -> None:
+        match params.command, params.arguments:
+            case command, [str(uri)] if command == COMMENT_FILE:
+                document = self._session.documents.get(uri)
+            case _:
+                raise JsonRpcInvalidParams(f"The one command is {COMMENT_FILE}, with a URI.")
+        if document and document.refusal:
+            self._session.tell(document.refusal, types.MessageType.Warning)
+        if document is None or (snapshot := document.snapshot) is None:
+            return
+        size = len(snapshot.script.text)
+        edits = await self._comment(snapshot, 0, size, params.work_done_token, whole_file=True)
+        if snapshot.outdated:
+            self._session.tell("The document changed meanwhile, so no comments were added.")
+        elif edits:
+            # One edit for all the comments is one undo step.
+            edit = types.ApplyWorkspaceEditParams(
+                self._workspace_edit(snapshot, edits), _FILE_TITLE
+            )
+            await self._session.protocol.send_request_async(types.WORKSPACE_APPLY_EDIT, edit)
+
+    def _actions(
+        self,
+        snapshot: Snapshot,
+        start: int,
+        end: int,
+        invoked: bool,
+        explainer: "Explainer",
+        cancelled: IsCancelled,
+    ) -> list[types.CodeAction]:
+        script = snapshot.script
+        found = _targets(snapshot, start, end, cancelled)
+        # Until an action is resolved, it matters only whether there are none, one or several.
+        targets = list(islice(found, 2) if self._can_resolve else found)
+        actions = []
+        if targets and self._can_resolve:
+            actions.append(_unresolved(_GENERATE_TITLE, snapshot, start, end))
+        elif edits := self._edits(snapshot, targets, len(targets) > 1, explainer, cancelled):
+            edit = self._workspace_edit(snapshot, edits)
+            actions.append(types.CodeAction(_GENERATE_TITLE, KIND, edit=edit))
+
+        if invoked and len(targets) == 1:
+            for wording in explainer.wordings(script, targets[0].statement, cancelled)[1:]:
+                edits = [self._insertion(snapshot, targets[0].site, wording.plain())]
+                edit = self._workspace_edit(snapshot, edits)
+                actions.append(types.CodeAction(f"Comment: {wording.plain()}", KIND, edit=edit))
+
+        if targets or (invoked and any(_targets(snapshot, 0, len(script.text), cancelled))):
+            if self._session.capability("workspace.apply_edit"):
+                command = types.Command(_FILE_TITLE, COMMENT_FILE, arguments=[snapshot.uri])
+                actions.append(types.CodeAction(_FILE_TITLE, KIND, command=command))
+            elif self._can_resolve:
+                actions.append(_unresolved(_FILE_TITLE, snapshot, 0, len(script.text)))
+        return actions
+
+    async def _comment(
+        self,
+        snapshot: Snapshot,
+        start: int,
+        end: int,
+        token: types.ProgressToken | None,
+        *,
+        whole_file: bool = False,
+    ) -> list[types.TextEdit] | None:
+        """Comments for a span, with a progress bar when it holds several statements."""
+        compute = partial(self._session.compute, snapshot)
+        if not whole_file:
+            first = await compute(
+                lambda _, stop: [*islice(_targets(snapshot, start, end, stop), 2)]
+            )
+            if not first or len(first) == 1:
+                return await compute(partial(self._edits, snapshot, first or [], False))
+
+        async with self.progress.show("Writing comments", token) as progress:
+
+            def job(explainer: "Explainer", cancelled: IsCancelled) -> list[types.TextEdit]:
+                def stopped() -> bool:
+                    return progress.cancelled or cancelled()
+
+                targets = list(_targets(snapshot, start, end, stopped))
+                return self._edits(snapshot, targets, True, explainer, stopped, progress.advance)
+
+            edits = await compute(job, bulk=True)
+        if progress.cancelled:
+            return None
+        if edits == []:
+            self._session.tell(_NOTHING_TO_ADD)
+        return edits
+
+    def _edits(
+        self,
+        snapshot: Snapshot,
+        targets: list[_Target],
+        informative_only: bool,
+        explainer: "Explainer",
+        cancelled: IsCancelled,
+        advance: Callable[[int, int], None] | None = None,
+    ) -> list[types.TextEdit]:
+        statements = [target.statement for target in targets]
+        explained = explainer.explain_many(snapshot.script, statements, cancelled, whole_line=True)
+        edits = []
+        for done, (target, explanation) in enumerate(zip(targets, explained, strict=True), 1):
+            if explanation.informative or not informative_only:
+                edits.append(self._insertion(snapshot, target.site, explanation.summary.plain()))
+            if advance:
+                advance(done, len(targets))
+        return edits
+
+    def _insertion(self, snapshot: Snapshot, site: Site, sentence: str) -> types.TextEdit:
+        text = comment_text(site, sentence, self._session.settings.comment_width)
+        return types.TextEdit(snapshot.positions.range(site.offset, site.offset), text)
+
+    def _workspace_edit(
+        self, snapshot: Snapshot, edits: list[types.TextEdit]
+    ) -> types.WorkspaceEdit:
+        if self._session.capability("workspace.workspace_edit.document_changes"):
+            document = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
+            return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+        return types.WorkspaceEdit(changes={snapshot.uri: edits})
+
+
+def _unresolved(title: str, snapshot: Snapshot, start: int, end: int) -> types.CodeAction:
+    data: dict[str, Any] = {"uri": snapshot.uri, "version": snapshot.version}
+    return types.CodeAction(title, KIND, data=data | {"start": start, "end": end})
+
+
+def _selected(snapshot: Snapshot, start: int, end: int) -> Iterable[Statement]:
+    """The statements that a selection touches, or else the one that the cursor means."""
+    script = snapshot.script
+    if start < end:
+        return script.statements_between(start, end)
+    statement = script.statement_at(start)
+    # A comment goes above the first statement of a line, and then speaks for all of that line.
+    line = snapshot.positions.position(statement.start if statement else start).line
+    line_start, line_end = snapshot.positions.line_span(line)
+    return islice(script.statements_between(line_start, line_end), 1)
+
+
+def _targets(snapshot: Snapshot, start: int, end: int, cancelled: IsCancelled) -> Iterator[_Target]:
+    for statement in _selected(snapshot, start, end):
+        if cancelled():
+            raise Cancelled
+        if not statement.problem and (site := comment_site(snapshot.script, statement)):
+            yield _Target(statement, site)

@@ -1,0 +1,119 @@
+"""The open documents, each a snapshot that background work can hold while editing goes on."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from bash2com.errors import LimitError
+from bash2com.explanation import Explanation
+from bash2com.lsp.engine import IsCancelled
+from bash2com.lsp.positions import Counting, Positions
+from bash2com.shell.script import Script, Statement
+
+if TYPE_CHECKING:
+    from bash2com.explainer import Explainer
+
+_REMEMBERED_STATEMENTS = 256
+
+
+class Answers:
+    """What hovers on one version of a document have found, with one model."""
+
+    def __init__(self) -> None:
+        self._by_span: dict[tuple[int, int], Explanation] = {}
+
+    def covers(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in list(self._by_span))
+
+    def explanation(self, statement: Statement) -> Explanation | None:
+        return self._by_span.get((statement.start, statement.end))
+
+    def find(
+        self, script: Script, statement: Statement, explainer: "Explainer", cancelled: IsCancelled
+    ) -> Explanation:
+        """Explain a statement, unless that has been done. This is for a worker to call."""
+        if known := self.explanation(statement):
+            return known
+        explanation = explainer.explain(script, statement, cancelled)
+        # Two threads write here, and emptying is the one eviction that needs no lock.
+        if len(self._by_span) >= _REMEMBERED_STATEMENTS:
+            self._by_span.clear()
+        self._by_span[statement.start, statement.end] = explanation
+        return explanation
+
+
+class Snapshot:
+    """One version of a document that is within the limits."""
+
+    def __init__(self, uri: str, version: int, script: Script, positions: Positions) -> None:
+        self.uri = uri
+        self.version = version
+        self.script = script
+        self.positions = positions
+        self.answers = Answers()
+        self.outdated = False
+
+    def remembered(self, offset: int) -> tuple[Statement, Explanation] | None:
+        """A known answer. Finding a statement elsewhere may mean parsing a very long function."""
+        statement = self.script.statement_at(offset) if self.answers.covers(offset) else None
+        explanation = statement and self.answers.explanation(statement)
+        return (statement, explanation) if statement and explanation else None
+
+    def explained(
+        self, offset: int, explainer: "Explainer", cancelled: IsCancelled
+    ) -> tuple[Statement, Explanation] | None:
+        statement = self.script.statement_at(offset)
+        if statement is None or statement.problem:
+            return None
+        return statement, self.answers.find(self.script, statement, explainer, cancelled)
+
+
+class Document:
+    """Follows every edit, even past the size limit, so that it is served again once it shrinks."""
+
+    def __init__(self, item: types.TextDocumentItem, counting: Counting) -> None:
+        self._uri = item.uri
+        self._counting = counting
+        self._text = ""
+        self._script: Script | None = None
+        self.snapshot: Snapshot | None = None
+        self.refusal: str | None = None
+        # The line where the user was last seen.
+        self.focus = 0
+        self._replace(0, 0, item.text)
+        self._publish(item.version)
+
+    def change(self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent]) -> None:
+        self.close()
+        for change in changes:
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                ends = map(self._positions.offset, (change.range.start, change.range.end))
+                start, end = sorted(ends)
+                self.focus = change.range.start.line
+                self._replace(start, end, change.text)
+            else:
+                self._script = None
+                self._replace(0, len(self._text), change.text)
+        self._publish(version)
+
+    def close(self) -> None:
+        if self.snapshot:
+            self.snapshot.outdated = True
+        self.snapshot = None
+
+    def _replace(self, start: int, end: int, new_text: str) -> None:
+        try:
+            if self._script is None:
+                self._script = Script(self._text[:start] + new_text + self._text[end:])
+            else:
+                self._script = self._script.edited(start, end, new_text)
+            self._text, self.refusal = self._script.text, None
+        except LimitError as error:
+            self._text = self._text[:start] + new_text + self._text[end:]
+            self._script, self.refusal = None, str(error)
+        self._positions = Positions(self._text, self._counting, self._script)
+
+    def _publish(self, version: int) -> None:
+        if self._script is not None:
+            self.snapshot = Snapshot(self._uri, version, self._script, self._positions)

@@ -1,0 +1,125 @@
+"""The explainer behind the server: loading it, replacing it, and running it off the event loop."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
+
+from bash2com.lsp import faults
+from bash2com_model.errors import DeviceError, ModelError
+
+if TYPE_CHECKING:
+    from bash2com.explainer import Explainer
+    from bash2com_model.runner import Runner
+
+T = TypeVar("T")
+IsCancelled: TypeAlias = Callable[[], bool]
+Job: TypeAlias = Callable[["Explainer", IsCancelled], T]
+Status: TypeAlias = dict[str, str | None]
+Device: TypeAlias = Literal["auto", "cpu", "cuda"]
+
+
+class Engine:
+    def __init__(self, warn: Callable[[str], None], announce: Callable[[Status], None]) -> None:
+        """Both callbacks are called on the event loop."""
+        self._warn = warn
+        self._announce = announce
+        self._loader = ThreadPoolExecutor(1, "load")
+        # A hover must not queue behind a whole file, so each kind of work has its thread.
+        self._urgent = ThreadPoolExecutor(1, "urgent")
+        self._bulk = ThreadPoolExecutor(1, "bulk")
+        self._choice: tuple[Path | None, Device] | None = None
+        self._explainer: Future[Explainer] = Future()
+        self._runner: Runner | None = None
+        self.status: Status = _status("loading")
+
+    def choose(self, model: Path | None, device: Device) -> bool:
+        """Start loading in the background, unless nothing has changed. Says whether it has."""
+        if self._choice == (model, device):
+            return False
+        self._choice = model, device
+        chosen = self._explainer = Future["Explainer"]()
+        self._runner, self.status = None, _status("loading")
+        problems: list[str] = []
+
+        def finish(loading: "asyncio.Future[Runner | None]") -> None:
+            if chosen is self._explainer:
+                for problem in problems:
+                    self._warn(problem)
+                self._runner = loading.result()
+                if self._runner is None:
+                    self.status = _status("failed", reason=problems[-1])
+                    self._announce(self.status)
+                self._follow_device()
+
+        loop = asyncio.get_running_loop()
+        loading = loop.run_in_executor(self._loader, _load, model, device, chosen, problems)
+        loading.add_done_callback(finish)
+        return True
+
+    async def run(self, job: Job[T], outdated: IsCancelled, *, bulk: bool = False) -> T:
+        """Run `job` on a worker. It is told to stop when this task is cancelled or `outdated`."""
+        abandoned = threading.Event()
+        explainer = self._explainer
+
+        def work() -> T:
+            return job(explainer.result(), lambda: abandoned.is_set() or outdated())
+
+        try:
+            pool = self._bulk if bulk else self._urgent
+            return await asyncio.get_running_loop().run_in_executor(pool, work)
+        finally:
+            abandoned.set()
+            self._follow_device()
+
+    def _follow_device(self) -> None:
+        """A runner moves to the CPU by itself when the GPU fails."""
+        runner = self._runner
+        if runner and runner.device != self.status["device"]:
+            model = runner.bundle.manifest.encoder
+            self.status = _status("ready", model, runner.device, runner.device_reason)
+            self._announce(self.status)
+
+
+def _load(
+    model: Path | None, device: Device, chosen: "Future[Explainer]", problems: list[str]
+) -> "Runner | None":
+    """Put the explainer in `chosen`, falling back to the default of whichever choice fails."""
+    try:
+        from bash2com.explainer import Explainer
+
+        while True:
+            explainer = Explainer(model, device)
+            if model is None and device != "cuda":
+                # Nothing is left to fall back to, so requests can start while the network loads.
+                chosen.set_result(explainer)
+            try:
+                runner = explainer.load()
+            except ModelError as error:
+                if chosen.done():
+                    problems.append(str(error))
+                    return None
+                if device == "cuda" and (isinstance(error, DeviceError) or model is None):
+                    problems.append(f"{error} Using the CPU.")
+                    device = "cpu"
+                else:
+                    problems.append(f"{error} Using the shipped model.")
+                    model = None
+                continue
+            if not chosen.done():
+                chosen.set_result(explainer)
+            return runner
+    except Exception as error:
+        faults.log(error)
+        if not chosen.done():
+            chosen.set_exception(error)
+        problems.append("The model could not be loaded. Run `bash2com doctor` to see why.")
+        return None
+
+
+def _status(
+    state: str, model: str | None = None, device: str | None = None, reason: str | None = None
+) -> Status:
+    return {"state": state, "model": model, "device": device, "reason": reason}

@@ -1,0 +1,43 @@
+"""Inlay hints: each line's summary, shown at its end."""
+
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from bash2com.lsp.documents import Snapshot
+from bash2com.lsp.engine import IsCancelled
+from bash2com.shell.script import Statement
+
+if TYPE_CHECKING:
+    from bash2com.explainer import Explainer
+
+# Some editors ask for the whole document after every edit.
+MOST_HINTS = 400
+
+
+def inlay_hints(
+    snapshot: Snapshot,
+    span: types.Range,
+    focus: int,
+    explainer: "Explainer",
+    cancelled: IsCancelled,
+) -> list[types.InlayHint]:
+    """Hints for the lines of `span`; where there are too many, for those nearest to `focus`."""
+    positions = snapshot.positions
+    start, _ = positions.line_span(span.start.line)
+    _, end = positions.line_span(span.end.line)
+    first_on_line: dict[int, Statement] = {}
+    for statement in snapshot.script.statements_between(start, end):
+        if start <= statement.start <= end:
+            first_on_line.setdefault(statement.line, statement)
+    nearest = sorted(first_on_line, key=lambda line: abs(line - 1 - focus))[:MOST_HINTS]
+    statements = [first_on_line[line] for line in sorted(nearest)]
+
+    explanations = explainer.explain_many(snapshot.script, statements, cancelled, whole_line=True)
+    hints = []
+    for statement, explanation in zip(statements, explanations, strict=True):
+        if explanation.informative:
+            _, line_end = positions.line_span(positions.position(statement.start).line)
+            label = explanation.summary.plain()
+            hints.append(types.InlayHint(positions.position(line_end), label, padding_left=True))
+    return hints

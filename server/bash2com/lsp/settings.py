@@ -1,0 +1,67 @@
+"""The server's settings, and reading them from what a client sends."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from bash2com.text import code_span
+
+SECTION = "bash2com"
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    model: Path | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    comment_width: int = 80
+    hover_detail: Literal["full", "summary"] = "full"
+    inlay_hints: bool = False
+
+
+# For each setting: its field, what it must be, and the test of that.
+_RULES: dict[str, tuple[str, str, Callable[[Any], bool]]] = {
+    "model": ("model", "the path of a folder", lambda v: isinstance(v, str) and "\0" not in v),
+    "device": ("device", '"auto", "cpu" or "cuda"', lambda v: v in ("auto", "cpu", "cuda")),
+    "commentWidth": (
+        "comment_width",
+        "a whole number, 20 or more",
+        lambda v: isinstance(v, int) and v >= 20,
+    ),
+    "hoverDetail": ("hover_detail", '"full" or "summary"', lambda v: v in ("full", "summary")),
+    "inlayHints": ("inlay_hints", "true or false", lambda v: isinstance(v, bool)),
+}
+
+
+def read_settings(*layers: object, root: Path | None = None) -> tuple[Settings, list[str]]:
+    """Combine layers, the last winning. A bad value gives a message and its default."""
+    problems = []
+    given: dict[str, Any] = {}
+    for layer in layers:
+        if isinstance(layer, Mapping):
+            layer = layer.get(SECTION, layer)
+        if isinstance(layer, Mapping):
+            given |= {name: value for name, value in layer.items() if value not in (None, "")}
+        elif layer:  # Lua sends an empty table as a list.
+            problems.append("The settings must be an object. Using the defaults.")
+
+    fields: dict[str, Any] = {}
+    for name, value in given.items():
+        if name not in _RULES:
+            problems.append(
+                f"There is no setting {code_span(name)}. The settings are {', '.join(_RULES)}."
+            )
+            continue
+        field, expected, holds = _RULES[name]
+        if holds(value):
+            fields[field] = value
+        else:
+            problems.append(
+                f"The setting {name} must be {expected}, not {code_span(json.dumps(value)[:60])}. "
+                "Using the default."
+            )
+    if "model" in fields:
+        fields["model"] = (root or Path()) / os.path.expanduser(fields["model"])
+    return Settings(**fields), problems
