@@ -183,7 +183,7 @@ def _items(lines: list[str]) -> Iterator[tuple[int, str, str]]:
             stacked = []
             continue
         below = _paragraph_below(lines, number)
-        tag, description = [*re.split(r"(?<!,) {2,}", text, maxsplit=1), ""][:2]
+        tag, description = [*re.split(r"(?<![, ]) {2,}(?![ -])", text, maxsplit=1), ""][:2]
         if _TABLE_ROW.match(description):
             continue
         if _spellings(tag) and description:
@@ -232,7 +232,7 @@ def _paragraph_below(lines: list[str], number: int) -> str:
 def _spellings(tag: str, capital_placeholders: bool = False) -> dict[str, bool]:
     """Map a tag's spellings to whether they need a value. Prose gives none."""
     values: dict[str, str] = {}
-    for part in re.split(r"(?:, *| ?\| ?| or | )(?=--?[\w\[?#@])", tag):
+    for part in re.split(r"(?:, *| ?\| ?| or | +)(?=--?[\w\[?#@])", tag):
         match = _SPELLING.fullmatch(part.strip())
         if match is None or not _VALUE.fullmatch(match[2]):
             return {}
@@ -241,13 +241,21 @@ def _spellings(tag: str, capital_placeholders: bool = False) -> dict[str, bool]:
     for first, second in list(combinations(values, 2)):
         if _opposites(first, second) or _opposites(second, first):
             values.pop(second, None)
-    needs = {s: v != "" and not re.fullmatch(r" ?\[.*\]", v) for s, v in values.items()}
-    # In `-o, --output=FILE` the last spelling shows the value for all.
-    *earlier, last = values
-    fixed = capital_placeholders and re.fullmatch(r"=[a-z-]+", values[last])
-    if needs[last] and not fixed and not any(values[spelling] for spelling in earlier):
-        return dict.fromkeys(values, True)
+    needs = {spelling: _is_required(value) for spelling, value in values.items()}
+    # In `-o, --output=FILE` the value is shown once, for every spelling.
+    shown = [spelling for spelling, value in values.items() if value]
+    if shown and all(needs[spelling] for spelling in shown):
+        fixed = capital_placeholders and re.fullmatch(r"=[a-z-]+", values[shown[-1]])
+        return needs if fixed else dict.fromkeys(values, True)
     return needs
+
+
+def _is_required(value: str) -> bool:
+    """Whether anything of a value's placeholder stands outside brackets."""
+    removed = 1
+    while removed:
+        value, removed = re.subn(r"\[[^\[\]]*\]", "", value)
+    return value.strip(" .") != ""
 
 
 def _opposites(on: str, off: str) -> bool:
