@@ -13,7 +13,7 @@ from bash2com.text import printable
 _MIN_TEXT_WIDTH = 20  # However deep the indentation.
 
 # A word, in which a code span counts as one letter.
-_UNBREAKABLE = re.compile(r"(?:(`++)(?:[^`]++|(?!\1(?!`))`++)*+\1|`++|[^ `]++)++")
+_UNBREAKABLE = re.compile(r"(?:(`+)(?!`).*?(?<!`)\1(?!`)|`+|[^ `]+)+")
 # The character that would make a line a modeline or a coding cookie, or join it to the next.
 _ACTIVE = re.compile(
     r"(?:^| )(?:[vV]im(?:[<=>]?\d+)?|vi|ex|kate):|Local Variables:|coding[:=]|-\*(?=-)|\\$"

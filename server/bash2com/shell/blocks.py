@@ -7,6 +7,7 @@ boundary again. A broken block depends on the text after it, and is never carrie
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bash2com.shell.lexer import Fault, Lexer
 from bash2com.shell.offsets import Offsets
@@ -21,6 +22,23 @@ _FAULTS_TRACED = 16
 _LAST_COMMAND = re.compile(r"exit(?:[ \t]|\Z)|exec[ \t]+(?![ \t0-9<>&{])")
 
 
+@dataclass(frozen=True)
+class Functions:
+    definitions: tuple[tuple[str, str], ...] = ()  # Each one's name, and the comment above it.
+
+    @cached_property
+    def comments(self) -> dict[str, set[str]]:
+        comments: dict[str, set[str]] = {}
+        for name, lines in self.definitions:
+            comments.setdefault(name, set()).add(lines)
+        return comments
+
+    def spliced(self, low: int, high: int, new: tuple[tuple[str, str], ...]) -> "Functions":
+        old = self.definitions
+        # Most edits change no definition, and then the index by name is kept.
+        return self if old[low:high] == new else Functions(old[:low] + new + old[high:])
+
+
 @dataclass(frozen=True, slots=True)
 class Blocks:
     ends: Offsets = field(default_factory=Offsets)
@@ -28,7 +46,7 @@ class Blocks:
     suspects: Offsets = field(default_factory=Offsets)  # Quotes that may have lost their partner.
     exits: Offsets = field(default_factory=Offsets)  # Ends of the blocks that leave the script.
     function_starts: Offsets = field(default_factory=Offsets)
-    functions: tuple[tuple[str, str], ...] = ()  # Each one's name, and the comment lines above it.
+    functions: Functions = field(default_factory=Functions)
 
     def start(self, index: int) -> int:
         return self.ends[index - 1] if index else 0
@@ -111,7 +129,7 @@ class _Rescan:
             old.suspects.spliced(*window(old.suspects, 1), self._suspects, self._shift),
             old.exits.spliced(*window(old.exits, 0), self._exits, self._shift),
             old.function_starts.spliced(low, high, self._function_starts, self._shift),
-            (*old.functions[:low], *self._functions, *old.functions[high:]),
+            old.functions.spliced(low, high, tuple(self._functions)),
         )
 
     def _repair(self, start: int, fault: Fault) -> tuple[int, Scan]:

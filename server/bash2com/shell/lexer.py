@@ -6,38 +6,53 @@ from functools import cached_property
 
 from bash2com.shell.limits import MAX_NESTING
 
+
+def _any_of(*pieces: str) -> str:
+    """A pattern for any run of the pieces, which never backtracks.
+
+    It is an atomic group because `(...)*+` matches wrongly before Python 3.11.5.
+    """
+    return f"(?>(?:{'|'.join(pieces)})*)"
+
+
 CONTINUATION = r"\\\r?\n"
-BLANKS = rf"(?:[ \t]++|{CONTINUATION})*+"
-WORD_BREAK = rf"(?=(?:{CONTINUATION})*+(?:[ \t\n|&;()]|[<>](?!\()|\r\n|\Z))"
+BLANKS = _any_of(r"[ \t]++", CONTINUATION)
+WORD_BREAK = rf"(?={_any_of(CONTINUATION)}(?:[ \t\n|&;()]|[<>](?!\()|\r\n|\Z))"
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 
+_ESCAPE = r"\\[\s\S]"
 _FLAT_PARAMETER = r"""\$\{[^}'"`$\\\n]*+\}|\$\$"""
-_IN_QUOTES = rf"""\\[\s\S]|{_FLAT_PARAMETER}|\$(?![({{\[])"""
-# A piece of a word that nests nothing and stays on its line.
-FLAT_PIECE = (
-    r"""(?:[^ \t\r\n|&;()<>'"`$\\]++|\\[^\r\n]|'[^'\n]*+'"""
-    rf"""|"(?:[^"`$\\\n]++|{_IN_QUOTES})*+"|{_FLAT_PARAMETER}|\$(?![({{\['"]))"""
+_PLAIN_DOLLAR = r"""\$\$|\$(?![({\['"])"""
+_IN_QUOTES = rf"{_ESCAPE}|{_FLAT_PARAMETER}|\$(?![({{\[])"
+# A piece of a word that nests nothing and holds no line end.
+FLAT_PIECE = "|".join(
+    [
+        r"""[^ \t\r\n|&;()<>'"`$\\]++""",
+        r"\\[^\r\n]",
+        r"'[^'\n]*+'",
+        '"' + _any_of(r'[^"`$\\\n]++', _IN_QUOTES) + '"',
+        _FLAT_PARAMETER,
+        _PLAIN_DOLLAR,
+    ]
 )
 
 _FLAT = re.compile(
-    rf"(?:{FLAT_PIECE}|\\?\r(?!\n)|\\\Z|(?!{WORD_BREAK})(?:{CONTINUATION})++)*+",
+    _any_of(FLAT_PIECE, r"\\?\r(?!\n)", r"\\\Z", rf"(?!{WORD_BREAK})(?:{CONTINUATION})+")
 )
-_QUOTED_TEXT = re.compile(rf"""(?:[^"`$\\]++|{_IN_QUOTES})*+""")
+_QUOTED_TEXT = re.compile(_any_of(r'[^"`$\\]++', _IN_QUOTES))
 _SINGLE_QUOTED = re.compile(r"'[^']*+'")
-_ANSI_QUOTED = re.compile(r"\$'(?:[^'\\]++|\\[\s\S])*+'")
-_BACKTICKED = re.compile(r"`(?:[^`\\]++|\\[\s\S])*+`")
-_INERT = r"""\\[\s\S]|\$\$|\$(?![({\['"])"""
+_ANSI_QUOTED = re.compile(r"\$'" + _any_of(r"[^'\\]++", _ESCAPE) + "'")
+_BACKTICKED = re.compile("`" + _any_of(r"[^`\\]++", _ESCAPE) + "`")
 _BRACKETED_TEXT = {
-    ")": re.compile(rf"""(?:[^()'"`$\\]++|{_INERT})*+"""),
-    "]": re.compile(rf"""(?:[^\[\]'"`$\\]++|{_INERT})*+"""),
-    "}": re.compile(rf"""(?:[^}}'"`$\\]++|{_INERT})*+"""),
+    closer: re.compile(_any_of(rf"""[^{brackets}'"`$\\]++""", _ESCAPE, _PLAIN_DOLLAR))
+    for closer, brackets in {")": "()", "]": r"\[\]", "}": "}"}.items()
 }
 _OPENER = re.compile(r"""\$\(\(|[$<>]\(|\$[{\['"]|.""", re.DOTALL)
 _ARRAY_NAME = re.compile(rf"{NAME}(?:\[.*\])?\+?=(?:{CONTINUATION})*", re.DOTALL)
-_SUBSCRIPTED = re.compile(rf"{NAME}(?=\[[^\n]{{0,1000}}?\]\+?=)")
+_SUBSCRIPTED = re.compile(rf"{NAME}\[")
 _BLANKS = re.compile(BLANKS)
 _TABS = re.compile(r"\t*")
-_LINE_GAP = re.compile(rf"(?:[ \t\n]++|\r\n|{CONTINUATION}|#[^\n]*+)*+")
+_LINE_GAP = re.compile(_any_of(r"[ \t\n]++", r"\r\n", CONTINUATION, r"#[^\n]*+"))
 
 
 class Fault(Exception):
@@ -99,7 +114,7 @@ class Lexer:
         if self.at("#", start):
             return start
         if may_assign and (name := _SUBSCRIPTED.match(text, start, self.end)):
-            position = self.bracket_end(name.end() + 1, "]", depth + 1)
+            position = self.bracket_end(name.end(), "]", depth + 1)
         while (position := self.skip(_FLAT, position)) < self.end:
             char = text[position]
             if char in "'\"`$" or self.at(("<(", ">("), position):
@@ -227,7 +242,7 @@ class Lexer:
         """The ends of the body that begins at `start` and of its closing line, if it has one."""
         text = self.text
         # Without this, a file full of open heredocs would be searched once for each.
-        if self._open_heredocs > 8 and not substituted and delimiter not in self._lines:
+        if self._open_heredocs > 8 and delimiter not in self._possible_delimiters:
             return None
         # After a line that ends in LF alone, a carriage return is data, as it is to Bash.
         ends = ("\n", "\r\n") if text.endswith("\r\n", 0, start) else ("\n",)
@@ -250,9 +265,10 @@ class Lexer:
         return None
 
     @cached_property
-    def _lines(self) -> frozenset[str]:
-        lines = self.text[: self.end].replace("\r\n", "\n").split("\n")
-        return frozenset(lines).union(line.lstrip("\t") for line in lines)
+    def _possible_delimiters(self) -> set[str]:
+        lines = set(self.text[: self.end].replace("\r\n", "\n").split("\n"))
+        lines |= {line.lstrip("\t") for line in lines}
+        return lines | {line.partition(")")[0] for line in lines}
 
 
 def is_continued(text: str, line_start: int) -> bool:

@@ -23,10 +23,10 @@ _RESERVED = (
     r"(?:if|then|elif|else|fi|while|until|for|select|do|done|case|esac|in|function|time|coproc"
     rf"|[{{}}!]|\[\[|\]\]){WORD_BREAK}"
 )
-_FLAT_ITEM = rf"(?:(?:>>|[<>]&?)[ \t]*+)?(?!#){FLAT_PIECE}++"
+_FLAT_ITEM = rf"(?:(?:>>|[<>]&?)[ \t]*+)?(?!#)(?>(?:{FLAT_PIECE})+)"
 # Most commands are flat, and one match is several times faster than reading them word by word.
 _FLAT_COMMAND = (
-    rf"(?!{NAME}\[){_FLAT_ITEM}(?:[ \t]*+{_FLAT_ITEM})*+(?=[ \t]*+(?:[;|\n)#]|&(?!>)|\r\n|\Z))"
+    rf"(?!{NAME}\[)(?>(?:[ \t]*+{_FLAT_ITEM})+)(?=[ \t]*+(?:[;|\n)#]|&(?!>)|\r\n|\Z))"
 )
 _NEXT = re.compile(
     rf"{BLANKS}(?:(?P<newline>\r?\n)|(?P<comment>#[^\n]*+)|(?P<reserved>{_RESERVED})"
@@ -36,7 +36,7 @@ _NEXT = re.compile(
 _EMPTY_PARENTHESES = re.compile(rf"{BLANKS}\({BLANKS}\)")
 _COMPOUND = rf"(?:\(|(?:if|while|until|for|select|case|\{{|\[\[){WORD_BREAK})"
 _STARTS_COMPOUND = re.compile(_COMPOUND)
-_COPROCESS_NAME = re.compile(rf"{BLANKS}(?!{_COMPOUND})({FLAT_PIECE}++){BLANKS}(?={_COMPOUND})")
+_COPROCESS_NAME = re.compile(rf"{BLANKS}(?!{_COMPOUND})({NAME}){WORD_BREAK}{BLANKS}(?={_COMPOUND})")
 _TIME_OPTION = re.compile(rf"{BLANKS}(-p|--){WORD_BREAK}")
 _NO_COMMAND = re.compile(rf"{BLANKS}(?:[;\n#]|\r\n|\Z)")
 _IN = re.compile(rf"in{WORD_BREAK}")
@@ -150,12 +150,12 @@ class Scanner:
             self._read_simple(start)
 
     def unexpected(self, start: int) -> Fault:
-        return Fault(start, "This is not valid Bash syntax.")
+        problem = "A substitution is not closed or not valid." if self._substituted else None
+        return Fault(start, problem or "This is not valid Bash syntax.")
 
     def finish(self) -> None:
         if self.frames or self.pending or self._substituted or self.is_dangling():
-            problem = "A `(` is not closed." if self._substituted else "This is not complete."
-            raise Fault(self.position, problem)
+            raise self.unexpected(self.position)
         self.end_list()
         self.done = True
 

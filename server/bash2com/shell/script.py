@@ -110,22 +110,16 @@ class Script:
             return None
         outline, start = self.outline_at(offset)
         entry = outline.entry_at(offset - start)
-        return entry and self._statement(entry, outline, start)
+        return self._statement(entry, outline, start) if entry else None
 
     def function_comment(self, name: str) -> str | None:
         """What the comment above a function says; None if the script has no such function."""
-        if name not in self._function_comments:
+        comments = self._blocks.functions.comments.get(name)
+        if comments is None:
             return None
         # Which of several definitions a call reaches is not known, so they must agree.
-        said = {prose(lines) for lines in self._function_comments[name]} - {""}
+        said = {prose(lines) for lines in comments} - {""}
         return said.pop() if len(said) == 1 else ""
-
-    @cached_property
-    def _function_comments(self) -> dict[str, set[str]]:
-        comments: dict[str, set[str]] = {}
-        for name, lines in self._blocks.functions:
-            comments.setdefault(name, set()).add(lines)
-        return comments
 
     @cached_property
     def certain_end(self) -> int:

@@ -52,7 +52,7 @@ def _is_blank(text: str, start: int, end: int) -> bool:
 
 def prose(comment_lines: str) -> str:
     """What comment lines say, as one line."""
-    words = []
+    words: list[str] = []
     for line in comment_lines.split("\n"):
         if not is_directive(line := line.strip()):
             words += (word for word in line.lstrip("#").split() if not _RULE.fullmatch(word))
