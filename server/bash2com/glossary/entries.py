@@ -45,11 +45,13 @@ class Entry:
     examples: Sequence[str] = ()
     options_first: bool = False
     dashless: bool = False
+    no_bundles: bool = False
     dash_operands: bool = False
     number_option: str | None = None
     word_option: str | None = None
     inherit: bool = False
     builtin: bool = False
+    filter: bool = False
     options: Mapping[str, Option] = field(default_factory=dict)
     operands: Mapping[str, str] = field(default_factory=dict)
     phrases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -17,6 +17,8 @@ _OPTION_VARIABLE = re.compile(
     r"|\$\{\w+:?\+\s*[\"']?-.*\}",
     re.IGNORECASE,
 )
+# The script's own arguments may be options just as well as operands.
+_FORWARDED = re.compile(r"\$[@*]|\$\{(?:[@*](?::.*)?|1\+.*)\}")
 HELP = Option(("--help",), "print the program's help")
 VERSION = Option(("--version",), "print the program's version")
 
@@ -146,13 +148,19 @@ class _Sorter:
 
     def _option_variable(self, word: Value) -> bool:
         entry = self.call.entry
-        splits = word.splat or not any(segment.quoted for segment in word.segments)
-        if word.literal or not splits or entry.builtin or not _OPTION_VARIABLE.fullmatch(word.text):
+        if word.literal or entry.builtin or entry.dash_operands:
+            return False
+        if _FORWARDED.fullmatch(word.text) and "command" not in entry.operands:
+            self.call.certain = False
+        splits = "[@]" in word.text or not any(segment.quoted for segment in word.segments)
+        if not splits or not _OPTION_VARIABLE.fullmatch(word.text):
             return False
         self.call.option_variables.append(word)
         return True
 
     def _is_bundle(self, text: str) -> bool:
+        if any(entry.no_bundles for entry in self.call.entry.lineage()):
+            return False
         for letter in text[1:]:
             option = self.call.entry.accepted(text[0] + letter)
             if option is None or option.values:

@@ -115,10 +115,13 @@ def concatenated(*runs: Iterable[str | Value] | None) -> Tokens:
     return tuple(token for run in runs for token in run or ())
 
 
-def in_sequence(steps: Sequence[Wording]) -> Wording:
+def in_sequence(steps: Sequence[Wording]) -> tuple[Wording, ...]:
     """`a, then b`; `a, b, then c`; with semicolons where the steps have commas of their own."""
     *rest, last = steps
     if not rest:
-        return last
+        return (last,)
+    if any(re.search(r"(^|[;,] )(if|for each|repeatedly|when|on) .*,", prose(step)) for step in rest):
+        # A plain "then" would seem to continue the condition or the loop.
+        return (separated(rest, "; after that, "), "; after that, ", last)
     pause = "; " if len(rest) > 1 and any("," in prose(step) for step in steps) else ", "
     return (separated(rest, pause), pause, "then ", last)

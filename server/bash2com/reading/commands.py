@@ -10,7 +10,7 @@ from bash2com.reading.arguments import HELP, VERSION, Call, manual_entry, read_c
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.context import Context, Input
 from bash2com.reading.programs import awk, builtins, find, jq, sed, xargs
-from bash2com.reading.values import Value, brace_expanded, joined
+from bash2com.reading.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
 from bash2com.wording import Quote, Wording, marked_up
 
@@ -54,6 +54,10 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         return _computed(context, name, arguments)
     if plain in ("[", "test"):
         return conditions.test_command(context, name, arguments)
+    if re.fullmatch(r"python[\d.]*", plain) and [a.text for a in arguments[:2]] == ["-m", "pip"]:
+        context.note(name, "command", "run Python")
+        context.note(arguments[0], "option", "run the module that follows as a program")
+        return program(context, arguments[1:], stdin)
     if plain == ":" and arguments:
         return builtins.colon(context, name, arguments)
     entry = entries.lookup(plain) or manual_entry(plain)
@@ -124,8 +128,10 @@ def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin:
 
 def _function_call(context: Context, words: Sequence[Value], comment: str) -> Clause:
     name, *arguments = words
-    remark: Wording = (" (", Quote(comment.rstrip("."), bare=True), ")") if comment else ()
-    context.note(name, "command", ("a function of this script", remark))
+    described = (": ", Quote(comment, bare=True)) if comment else ()
+    context.note(name, "command", ("a function of this script", described))
+    gist = shortened(re.split(r"\.(?:\s|$)", comment)[0])
+    remark: Wording = (' ("', Quote(gist, bare=True), '")') if gist else ()
     for position, argument in enumerate(arguments, 1):
         context.note(argument, "operand", f"an argument for the function (number {position})")
     return Clause(("call the function ", name.quote, remark, _with(arguments)), obvious=not comment)

@@ -41,7 +41,7 @@ def statement(
         case = next(
             (c for c in _commands(node) if isinstance(c, tree.Case) and header in c.arms), None
         )
-        subject = _subject(context, case) if case else "the word"
+        subject = expansions.subject(context.value(case.subject)) if case else "the word"
         matched = _matches(context, header, subject)
         opening = say("handle the case where {0}", matched) if matched else "handle any other value"
         if header.body and _on_one_line(context, header.patterns[0].start, header.body[-1].end):
@@ -292,12 +292,6 @@ def _counting(context: Context, node: tree.CountingFor, whole: bool) -> Clause:
     return replace(lists.combined(worded, [done]), obvious=False)
 
 
-def _subject(context: Context, node: tree.Case) -> Wording:
-    value = context.value(node.subject)
-    worded = expansions.described(value)
-    return value.quote if "," in prose(worded) or value.splat else worded
-
-
 def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | None:
     """When an arm is taken; None for the one that takes anything."""
     patterns = [context.value(word) for word in arm.patterns]
@@ -316,7 +310,7 @@ def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | Non
 
 def _case(context: Context, node: tree.Case, whole: bool) -> Clause:
     _keyword(context, tree.Word("case", node.start))
-    subject = _subject(context, node)
+    subject = expansions.subject(context.value(node.subject))
     context.note(node.subject, "operand", "the word to match against the patterns")
     header = Clause(say("choose a branch by the value of {0}", subject), obvious=True)
     if not whole or not node.arms:

@@ -10,7 +10,7 @@ from bash2com.reading.context import Context
 from bash2com.reading.values import Value, joined
 from bash2com.shell.tree import Conditional, Word
 from bash2com.text import Code
-from bash2com.wording import Wording, listed, prose, separated
+from bash2com.wording import Wording, listed, phrase, prose, separated
 
 
 def _is(quality: str) -> tuple[str, str]:
@@ -67,6 +67,7 @@ _BINARY: dict[str, tuple[Wording, Wording]] = {
     "-ef": _is("the same file as"),
 }
 _TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
+_SINGULAR = re.compile(r"the(?: (?!\w*[^su\W]s\b)[\w§']+){1,6}")
 _MAX_NESTING = 16
 
 
@@ -80,6 +81,8 @@ def either(tests: Sequence[Test], conjunction: str) -> Test:
         return tests[0]
 
     def side(wordings: Sequence[Wording], word: str) -> Wording:
+        if merged := _merged(wordings, word):
+            return merged
         other = " and " if word == "or" else " or "
         clear = [("(", w, ")") if other in prose(w) else w for w in wordings]
         return separated(clear, f" {word} ") if len(clear) < 4 else listed(clear, word)
@@ -88,6 +91,15 @@ def either(tests: Sequence[Test], conjunction: str) -> Test:
     return Test(
         side([t.holds for t in tests], conjunction), side([t.fails for t in tests], opposite)
     )
+
+
+def _merged(comparisons: Sequence[Wording], conjunction: str) -> Wording | None:
+    """ "`x` is `a` or `x` is `b`" as "`x` is `a` or `b`", and likewise "is not `a` or `b`"."""
+    verb = "is" if conjunction == "or" else "is not"
+    rows = [row for row in comparisons if isinstance(row, tuple) and row[2:4] == (verb, " ")]
+    if len(rows) < len(comparisons) or len({phrase(row[0]) for row in rows}) > 1:
+        return None
+    return (*rows[0][:4], listed((row[4] for row in rows), "or"))
 
 
 def test_command(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
@@ -222,8 +234,7 @@ class _Expression:
             segment = next(s for s in value.segments if s.kind == "command")
             clause = self.context.substitution(segment)
             given = clause.output() if clause and not clause.modifiers and not clause.lead else None
-            if given is not None and re.fullmatch(r"the [\w §']{1,40}", prose(given)):
+            if given is not None and _SINGULAR.fullmatch(prose(given)):
                 return given
             return say("the output of {0}", Value.of(segment.inner.strip(), value.start, value.end))
-        worded = expansions.described(value)
-        return value.quote if "," in prose(worded) or value.splat else worded
+        return expansions.subject(value)

@@ -8,7 +8,7 @@ from bash2com.reading.clause import say
 from bash2com.reading.context import Context
 from bash2com.reading.values import Value, shortened
 from bash2com.shell.tree import Segment, Word
-from bash2com.wording import Quote, Wording
+from bash2com.wording import Quote, Wording, prose
 
 _SPECIAL = {
     "@": "all the arguments",
@@ -112,6 +112,14 @@ def described(value: Value) -> Wording:
     return value.quote
 
 
+def subject(value: Value) -> Wording:
+    """A word in plain English, where that is short enough to be the subject of a clause."""
+    # `${x:-}` only keeps `set -u` quiet.
+    guarded = re.fullmatch(r"\$\{(\w+):?-\}", value.text) if not value.shown else None
+    worded = parameter(guarded[1]) if guarded else described(value)
+    return value.quote if worded is None or "," in prose(worded) or value.splat else worded
+
+
 def default_setting(value: Value) -> Wording | None:
     """What `${x:=y}` or `${x:?}` does when it is expanded only for its effect."""
     segments = [s for s in value.segments if s.kind != "literal" or s.inner]
@@ -140,21 +148,21 @@ def parameter(inner: str) -> Wording | None:
         if name in "@*" or index in ("@", "*"):
             return _SPECIAL["#"] if name in "@*" else say("the number of items in {0}", Quote(name))
         return None if operator else say("the length of {0}", _subject(found))
-    subject = _subject(found)
+    variable = _subject(found)
     several = name in "@*" or index in ("@", "*")
     if not operator:
-        return subject
+        return variable
     if operator == ":":
-        return _substring(subject, rest, several, name in "@*")
+        return _substring(variable, rest, several, name in "@*")
     if operator[-1] in "-=?+":
-        return _default(subject, operator, rest)
+        return _default(variable, operator, rest)
     if several:
-        subject = say("each of {0}", subject)
+        variable = say("each of {0}", variable)
     if text := _TRIMS.get(operator + rest) or _CASES.get(operator + rest):
-        return say(text, subject)
+        return say(text, variable)
     if operator[0] in "#%":
-        return _trimmed(subject, operator, rest)
-    return _replaced(subject, operator, rest) if operator[0] == "/" else None
+        return _trimmed(variable, operator, rest)
+    return _replaced(variable, operator, rest) if operator[0] == "/" else None
 
 
 def _subject(found: re.Match[str]) -> Wording:
@@ -191,7 +199,7 @@ def _missing(operator: str) -> str:
     return "unset or empty" if operator.startswith(":") else "unset"
 
 
-def _default(subject: Wording, operator: str, rest: str) -> Wording:
+def _default(variable: Wording, operator: str, rest: str) -> Wording:
     missing = _missing(operator)
     text = {
         "-": f"{{0}}, or {{1}} if that is {missing}",
@@ -201,28 +209,28 @@ def _default(subject: Wording, operator: str, rest: str) -> Wording:
     }[operator[-1]]
     if operator[-1] == "-" and not rest:
         text = "{0}, or an empty string if that is unset"
-    return say(text, subject, _word(rest))
+    return say(text, variable, _word(rest))
 
 
-def _trimmed(subject: Wording, operator: str, pattern: str) -> Wording:
+def _trimmed(variable: Wording, operator: str, pattern: str) -> Wording:
     side = "prefix" if operator[0] == "#" else "suffix"
     longest = len(operator) == 2
     if not re.search(r"[*?\[(]", pattern):
-        return say(f"{{0}} without the {side} {{1}}", subject, _word(pattern))
+        return say(f"{{0}} without the {side} {{1}}", variable, _word(pattern))
     mark = re.fullmatch(r"\*([^*?\[(\\]+)" if side == "prefix" else r"([^*?\[(\\]+)\*", pattern)
     if mark:
         which = "last" if longest == (side == "prefix") else "first"
         text = "what follows the {2} {1} in {0}" if side == "prefix" else "{0} up to its {2} {1}"
-        return say(text, subject, _mark(mark[1]), which)
+        return say(text, variable, _mark(mark[1]), which)
     length = "longest" if longest else "shortest"
-    return say(f"{{0}} without the {length} {side} that matches {{1}}", subject, _code(pattern))
+    return say(f"{{0}} without the {length} {side} that matches {{1}}", variable, _code(pattern))
 
 
 def _mark(text: str) -> Wording:
     return "space" if text == " " else _code(text)
 
 
-def _replaced(subject: Wording, operator: str, rest: str) -> Wording | None:
+def _replaced(variable: Wording, operator: str, rest: str) -> Wording | None:
     found = re.fullmatch(
         r"((?:\\.|[^\\/{}\"']|\$\{\w+\}|\"[^\"]*\"|'[^']*')+)(?:/(.*))?", rest, re.S
     )
@@ -230,22 +238,22 @@ def _replaced(subject: Wording, operator: str, rest: str) -> Wording | None:
         return None
     outcome = "replaced by {2}" if found[2] else "removed"
     text = f"{{0}} with {_REPLACED[operator]} {outcome}"
-    return say(text, subject, _mark(found[1]), _word(found[2] or ""))
+    return say(text, variable, _mark(found[1]), _word(found[2] or ""))
 
 
-def _substring(subject: Wording, rest: str, several: bool, arguments: bool) -> Wording | None:
+def _substring(variable: Wording, rest: str, several: bool, arguments: bool) -> Wording | None:
     found = re.fullmatch(r"([^:?]*)(?::([^:?]+))?", rest)
     if not found:
         return None
     offset, length = found[1].strip(" ()") or "0", (found[2] or "").strip()
     unit = "argument" if arguments else "item" if several else "character"
-    whole: Wording = () if arguments else (" of ", subject)
+    whole: Wording = () if arguments else (" of ", variable)
     if re.fullmatch(r"-\d+", offset) and not length:
         return (f"the last {unit}" if offset == "-1" else f"the last {offset[1:]} {unit}s", whole)
     if offset == "0" and not several and re.fullmatch(r"-?\d+", length):
         amount = unit if length.lstrip("-") == "1" else f"{length.lstrip('-')} {unit}s"
         if length.startswith("-"):
-            return (subject, f" without its last {amount}")
+            return (variable, f" without its last {amount}")
         return (f"the first {amount}", whole)
     if offset.startswith("-") or length.startswith("-"):
         return say(f"the {unit}s{{0}} in the range {{1}}", whole, _code(rest.strip()))

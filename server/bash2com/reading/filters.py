@@ -89,7 +89,9 @@ def ranges(value: Value, noun: str) -> Wording | None:
 def noun(values: Sequence[Value], name: str) -> Wording:
     if len(values) == 1 and values[0].prose is not None:
         return f"those {plural(name)}" if values[0].splat else f"each such {name}"
-    several = len(values) > 1 or values[0].splat
+    first = values[0]
+    a_list = re.fullmatch(r"\$\{?\w*(?:[^su]s|list)\}?|\$\(.*\)|[^'\"]*\*.*", first.written, re.I)
+    several = len(values) > 1 or first.splat or a_list
     return (f"{plural(name) if several else name} ", enumerated(values))
 
 
@@ -104,7 +106,9 @@ def _each(word: Callable[[Value, str], Wording | None]) -> Filter:
 FILTERS: dict[str, Filter] = {
     "": lambda values, _: enumerated(values),
     "or": lambda values, _: enumerated(values, "or"),
-    "joined": lambda values, _: joined(values),
+    "joined": lambda values, _: joined(
+        values, as_written=len(values) > 1 and any(" " in value.text for value in values)
+    ),
     "noun": noun,
     "count": _each(count),
     "number": _each(lambda value, _: value.number),

@@ -18,14 +18,14 @@ from bash2com.glossary.templates import (
 from bash2com.reading.arguments import Call
 from bash2com.reading.clause import Clause, Test, Tokens, concatenated, say
 from bash2com.reading.context import Context, Input
-from bash2com.reading.filters import FILTERS
+from bash2com.reading.filters import FILTERS, plural
 from bash2com.reading.values import Value
-from bash2com.wording import Choice, Wording, prose
+from bash2com.wording import Choice, Wording, phrase, prose
 
 # After any other word, a field is the name of what that word denotes: "branch `x`".
 _TAKES_PRONOUN = re.compile(
     r"(^\W*\w*|\b(of|in|to|from|into|on|for|with|at|under|over|and|or|as|by|up|out|about|whether"
-    r"|then|against|inside|\w+ing)|,) $|^$"
+    r"|then|against|inside|among|between|\w+ing)|,) $|^$"
 )
 
 
@@ -109,7 +109,8 @@ class Filling:
                     return self._fill(template(text), groups, None, before)
             except Unfit:
                 pass
-            self.used, self.rows = used, rows
+            self.used &= used
+            self.rows &= rows
         raise Unfit
 
     def _field(
@@ -123,9 +124,11 @@ class Filling:
         worded = FILTERS[piece.filter](values, piece.argument)
         if worded is None:
             raise Unfit
-        if values[0].prose in ("them", "each one") and piece.filter != "noun":
-            return worded if _TAKES_PRONOUN.search(before) else "named by each one"
-        return worded
+        if values[0].prose not in ("them", "each one") or _TAKES_PRONOUN.search(before):
+            return worded
+        if piece.filter != "noun":
+            return "named by each one"
+        return f"{plural(piece.argument)} so named"
 
     def _values(
         self, name: str, groups: Mapping[str, Value], own: Option | None
@@ -255,6 +258,8 @@ def _worded(form: Form, filling: Filling) -> Clause:
     if not filling.holds(form.when, groups):
         raise Unfit
     action, gives, holds, fails = _shapes(form, filling, groups)
+    if action is None and gives is None and fails is None:
+        raise Unfit
     risks = [replace(filling, used=set()).fill(form.risk, groups)] if form.risk else []
     call = filling.call
     values = [*call.operands, *(value for given in call.given for value in given.values)]
@@ -268,8 +273,9 @@ def _worded(form: Form, filling: Filling) -> Clause:
         downloads=form.downloads,
         reads_input=form.runs_input
         or any(value.text == "-" for value in values)
+        or call.entry.filter
         or ("input" in call.entry.operands and not filling.roles.get("input"))
-        or bool(re.search(r"\b(input|lines|it)\b", prose(action or ""))),
+        or bool(re.search(r"\bthe (input|lines)\b", prose(action or ""))),
     )
     return _through_wrapper(form, filling, groups, filling.finished(clause))
 
@@ -303,7 +309,8 @@ def _through_wrapper(
     words = prose(suffix)
     if words.startswith((",", "and ", "then ")) or form.gives or form.tests:
         return clause
-    added = (suffix,) if words.strip() else ()
+    repeated = phrase(suffix).plain() in phrase(inner.action()).plain()
+    added = () if repeated else (suffix,)
     return replace(
         clause,
         say=inner.say,

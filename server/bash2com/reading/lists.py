@@ -96,7 +96,7 @@ def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
         return replace(
             combined(f"run a pipeline of {len(stages)} commands", stages), risks=tuple(risks)
         )
-    *lead, _ = in_sequence(steps)  # type: ignore[misc]
+    *lead, _ = in_sequence(steps)
     return replace(
         stage,
         lead=(tuple(lead), stage.lead),
@@ -124,7 +124,7 @@ def and_or(context: Context, node: AndOr, stdin: Input) -> Clause:
             tokens = concatenated(tokens, [operator], following.tokens)
         whole = combined("", clauses, tokens)
         clause = replace(_chained(clauses, operators), risks=whole.risks, tokens=tokens)
-        clause = replace(clause, known=whole.known, obvious=whole.obvious, program="")
+        clause = replace(clause, known=whole.known, obvious=whole.obvious)
     if node.background is None:
         return clause
     worded = (
@@ -151,6 +151,9 @@ def _chained(clauses: list[Clause], operators: list[str]) -> Clause:
         )
         return Clause(f"run up to {len(operators) + 1} commands, {kind}")
     if operators[-1] == "||" and clauses[-1].program in ("true", "colon"):
+        if len(operators) == 1 and test is None:
+            ignored = (*first.asides, "ignoring any failure")
+            return replace(first, asides=ignored, cannot_fail=True)
         kept = (
             _then(first, test, clauses[1:-1], operators[:-1]) if operators[:-1] else first.action()
         )

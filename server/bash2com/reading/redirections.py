@@ -12,7 +12,7 @@ from bash2com.reading.values import Value
 from bash2com.shell.tree import Redirect
 from bash2com.shell.words import heredoc_segments
 from bash2com.text import Code
-from bash2com.wording import Wording, listed
+from bash2com.wording import Wording, listed, prose
 
 _STREAMS = {"0": "standard input", "1": "standard output", "2": "standard error"}
 _DEVICES = {"/dev/stdout": "1", "/dev/stderr": "2"}
@@ -152,7 +152,7 @@ def applied(
             tokens = None
     redirected = any(_descriptors(redirect) == ("0",) for redirect in redirects)
     if redirected and stdin.source and not stdin.named:
-        modifiers.insert(0, say("reading from {0}", stdin.source))
+        modifiers.insert(0, say("with input from {0}", stdin.source))
     clause = replace(
         clause,
         modifiers=(*clause.modifiers, *modifiers),
@@ -191,7 +191,7 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
             clause, say=clause.bare_action(), gives=None, asides=(*clause.asides, *asides)
         )
     place = output.file.quote if output.file else _stream(output.stream)
-    if printed is not None:
+    if printed is not None and "," not in prose(printed):
         verb = {"stream": "print", "write": "write", "append": "append"}[output.kind]
         head = say(f"{verb} {{0}} to {{1}}", printed, place)
         asides = ("along with any errors",) if together else _errors(errors)

@@ -212,7 +212,7 @@ def _worded(search: _Search, starts: list[Value]) -> Clause:
             action.name, []
         )
         modifiers += [say("in the format {0}", value) for value in action.values]
-        return Clause(say("(list|find) {0}", found), found, modifiers=tuple(modifiers))
+        return Clause(say("(find|list) {0}", found), found, modifiers=tuple(modifiers))
     how = [
         *(["from its own directory"] if action.name.endswith("dir") else []),
         *(["asking first"] if action.name.startswith("-ok") else []),

@@ -1,0 +1,1 @@
+"""Builds the pairs that the shipped network learns from."""
