@@ -9,10 +9,11 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bash2com.shell.lexer import Fault, Lexer
+from bash2com.shell.lexer import Fault
 from bash2com.shell.offsets import Offsets
 from bash2com.shell.recovery import Repairer
 from bash2com.shell.scanner import Scanner, new_lexer
+from bash2com.shell.suspects import suspects
 from bash2com.shell.tokens import Scan
 from bash2com.shell.trivia import comments_above
 
@@ -43,7 +44,8 @@ class Functions:
 class Blocks:
     ends: Offsets = field(default_factory=Offsets)
     broken: dict[int, Scan] = field(default_factory=dict)  # Repaired scans, by where they start.
-    suspects: Offsets = field(default_factory=Offsets)  # Quotes that may have lost their partner.
+    suspects: Offsets = field(default_factory=Offsets)  # Openers that may lack their closer.
+    outdented: Offsets = field(default_factory=Offsets)  # Ends of the oddly indented blocks.
     exits: Offsets = field(default_factory=Offsets)  # Ends of the blocks that leave the script.
     function_starts: Offsets = field(default_factory=Offsets)
     functions: Functions = field(default_factory=Functions)
@@ -67,12 +69,13 @@ class _Rescan:
         self._reusable_from = max([old_end, *(scan.end for scan in old.broken.values())]) + shift
         self._lexer = new_lexer(text, len(text))
         if len(old.ends):
-            # A fault is traced through the suspects after it, so those may not be skipped.
-            last = old.suspects[len(old.suspects) - 1] + shift if len(old.suspects) else -1
-            self._lexer.is_whole_from = lambda offset: offset > last and self._rejoins(offset)
+            # A repair goes by suspects and by indentation, so those blocks may not be skipped.
+            last = max(old.suspects.last(-1) + 1, old.outdented.last(0)) + shift
+            self._lexer.is_whole_from = lambda offset: offset >= last and self._rejoins(offset)
         self._ends: list[int] = []
         self._broken: dict[int, Scan] = {}
         self._suspects: list[int] = []
+        self._outdented: list[int] = []
         self._exits: list[int] = []
         self._function_starts: list[int] = []
         self._functions: list[tuple[str, str]] = []
@@ -90,7 +93,7 @@ class _Rescan:
         while position < len(self._text):
             try:
                 scan = self._scan(Scanner, position)
-                self._suspects += _suspects(self._lexer)
+                self._suspects += suspects(self._lexer)
             except Fault as fault:
                 position, scan = self._repair(position, fault)
                 self._broken[position] = scan
@@ -107,6 +110,8 @@ class _Rescan:
 
     def _add(self, scan: Scan) -> None:
         self._ends.append(scan.end)
+        if scan.outdented:
+            self._outdented.append(scan.end)
         for start, name in scan.functions:
             above = comments_above(self._text, scan.comments, start)
             self._function_starts.append(start)
@@ -127,6 +132,7 @@ class _Rescan:
             old.ends.spliced(*window(old.ends, 0), self._ends, self._shift),
             self._broken,
             old.suspects.spliced(*window(old.suspects, 1), self._suspects, self._shift),
+            old.outdented.spliced(*window(old.outdented, 0), self._outdented, self._shift),
             old.exits.spliced(*window(old.exits, 0), self._exits, self._shift),
             old.function_starts.spliced(low, high, self._function_starts, self._shift),
             old.functions.spliced(low, high, tuple(self._functions)),
@@ -134,17 +140,22 @@ class _Rescan:
 
     def _repair(self, start: int, fault: Fault) -> tuple[int, Scan]:
         """Repair the block at fault, which may be an earlier one. Gives its start and its scan."""
-        own = _suspects(self._lexer)
-        line = self._text.rfind("\n", 0, fault.position)
-        in_flipped_quotes = any(low <= line < high for low, high in self._lexer.multiline)
+        own = suspects(self._lexer)
+        # Whatever spans lines just before a fault is worth a try too, however it looks.
+        spans = sorted(self._lexer.multiline) if fault.position < len(self._text) else []
+        spans = [span for span in spans if span[0] < fault.position]
         if len(self._broken) < _FAULTS_TRACED:
-            for suspect in self._candidates(own):
+            candidates = [*self._candidates(own), *(low for low, _ in spans[-3:])]
+            for suspect in dict.fromkeys(candidates):
                 block = self._block_start(suspect)
                 if scan := self._try(block, suspect, fault.reach):
                     self._back_up(block)
                     return block, scan
-        culprit = own[-1] if own and in_flipped_quotes else -1
-        return start, self._scan(Repairer, start, culprit)
+        # With more than one fault no trial succeeds, but a chain that runs into one is to blame.
+        line = self._text.rfind("\n", 0, fault.position)
+        chains = [each for each in own if each < line and self._text[each] in "'\"`"]
+        is_flipped = chains and any(low <= line < high for low, high in spans)
+        return start, self._scan(Repairer, start, chains[-1] if is_flipped else -1)
 
     def _candidates(self, own: list[int]) -> list[int]:
         old = self._old.suspects
@@ -162,12 +173,13 @@ class _Rescan:
     def _try(self, start: int, suspect: int, reach: int) -> Scan | None:
         """The block's repair, if taking `suspect` as unclosed explains the fault at `reach`."""
         self._lexer.reset()
-        partner = self._lexer.nested_end(suspect, 0) - 1
+        # This is what closed it. If that now opens a doubtful quote, nothing is explained.
+        partner = -1 if self._text[suspect] == "(" else self._lexer.nested_end(suspect, 0) - 1
         repaired = scan = self._scan(Repairer, start, suspect)
         if len(repaired.damage) != 1:
             return None
         try:
-            while partner not in _suspects(self._lexer):
+            while partner not in suspects(self._lexer):
                 if scan.end > reach or scan.end == len(self._text):
                     return repaired
                 if scan.end > partner and self._rejoins(scan.end):
@@ -179,31 +191,8 @@ class _Rescan:
 
     def _back_up(self, start: int) -> None:
         self._start = min(self._start, start)
-        del self._ends[bisect_right(self._ends, start) :]
-        del self._exits[bisect_right(self._exits, start) :]
+        for ends in self._ends, self._outdented, self._exits:
+            del ends[bisect_right(ends, start) :]
         del self._suspects[bisect_left(self._suspects, start) :]
         kept = bisect_left(self._function_starts, start)
         del self._function_starts[kept:], self._functions[kept:]
-
-
-def _suspects(lexer: Lexer) -> list[int]:
-    """The multi-line quotes just read that were closed by what looks like an opening quote.
-
-    One missing quote turns every later one inside out, so only the first of a chain counts.
-    """
-    text = lexer.text
-    found = []
-    chain_end = -1
-    for start, end in sorted(lexer.multiline):
-        chained = 0 <= chain_end <= start and text.find("\n", chain_end, start) < 0
-        before = text[text.rfind("\n", start, end) : end - 1]
-        looks_open = (
-            text[end - 1] == "}"
-            or text[end : end + 1] not in " \t\r\n;&|<>)'\"`"
-            or (before[-1] in " \t=(" and not before.isspace())
-        )
-        if looks_open and not chained:
-            found.append(start)
-        if looks_open or chained:
-            chain_end = end
-    return found

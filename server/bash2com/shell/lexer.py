@@ -51,6 +51,7 @@ _OPENER = re.compile(r"""\$\(\(|[$<>]\(|\$[{\['"]|.""", re.DOTALL)
 _ARRAY_NAME = re.compile(rf"{NAME}(?:\[.*\])?\+?=(?:{CONTINUATION})*", re.DOTALL)
 _SUBSCRIPTED = re.compile(rf"{NAME}\[")
 _BLANKS = re.compile(BLANKS)
+_INDENTATION = re.compile(r"[ \t]*")
 _TABS = re.compile(r"\t*")
 _LINE_GAP = re.compile(_any_of(r"[ \t\n]++", r"\r\n", CONTINUATION, r"#[^\n]*+"))
 
@@ -88,11 +89,11 @@ class Lexer:
         self.reset()
 
     def reset(self, distrusted: int = -1) -> None:
-        """Forget what was read. The quote at `distrusted` will count as never closed."""
+        """Forget what was read. The opener at `distrusted` will count as never closed."""
         self._distrusted = distrusted
         # `$((` may have to be read twice, which without this would double at every level.
         self._known: dict[int, int] = {}
-        self.multiline: list[tuple[int, int]] = []  # The quotes and `${...}` that span lines.
+        self.multiline: list[tuple[int, int]] = []  # Quotes and brackets that span lines.
 
     def at(self, prefix: str | tuple[str, ...], position: int) -> bool:
         return self.text.startswith(prefix, position, self.end)
@@ -107,6 +108,17 @@ class Lexer:
     def skip_lines(self, position: int) -> int:
         """Skip blanks, comments and line ends."""
         return self.skip(_LINE_GAP, position)
+
+    def indentation(self, position: int) -> int:
+        """The width of the blanks that begin the line of `position`."""
+        line = self.text.rfind("\n", 0, position) + 1
+        return len(self.text[line : self.skip(_INDENTATION, line)].expandtabs())
+
+    def begins_line(self, position: int) -> bool:
+        text = self.text
+        while position and text[position - 1] in " \t":
+            position -= 1
+        return not position or (text[position - 1] == "\n" and not is_continued(text, position))
 
     def word_end(self, start: int, depth: int, may_assign: bool = False) -> int:
         """The end of the word at `start`, which is `start` itself if none begins there."""
@@ -146,6 +158,8 @@ class Lexer:
         """The spans of the elements of `(...)`, and its end."""
         if depth > MAX_NESTING:
             raise TooDeep(start)
+        if start == self._distrusted:
+            raise self._unclosed(start, "(")
         elements = []
         position = start + 1
         while not self.at(")", position := self.skip_lines(position)):
@@ -161,13 +175,13 @@ class Lexer:
                 raise Fault(start, "This array's `(` is not closed.", position)
             elements.append((position, end))
             position = end
-        return elements, position + 1
+        return elements, self._note(start, position + 1)
 
     def nested_end(self, start: int, depth: int) -> int:
         """The end of the quote, expansion or substitution that opens at `start`."""
         if start not in self._known:
             try:
-                self._known[start] = self._read_nested(start, depth)
+                self._known[start] = self._note(start, self._read_nested(start, depth))
             except Fault as fault:
                 fault.position = start
                 raise
@@ -195,12 +209,15 @@ class Lexer:
             end = self.skip(pattern, start)
         if end <= start:
             raise self._unclosed(start, opener)
+        return end
+
+    def _note(self, start: int, end: int) -> int:
         if self.text.find("\n", start, end) >= 0:
             self.multiline.append((start, end))
         return end
 
     def _unclosed(self, start: int, opener: str) -> Fault:
-        name = {"`": "backtick", "${": "`${`"}.get(opener, "quote")
+        name = "quote" if opener[-1] in "'\"" else "backtick" if opener == "`" else f"`{opener}`"
         return Fault(start, f"A {name} is not closed.", self.end)
 
     def _double_quote_end(self, position: int, depth: int) -> int:

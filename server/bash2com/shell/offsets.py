@@ -28,6 +28,9 @@ class Offsets:
             return self._head[index]
         return self._tail[index - len(self._head)] + self._shift
 
+    def last(self, default: int) -> int:
+        return self[len(self) - 1] if len(self) else default
+
     def count_to(self, offset: int) -> int:
         """How many are at or before `offset`."""
         return bisect_right(self._head, offset) + bisect_right(self._tail, offset - self._shift)

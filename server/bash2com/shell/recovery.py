@@ -6,9 +6,10 @@ tree-sitter always gets a valid skeleton. Each repair is noted as damage to one 
 
 import re
 
+from bash2com.shell.grammar import TRANSITIONS, Expect, Frame
 from bash2com.shell.lexer import WORD_BREAK, Fault, TooDeep, is_continued
 from bash2com.shell.limits import MAX_NESTING
-from bash2com.shell.scanner import TRANSITIONS, Expect, Frame, Scanner
+from bash2com.shell.scanner import Scanner
 from bash2com.shell.tokens import CASE, FOR, LEAF, PATTERN, Damage, Token
 from bash2com.shell.tree import Redirect, Word
 
@@ -21,7 +22,6 @@ _RESUMABLE = re.compile(
 _LIKE_AN_ARM = re.compile(r"\(?[^(\n]{0,1000}\)|[^\n]{0,1000};;")
 _MAY_SPAN_LINES = re.compile(r"""['"`\\(\[{]|<<""")
 _PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
-_INDENTATION = re.compile(r"[ \t]*")
 
 _MISSING_KEYWORDS = {"if": "then", "loop": "do", "for": "do"}
 _MISSING_CLOSERS = {
@@ -89,6 +89,12 @@ class Repairer(Scanner):
             self.open_frame("case", Token(CASE, start, stop, (Word("", end),)))
             self.position = resume
 
+    def advance(self, word: str, start: int, end: int) -> None:
+        # A compound without its closer would take that of the one around it.
+        if self.is_outdented(word, start) and self._owner(word, start) is not self.frames[-1]:
+            raise self.unexpected(start)
+        super().advance(word, start, end)
+
     def check_depth(self, start: int) -> None:
         """Let it nest: `close_frame` folds what is too deep, once its end is known."""
 
@@ -110,7 +116,7 @@ class Repairer(Scanner):
         if closer and self._take_closer(closer[0], start, closer.end()):
             return
         state = self.frames[-1].state if self.frames else ""
-        begins_line = self._begins_line(start)
+        begins_line = self.lexer.begins_line(start)
         if state == "for" and begins_line:
             self._supply_keyword(self.frames[-1])
         elif state == "case":
@@ -125,18 +131,8 @@ class Repairer(Scanner):
 
     def _take_closer(self, word: str, start: int, end: int) -> bool:
         """Repair what stands between a keyword and the compound that it belongs to, if any."""
-        for frame in self.frames[: -MAX_NESTING - 1 : -1]:
-            eventual = _MISSING_KEYWORDS.get(frame.state, "")
-            if (frame.state, word) in TRANSITIONS or (eventual, word) in TRANSITIONS:
-                break
-        else:
-            return False
-        opener = self.tokens[frame.opener]
-        if (
-            frame is not self.frames[-1]
-            and self._begins_line(start)
-            and self._indentation(start) > self._indentation(opener.start)
-        ):
+        frame = self._owner(word, start)
+        if not frame:
             return False
         self._complete_command()
         while frame is not self.frames[-1]:
@@ -147,6 +143,22 @@ class Repairer(Scanner):
             self._fill(frame, f"There is no command before `{word}`.")
         self.position = start
         return True
+
+    def _owner(self, word: str, start: int) -> Frame | None:
+        """The open compound that a keyword belongs to, going by indentation where it can."""
+        frames = [
+            frame
+            for frame in self.frames[: -MAX_NESTING - 1 : -1]
+            if (frame.state, word) in TRANSITIONS
+            or (_MISSING_KEYWORDS.get(frame.state), word) in TRANSITIONS
+        ]
+        if not frames or word[0] == ";" or not self.lexer.begins_line(start):
+            return frames[0] if frames else None
+        own = self.lexer.indentation(start)
+        offsets = [self.lexer.indentation(self.tokens[each.opener].start) - own for each in frames]
+        if offsets[0] > 0 and 0 in offsets:
+            return frames[offsets.index(0)]
+        return frames[0] if offsets[0] >= 0 or frames[0] is self.frames[-1] else None
 
     def _complete_command(self) -> None:
         """Supply the command that an operator, a prefix or a function's name is waiting for."""
@@ -215,8 +227,8 @@ class Repairer(Scanner):
     def _repair_patterns(self, start: int, fault: Fault) -> None:
         opener = self.tokens[self.frames[-1].opener]
         if (
-            self._begins_line(start)
-            and self._indentation(start) <= self._indentation(opener.start)
+            self.lexer.begins_line(start)
+            and self.lexer.indentation(start) <= self.lexer.indentation(opener.start)
             and not _LIKE_AN_ARM.match(self.lexer.text, start)
         ):
             self._unwind()
@@ -256,14 +268,3 @@ class Repairer(Scanner):
     def _guess(self, position: int) -> None:
         if self.scan.guessed_at is None or position < self.scan.guessed_at:
             self.scan.guessed_at = position
-
-    def _begins_line(self, position: int) -> bool:
-        text = self.lexer.text
-        while position and text[position - 1] in " \t":
-            position -= 1
-        return not position or (text[position - 1] == "\n" and not is_continued(text, position))
-
-    def _indentation(self, position: int) -> int:
-        text = self.lexer.text
-        line = text.rfind("\n", 0, position) + 1
-        return len(text[line : self.lexer.skip(_INDENTATION, line)].expandtabs())

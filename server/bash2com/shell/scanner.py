@@ -1,9 +1,8 @@
 """Turns source into skeleton tokens, and checks that they are in an order that Bash accepts."""
 
 import re
-from dataclasses import dataclass
-from enum import Enum, auto
 
+from bash2com.shell.grammar import MAY_BE_EMPTY, OPENED_STATES, TRANSITIONS, Expect, Frame
 from bash2com.shell.leaves import read_conditional, read_redirect, read_simple, read_word
 from bash2com.shell.lexer import (
     BLANKS,
@@ -23,11 +22,9 @@ _RESERVED = (
     r"(?:if|then|elif|else|fi|while|until|for|select|do|done|case|esac|in|function|time|coproc"
     rf"|[{{}}!]|\[\[|\]\]){WORD_BREAK}"
 )
-_FLAT_ITEM = rf"(?:(?:>>|[<>]&?)[ \t]*+)?(?!#)(?>(?:{FLAT_PIECE})+)"
+_FLAT_ITEM = rf"(?:(?:>>|[<>]&?)[ \t]*+)?(?!#|{NAME}\[)(?>(?:{FLAT_PIECE})+)"
 # Most commands are flat, and one match is several times faster than reading them word by word.
-_FLAT_COMMAND = (
-    rf"(?!{NAME}\[)(?>(?:[ \t]*+{_FLAT_ITEM})+)(?=[ \t]*+(?:[;|\n)#]|&(?!>)|\r\n|\Z))"
-)
+_FLAT_COMMAND = rf"(?>(?:[ \t]*+{_FLAT_ITEM})+)(?=[ \t]*+(?:[;|\n)#]|&(?!>)|\r\n|\Z))"
 _NEXT = re.compile(
     rf"{BLANKS}(?:(?P<newline>\r?\n)|(?P<comment>#[^\n]*+)|(?P<reserved>{_RESERVED})"
     rf"|(?P<operator>;;&|;[;&]?|&&|\|[|&]?|&(?!>)|[()])|(?P<flat>{_FLAT_COMMAND})"
@@ -41,49 +38,6 @@ _TIME_OPTION = re.compile(rf"{BLANKS}(-p|--){WORD_BREAK}")
 _NO_COMMAND = re.compile(rf"{BLANKS}(?:[;\n#]|\r\n|\Z)")
 _IN = re.compile(rf"in{WORD_BREAK}")
 _QUOTING = re.compile(rf"""{CONTINUATION}|\\(.)|\$?'([^']*)'|\$?"((?:[^"\\]|\\.)*)["]""")
-
-
-class Expect(Enum):
-    LIST = auto()  # A new and-or list, or a keyword that ends the lists so far.
-    PIPELINE = auto()  # After `&&`, `||`, `!` or `time`.
-    STAGE = auto()  # After `|` or `coproc`.
-    BODY = auto()  # After a function's name.
-    OPERATOR = auto()  # After a command.
-
-
-# An open compound is in the state named by its latest keyword. `loop` is `while` or `until`.
-# This maps a state and a word that may come next to the state after it; None closes the compound.
-TRANSITIONS: dict[tuple[str, str], str | None] = {
-    ("if", "then"): "then",
-    ("then", "elif"): "if",
-    ("then", "else"): "else",
-    ("then", "fi"): None,
-    ("else", "fi"): None,
-    ("loop", "do"): "do",
-    ("for", "do"): "do",
-    ("for", "{"): "for {",
-    ("do", "done"): None,
-    ("for {", "}"): None,
-    ("{", "}"): None,
-    ("(", ")"): None,
-    ("arm", ";;"): "case",
-    ("arm", ";&"): "case",
-    ("arm", ";;&"): "case",
-    ("arm", "esac"): None,
-    ("case", "esac"): None,
-}
-_OPENED_STATES = {"if": "if", "while": "loop", "until": "loop", "{": "{", "(": "("}
-_MAY_BE_EMPTY = ("for", "case", "arm")
-
-
-@dataclass(slots=True)
-class Frame:
-    """A compound command that is still open."""
-
-    state: str
-    opener: int  # The index of its first token.
-    latest: int  # The index of its latest keyword.
-    first_break: tuple[int, int] | None = None  # Token count and offset, a line after `latest`.
 
 
 def new_lexer(text: str, end: int) -> Lexer:
@@ -231,8 +185,10 @@ class Scanner:
         """Take a keyword that continues or closes the innermost compound."""
         frame = self.frames[-1]
         is_empty = frame.latest == len(self.tokens) - 1
-        if self.is_dangling() or (is_empty and frame.state not in _MAY_BE_EMPTY):
+        if self.is_dangling() or (is_empty and frame.state not in MAY_BE_EMPTY):
             raise self.unexpected(start)
+        if self.is_outdented(word, start):
+            self.scan.outdented = True
         self.end_list()
         state = TRANSITIONS[frame.state, word]
         skeleton = ";;" if state == "case" else word
@@ -244,6 +200,13 @@ class Scanner:
             self.enter(state)
         else:
             self.close_frame()
+
+    def is_outdented(self, word: str, start: int) -> bool:
+        """Whether a keyword stands further left than the compound that it continues."""
+        lexer, opener = self.lexer, self.tokens[self.frames[-1].opener].start
+        if word[0] == ";" or not lexer.begins_line(start):
+            return False
+        return lexer.indentation(start) < lexer.indentation(opener)
 
     def enter(self, state: str) -> None:
         frame = self.frames[-1]
@@ -340,7 +303,7 @@ class Scanner:
         elif word in ("for", "select"):
             self.read_for(start, end)
         else:
-            self.open_frame(_OPENED_STATES[word], Token(word, start, end))
+            self.open_frame(OPENED_STATES[word], Token(word, start, end))
 
     def read_case(self, start: int, end: int) -> None:
         lexer = self.lexer

@@ -16,7 +16,8 @@ from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command
 from bash2com.shell.trivia import prose
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_READS_ITSELF_BY_LINE = re.compile(r"tail\b[^\n|;+]{0,40}\+[^\n|;]{1,80}\$\{?(?:0|BASH_SOURCE)")
+_OWN_PATH = re.compile(r"\$\{?(?:0|BASH_SOURCE)")
+_READS_ITSELF_BY_LINE = re.compile(r"tail\b[^\n|;+]{0,40}\+[^\n|;]{1,80}" + _OWN_PATH.pattern)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +126,8 @@ class Script:
     def certain_end(self) -> int:
         """How far it is certain that the text is code, and that adding lines leaves it so.
 
-        Past a guessed repair it may be quoted text. Past a top-level `exit` it may be data.
+        Past a guessed repair it may be quoted text. Past a top-level `exit`, in a script that
+        knows its own path, it may be data.
         """
         blocks = self._blocks
         if _READS_ITSELF_BY_LINE.search(self.text):
@@ -133,7 +135,7 @@ class Script:
         ends = [scan.guessed_at for scan in blocks.broken.values() if scan.guessed_at is not None]
         if blocks.broken and len(blocks.suspects):
             ends.append(blocks.suspects[0])
-        if len(blocks.exits):
+        if len(blocks.exits) and _OWN_PATH.search(self.text, 0, blocks.exits[0]):
             ends.append(blocks.exits[0])
         return min(ends, default=len(self.text))
 

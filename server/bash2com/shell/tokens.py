@@ -49,5 +49,6 @@ class Scan:
     comments: list[tuple[int, int]] = field(default_factory=list)
     functions: list[tuple[int, Word]] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
+    outdented: bool = False  # Whether a keyword stands further left than its compound.
     # Where a repair first had to guess what is code and what is quoted text.
     guessed_at: int | None = None
