@@ -11,7 +11,7 @@ import { absolute, locateServer } from "./locate";
 import { type Status, StatusItem } from "./status";
 
 const INSTALL =
-  "Run `pipx install .` in a clone of the bash2com repository and restart the server, " +
+  'Run "pipx install ." in a clone of the bash2com repository and restart the server, ' +
   "or set bash2com.serverPath.";
 
 let client: LanguageClient | undefined;

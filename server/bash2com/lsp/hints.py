@@ -38,6 +38,7 @@ def inlay_hints(
     for statement, explanation in zip(statements, explanations, strict=True):
         if explanation.informative:
             _, line_end = positions.line_span(positions.position(statement.start).line)
-            label = explanation.summary.plain()
+            # Without the dash, a hint reads as more arguments of the command.
+            label = f"— {explanation.summary.plain()}"
             hints.append(types.InlayHint(positions.position(line_end), label, padding_left=True))
     return hints

@@ -1,0 +1,260 @@
+"""Time bash2com and bash-language-server over LSP in one run, and compare with the targets."""
+
+import argparse
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median, quantiles
+
+import psutil
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from bash2com.comments import comment_site
+from bash2com.explainer import Explainer
+from bash2com.shell.script import Script
+from bash2com_model.errors import DeviceError, ModelError
+from lsp_client import SERVER, URI, Client
+
+COMMANDS = Path(__file__).with_name("commands.sh").read_text().splitlines()
+HOVER = "textDocument/hover"
+STARTS = 5
+SYSTEM_SCRIPTS = 60
+IDLE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Subject:
+    command: list[str]
+    options: dict[str, str] | None = None
+
+    def start(self) -> Client:
+        """A server that has answered its first hover, about none of the measured commands."""
+        client = Client(self.command)
+        client.initialize(options=self.options)
+        client.open("#!/bin/bash\nnice -n 5 make\n")
+        if not client.hover(13):
+            sys.exit(f"{self.command[0]} gave no hover. The peer needs `man` and `col`.")
+        return client
+
+
+@dataclass(frozen=True)
+class Hovers:
+    first: list[float]
+    repeated: list[float]
+    answered: int
+    start: float
+    peak_mb: float
+    idle_cpu_ms: float
+
+
+def milliseconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return (time.perf_counter() - start) * 1000
+
+
+def peak_mb(client: Client) -> float:
+    status = Path(f"/proc/{client.process.pid}/status")
+    if status.exists():
+        return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) * 1024 / 1e6
+    return psutil.Process(client.process.pid).memory_info().rss / 1e6
+
+
+def time_hovers(subject: Subject) -> Hovers:
+    starts = []
+    for _ in range(STARTS):
+        began = time.perf_counter()
+        with subject.start():
+            starts.append((time.perf_counter() - began) * 1000)
+
+    first, repeated, answered = [], [], 0
+    with subject.start() as client:
+        for number, command in enumerate(COMMANDS):
+            uri = f"file:///scripts/{number}.sh"
+            began = time.perf_counter()
+            client.open(f"#!/bin/bash\n{command}\n", uri)
+            answered += bool(client.hover(13, uri))
+            first.append((time.perf_counter() - began) * 1000)
+            repeated.append(milliseconds(client.hover, 13, uri))
+        time.sleep(1)
+        process = psutil.Process(client.process.pid)
+        busy = sum(process.cpu_times()[:2])
+        time.sleep(IDLE_SECONDS)
+        idle = (sum(process.cpu_times()[:2]) - busy) * 1000
+        return Hovers(first, repeated, answered, median(starts), peak_mb(client), idle)
+
+
+def time_prefetched(subject: Subject) -> float:
+    """Hover one line, pause as a reader does, then hover the next."""
+    times = []
+    with subject.start() as client:
+        cursors = client.open("".join(f"‸{command}\n" for command in COMMANDS))
+        for here, following in zip(cursors[::6], cursors[1::6], strict=True):
+            client.hover(here)
+            time.sleep(1)
+            times.append(milliseconds(client.request, HOVER, client.at(following)))
+    return median(times)
+
+
+def long_script(lines: int) -> str:
+    return "".join(f"{command}\n" for command in islice(cycle(COMMANDS), lines))
+
+
+def time_after_edit(subject: Subject, lines: int) -> float:
+    """Replace the middle line by a command that the server has not seen, then hover it."""
+    times = []
+    with subject.start() as client:
+        client.open("".join(f"echo {number}\n" for number in range(lines)))
+        client.hover(0)
+        start = {"line": lines // 2, "character": 0}
+        line = {"start": start, "end": {"line": lines // 2 + 1, "character": 0}}
+        for command in COMMANDS:
+            began = time.perf_counter()
+            client.change([{"range": line, "text": f"{command}\n"}], "")
+            client.request(HOVER, {"textDocument": {"uri": URI}, "position": start})
+            times.append((time.perf_counter() - began) * 1000)
+    return median(times)
+
+
+def time_opening(subject: Subject, lines: int) -> tuple[float, float]:
+    """Milliseconds to open a file and hover its last line, and the megabytes that it adds."""
+    text = long_script(lines)
+    with subject.start() as client:
+        before = peak_mb(client)
+        last = {"textDocument": {"uri": URI}, "position": {"line": lines - 1, "character": 0}}
+        taken = milliseconds(client.open, text) + milliseconds(client.request, HOVER, last)
+        return taken, peak_mb(client) - before
+
+
+def system_scripts() -> list[Path]:
+    found = []
+    for path in sorted(Path("/usr/bin").iterdir()):
+        if not path.is_symlink() and os.access(path, os.R_OK) and path.is_file():
+            data = path.read_bytes() if path.stat().st_size < 20_000 else b""
+            if re.match(rb"#! ?/(usr/)?bin/(ba)?sh\b", data) and data.isascii():
+                found.append(path)
+    return found[:SYSTEM_SCRIPTS]
+
+
+def statement_rates(subject: Subject, paths: list[Path]) -> tuple[int, float, float]:
+    """The statements that can take a comment, and how many a second each way gets through."""
+    count, hovering = 0, 0.0
+    with subject.start() as client:
+        for path in paths:
+            script = Script(path.read_bytes().decode())
+            hovering += milliseconds(client.open, script.text)
+            for statement in script.statements():
+                if not statement.problem and comment_site(script, statement):
+                    hovering += milliseconds(client.request, HOVER, client.at(statement.start))
+                    count += 1
+    options = [f"--{name}={value}" for name, value in (subject.options or {}).items()]
+    command = [str(Path(SERVER[0]).with_name("bash2com")), "comment", *options, *map(str, paths)]
+    run = partial(subprocess.run, stdout=subprocess.DEVNULL, check=True)
+    return count, 1000 * count / milliseconds(run, command), 1000 * count / hovering
+
+
+def time_decoding(explainer: Explainer, path: Path, beam: int) -> tuple[float, float]:
+    """Median milliseconds for a sentence: the bundle, then the checkpoint in eager PyTorch."""
+    from bash2com_model.checkpoint import Checkpoint
+
+    runner, checkpoint = explainer.load(), Checkpoint.load(path)
+    network = checkpoint.network.to(runner.device)
+    fitting = dict.fromkeys(source for source, _ in checkpoint.validation if runner.fits(source))
+    sources = list(fitting)[: len(COMMANDS)]
+
+    def eager(source: str) -> None:
+        network.generate([checkpoint.source_tokenizer.encode(source).ids], beam)
+
+    ours = [milliseconds(runner.generate, [source], beam) for source in sources]
+    return median(ours), median(milliseconds(eager, source) for source in sources)
+
+
+def row(name: str, ours: float, other: float | None, unit: str, target: str, met: bool) -> None:
+    against = "" if other is None else f"{other:,.2f} {unit}"
+    verdict = "met" if met else "MISSED"
+    print(f"| {name} | {ours:,.2f} {unit} | {against} | {target} | {verdict} |", flush=True)
+
+
+def compare_hovers(subject: Subject, peer_subject: Subject) -> None:
+    ours, peer = time_hovers(subject), time_hovers(peer_subject)
+    print(f"Hovers answered, of {len(COMMANDS)}: bash2com {ours.answered}, peer {peer.answered}.\n")
+    print("| Measure | bash2com | Against | Target | Result |\n|---|---|---|---|---|")
+    new, theirs = median(ours.first), median(peer.first)
+    row("New hover, median", new, theirs, "ms", "≤ 1/3 of the peer's", new <= theirs / 3)
+    slow = quantiles(ours.first, n=20, method="inclusive")[-1]
+    row("New hover, 95th percentile", slow, theirs, "ms", "< the peer's median", slow < theirs)
+    repeat = median(peer.repeated)
+    for name, taken in (
+        ("Repeated", median(ours.repeated)),
+        ("Prefetched", time_prefetched(subject)),
+    ):
+        row(f"{name} hover", taken, repeat, "ms", "≤ the peer's repeat", taken <= repeat)
+    met = ours.start <= 1.5 * peer.start
+    row("Start to first hover", ours.start, peer.start, "ms", "≤ 1.5 times the peer's", met)
+    row("Peak memory", ours.peak_mb, peer.peak_mb, "MB", "≤ 250 MB", ours.peak_mb <= 250)
+    idle = ours.idle_cpu_ms
+    row(f"CPU in {IDLE_SECONDS} idle seconds", idle, peer.idle_cpu_ms, "ms", "none", idle == 0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", default="bash-language-server", help="the peer's program")
+    parser.add_argument("--model", type=Path, help="a bundle (default: the shipped one)")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--checkpoint", type=Path, help="the bundle's checkpoint, for PyTorch")
+    parser.add_argument("--beam", type=int, default=4, help="for the comparison with PyTorch")
+    parser.add_argument("--scripts", type=Path, nargs="+", help="default: some from /usr/bin")
+    arguments = parser.parse_args()
+
+    explainer = Explainer(arguments.model, arguments.device)
+    try:
+        runner = explainer.load()
+    except DeviceError as error:
+        print(f"Skipped: {error}")
+        return
+    except ModelError as error:
+        sys.exit(str(error))
+    if not (peer := shutil.which(arguments.peer)):
+        sys.exit("Run `npm install --global bash-language-server@5.8.1`, or give --peer.")
+    model = {"model": str(arguments.model.resolve())} if arguments.model else {}
+    subject = Subject(SERVER, {"device": arguments.device} | model)
+
+    version = subprocess.check_output([peer, "--version"], text=True).split()[-1]
+    worded = sum(explainer.explain_code(command).source == "model" for command in COMMANDS)
+    print(f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
+    print(f"Encoder {runner.bundle.manifest.encoder} on {runner.device}; peer {version}.")
+    print(f"The network words {worded} of the {len(COMMANDS)} summaries.")
+    compare_hovers(subject, Subject([peer, "start"]))
+
+    large, small = time_after_edit(subject, 10_000), time_after_edit(subject, 100)
+    name = "Edit and hover, 10,000 lines against 100"
+    row(name, large, small, "ms", "≤ 2 times", large <= 2 * small)
+    paths = arguments.scripts or system_scripts()
+    count, batched, single = statement_rates(subject, paths)
+    name = f"`comment` against hovers, {count:,} statements in {len(paths)} files"
+    row(name, batched, single, "a second", "≥ 5 times", batched >= 5 * single)
+    if arguments.checkpoint:
+        onnx, eager = time_decoding(explainer, arguments.checkpoint, arguments.beam)
+        name = f"Decoding against eager PyTorch, beam {arguments.beam}"
+        row(name, onnx, eager, "ms", "≥ 10 times faster", eager >= 10 * onnx)
+    else:
+        print("\nDecoding against PyTorch is skipped: it needs --checkpoint.")
+
+    print("\n| Lines | Open and hover the last | Memory added |\n|---|---|---|")
+    for lines in (1_000, 10_000, 100_000):
+        taken, added = time_opening(subject, lines)
+        print(f"| {lines:,} | {taken:,.0f} ms | {added:,.0f} MB |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+-- Uses the plugin as a person would, with the default keys. `tests/editors/run nvim` starts this.
+
+vim.opt.runtimepath:append(arg[1])
+vim.cmd('filetype plugin on')
+vim.lsp.enable('bash2com')
+
+local function same(actual, expected)
+  local message = ('expected %s\ngot %s'):format(vim.inspect(expected), vim.inspect(actual))
+  assert(vim.deep_equal(actual, expected), message)
+end
+
+local function await(what, probe)
+  local value
+  local arrived = vim.wait(60000, function()
+    value = probe()
+    return value
+  end, 20)
+  assert(arrived, 'timed out waiting for ' .. what)
+  return value
+end
+
+local function lines(buffer)
+  return vim.api.nvim_buf_get_lines(buffer or 0, 0, -1, false)
+end
+
+local function press(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), 'mx', false)
+end
+
+local opened = 0
+local function open(script)
+  opened = opened + 1
+  vim.fn.writefile(script, opened .. '.sh')
+  vim.cmd('silent edit! ' .. opened .. '.sh')
+  return await('the server', function()
+    return vim.lsp.get_clients({ name = 'bash2com', bufnr = 0 })[1]
+  end)
+end
+
+local function summary(code)
+  local result = vim.system({ 'bash2com', 'explain', '--json', '--', code }):wait()
+  return vim.json.decode(result.stdout).summary
+end
+
+local function hover(line, column)
+  vim.api.nvim_win_set_cursor(0, { line, column })
+  press('K')
+  local window = await('a hover', function()
+    local float = vim.b.lsp_floating_preview
+    return float and vim.api.nvim_win_is_valid(float) and float
+  end)
+  local shown = lines(vim.api.nvim_win_get_buf(window))
+  vim.api.nvim_win_close(window, true)
+  return shown
+end
+
+local function act(keys, title)
+  local before = vim.b.changedtick
+  vim.ui.select = function(items, _, choose)
+    choose(vim.iter(items):find(function(item)
+      return item.action.title == title
+    end))
+  end
+  press(keys)
+  await(title, function()
+    return vim.b.changedtick > before
+  end)
+end
+
+local function test(name, body)
+  body()
+  print('ok: ' .. name)
+end
+
+local TAR, COPY = 'tar -xzf site.tgz', 'cp -r src backup'
+local SCRIPT = { '#!/bin/bash', TAR, 'if ready; then', '  ' .. COPY, 'fi' }
+local tar, copy = summary(TAR), summary(COPY)
+require('bash2com').configure({ commentWidth = 200 })
+
+test('a hover has the summary and marks the part under the cursor', function()
+  open(SCRIPT)
+  local shown = hover(2, 6)
+  same(shown[1], tar)
+  local marked = vim.tbl_filter(function(line)
+    return vim.endswith(line, '◀')
+  end, shown)
+  same(#marked, 1)
+  assert(vim.startswith(marked[1], '- **`-z`'), marked[1])
+end)
+
+test('positions hold after edits, wide characters and a lone carriage return', function()
+  open({ "echo 'a\rb'", 'echo é😀; ' })
+  press('GA' .. COPY .. '<Esc>')
+  same(hover(2, #'echo é😀; c')[1], copy)
+end)
+
+test('Generate comment keeps the indentation', function()
+  open(SCRIPT)
+  act('4Gwgra', 'Generate comment')
+  same(lines(), { '#!/bin/bash', TAR, 'if ready; then', '  # ' .. copy, '  ' .. COPY, 'fi' })
+end)
+
+test('Generate comment works on a selection in a CRLF file', function()
+  open({ TAR .. '\r', COPY .. '\r', TAR .. '\r' })
+  act('ggVjgra', 'Generate comment')
+  same(lines(), { '# ' .. tar, TAR, '# ' .. copy, COPY, TAR })
+  same(vim.bo.fileformat, 'dos')
+end)
+
+test('Comment this file is one undo step', function()
+  open({ TAR, COPY })
+  act('gra', 'Comment this file')
+  same(lines(), { '# ' .. tar, TAR, '# ' .. copy, COPY })
+  vim.cmd('silent undo')
+  same(lines(), { TAR, COPY })
+end)
+
+test('settings apply without a restart', function()
+  local client = open({ TAR })
+  require('bash2com').configure({ inlayHints = true, hoverDetail = 'summary' })
+  local hint = await('a hint', function()
+    return vim.lsp.inlay_hint.get({ bufnr = 0 })[1]
+  end)
+  same(hint.inlay_hint.label, '— ' .. tar)
+  same(hover(1, 0)[1], tar)
+  assert(not vim.endswith(table.concat(hover(1, 0)), '◀'))
+  same(vim.lsp.get_clients({ name = 'bash2com' })[1].id, client.id)
+end)
+
+test(':checkhealth names the model', function()
+  vim.cmd('silent checkhealth bash2com')
+  local report = await('the report', function()
+    local text = table.concat(lines(), '\n')
+    return text:find('Model') and text
+  end)
+  assert(report:find('OK bash2com%-lsp %d') and report:find('OK Model %S+ on '), report)
+  assert(not report:find('ERROR'), report)
+end)
+
+test('the help page opens', function()
+  vim.cmd('help bash2com-settings')
+  same(vim.fn.expand('%:t'), 'bash2com.txt')
+end)

@@ -1,0 +1,133 @@
+import pytest
+
+from bash2com.explainer import Explainer
+from bash2com.shell.script import Script
+from lsp_client import CAPABLE, URI, ResponseError
+
+GENERATE, FILE = "Generate comment", "Comment this file"
+COMMAND = {"command": "bash2com.commentFile", "arguments": [URI]}
+A, B = "mkdir -p logs", "cp -r src backup"
+# A marked script, and the same with `{code}` where the comment for that code must go.
+COMMENTED = [
+    (f"#!/bin/sh\n‸{A}\n", f"#!/bin/sh\n# {{{A}}}\n{A}\n"),
+    (f"f() {{\r\n\t{A}‸\r\n}}", f"f() {{\r\n\t# {{{A}}}\r\n\t{A}\r\n}}"),
+    (f"‸  {A}", f"  # {{{A}}}\n  {A}"),
+    (f"\ufeff‸{A}", f"\ufeff# {{{A}}}\n{A}"),
+    (f"{A}; ‸{B}\n", f"# {{{A}; {B}}}\n{A}; {B}\n"),
+    ("cp -r \\\n ‸src backup\n", f"# {{{B}}}\ncp -r \\\n src backup\n"),
+    ("‸frobnicate\n", "# {frobnicate}\nfrobnicate\n"),
+    (f"‸{A}\nfrobnicate\n{B}\n‸{A}\n", f"# {{{A}}}\n{A}\nfrobnicate\n# {{{B}}}\n{B}\n{A}\n"),
+    (f"‸# Mine\n{A}\n{B}‸", f"# Mine\n{A}\n# {{{B}}}\n{B}"),
+]
+LEFT_ALONE = ["‸", "ls\n‸\nls", f"# Mine\n‸{A}", "‸#!/bin/sh\nls", "‸echo 'half"]
+LONG = "".join(f"{A}{n}\n" for n in range(20_000))
+
+
+def with_summaries(template, summary):
+    for code in (A, B, f"{A}; {B}", "frobnicate"):
+        template = template.replace(f"{{{code}}}", summary(code).plain())
+    return template
+
+
+@pytest.mark.parametrize(("marked", "expected"), COMMENTED)
+def test_generate_comment(client, summary, marked, expected):
+    client.configure(commentWidth=500)
+    action = client.actions(*client.open(marked))[GENERATE]
+    assert "edit" not in action
+    edit = client.request("codeAction/resolve", action)["edit"]
+    assert client.edited(edit) == with_summaries(expected, summary)
+
+
+@pytest.mark.parametrize("marked", LEFT_ALONE)
+def test_no_comment_is_offered(client, marked):
+    assert set(client.actions(*client.open(marked))) <= {FILE}
+
+
+def test_the_edit_is_versioned(client, summary):
+    client.open("")
+    client.edit(0, 0, "\nfrobnicate")
+    action = client.request("codeAction/resolve", client.actions(1)[GENERATE])
+    edit = {"range": client.range(1, 1), "newText": f"# {summary('frobnicate').plain()}\n"}
+    assert action["edit"] == {
+        "documentChanges": [{"textDocument": {"uri": URI, "version": 2}, "edits": [edit]}]
+    }
+
+
+def test_an_action_is_not_resolved_against_a_later_text(client):
+    action = client.actions(*client.open(f"‸{A}"))[GENERATE]
+    client.edit(0, 0, "cat <<E\n")
+    with pytest.raises(ResponseError, match="has changed"):
+        client.request("codeAction/resolve", action)
+
+
+def test_a_client_that_cannot_resolve_gets_the_edit_at_once(start, summary):
+    client = start({})
+    actions = client.actions(*client.open(f"‸{A}\n"))
+    assert client.edited(actions[GENERATE]["edit"]) == f"# {summary(A).plain()}\n{A}\n"
+    assert FILE not in actions
+
+
+def test_a_client_that_cannot_apply_edits_resolves_the_file(start, summary):
+    client = start({"textDocument": CAPABLE["textDocument"]})
+    action = client.request("codeAction/resolve", client.actions(*client.open(f"‸\n{A}\n"))[FILE])
+    assert client.edited(action["edit"]) == f"\n# {summary(A).plain()}\n{A}\n"
+
+
+@pytest.mark.parametrize("code", [A, B, "ls -l", "rm -rf build"])
+def test_other_wordings_are_the_checked_ones(client, code):
+    client.configure(commentWidth=500)
+    script = Script(code)
+    others = [text.plain() for text in Explainer().wordings(script, script.statement_at(0))[1:]]
+    actions = client.actions(*client.open(f"‸{code}"))
+    assert list(actions) == [GENERATE, *(f"Comment: {other}" for other in others), FILE]
+    for other in others:
+        assert client.edited(actions[f"Comment: {other}"]["edit"]) == f"# {other}\n{code}"
+    assert list(client.actions(0, triggerKind=2)) == [GENERATE, FILE]
+
+
+@pytest.mark.parametrize(
+    ("only", "offered"), [("quickfix", False), ("source.fixAll", False), ("refactor", True)]
+)
+def test_other_kinds_of_action_are_left_to_other_servers(client, only, offered):
+    assert bool(client.actions(*client.open(f"‸{A}"), only=[only])) == offered
+
+
+def test_comment_this_file_is_one_edit_with_progress(client, summary):
+    client.configure(commentWidth=500)
+    [cursor] = client.open(f"‸{A}\nfrobnicate\n{B}\necho 'half\n")
+    command = client.actions(cursor)[FILE]["command"]
+    assert command == COMMAND | {"title": FILE}
+    client.request("workspace/executeCommand", COMMAND)
+    [applied] = client.take("workspace/applyEdit")
+    assert client.edited(applied["edit"]) == with_summaries(
+        f"# {{{A}}}\n{A}\nfrobnicate\n# {{{B}}}\n{B}\necho 'half\n", summary
+    )
+    steps = [(p["value"]["kind"], p["value"].get("percentage")) for p in client.take("$/progress")]
+    assert steps == [("begin", 0), ("report", 33), ("report", 66), ("report", 100), ("end", None)]
+
+
+def test_a_file_with_nothing_to_add_says_so(client):
+    client.open("frobnicate\n")
+    client.request("workspace/executeCommand", COMMAND)
+    assert client.take("workspace/applyEdit") == []
+    assert ["nothing to add" in message for message in client.messages()] == [True]
+
+
+@pytest.mark.parametrize("interruption", ["button", "cancelRequest", "edit"])
+def test_commenting_can_be_stopped_and_does_not_block_hovers(client, interruption):
+    client.open(LONG)
+    request = client.start("workspace/executeCommand", COMMAND)
+    token = client.expect("$/progress")["token"]
+    assert client.hover(0)
+    if interruption == "cancelRequest":
+        client.notify("$/cancelRequest", {"id": request})
+        with pytest.raises(ResponseError, match="cancel"):
+            client.result(request)
+    else:
+        if interruption == "button":
+            client.notify("window/workDoneProgress/cancel", {"token": token})
+        else:
+            client.edit(0, 0, "\n")
+        assert client.result(request) is None
+    assert client.take("$/progress")[-1] == {"token": token, "value": {"kind": "end"}}
+    assert client.take("workspace/applyEdit") == []

@@ -1,0 +1,70 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lsp_client import SERVER, URI, Client, ResponseError
+
+
+def error_code(client, method, params=None):
+    with pytest.raises(ResponseError) as caught:
+        client.request(method, params)
+    return caught.value.code
+
+
+def test_from_start_to_exit():
+    with Client() as client:
+        assert error_code(client, "bash2com/status") == -32002
+        assert client.initialize({})["capabilities"] == {
+            "positionEncoding": "utf-16",
+            "textDocumentSync": {"openClose": True, "change": 2},
+            "hoverProvider": True,
+            "codeActionProvider": {
+                "codeActionKinds": ["refactor.rewrite"],
+                "resolveProvider": True,
+            },
+            "executeCommandProvider": {
+                "commands": ["bash2com.commentFile"],
+                "workDoneProgress": True,
+            },
+            "inlayHintProvider": True,
+        }
+        assert client.request("shutdown") is None
+        assert error_code(client, "bash2com/status") == -32600
+        client.notify("exit")
+        assert (client.process.wait(), client.received, client.log()) == (0, [], "")
+
+
+@pytest.mark.parametrize("ending", ["exit", "end of input"])
+def test_ending_without_shutdown_is_a_failure(start, ending):
+    client = start()
+    if ending == "exit":
+        client.notify("exit")
+    else:
+        client.process.stdin.write(b"Content-Length: 99\r\n\r\n{")
+        client.process.stdin.close()
+    assert (client.process.wait(), client.log()) == (1, "")
+
+
+def test_bad_messages_cost_only_themselves(start):
+    client = start()
+    client.process.stdin.write(b"Content-Length: 4\r\n\r\n{no}Content-Length: 2\r\n\r\n[]")
+    client.notify("$/unknown", {"a": 1})
+    client.notify("$/cancelRequest", {"id": 999})
+    client.notify("textDocument/didClose", {"textDocument": {"uri": URI}})
+    assert error_code(client, "textDocument/hover", {"position": 1}) == -32602
+    assert error_code(client, "workspace/executeCommand", {"command": "other"}) == -32602
+    assert error_code(client, "no/such") == -32601
+    assert client.hover(*client.open("‸ls -l"))
+
+
+def test_version():
+    assert subprocess.check_output([SERVER[0], "--version"]).startswith(b"bash2com-lsp 0.")
+
+
+def test_a_short_soak():
+    soak = Path(__file__).parents[3] / "benchmarks" / "soak.py"
+    result = subprocess.run([sys.executable, soak, "--steps=300"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "answers compared" in result.stdout
