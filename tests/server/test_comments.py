@@ -51,7 +51,8 @@ PLACES = [
     "# NEW\na\necho 'b\nc\n",
     "# NEW\na\ncat <<E\nb\n",
     "if a; then\n  # NEW\n  b\ndone\n# NEW\nc\n",
-    # Data at the end of the file.
+    # Data in the file.
+    "a\0b\n",
     '# NEW\nunpack "$0"\n# NEW\nexit 0\nSGVsbG8=\n',
     "# NEW\nexit 0\n# NEW\na\n",
     '# NEW\nexec perl -x "$0"\nprint 1;\n',

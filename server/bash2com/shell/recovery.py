@@ -117,7 +117,7 @@ class Repairer(Scanner):
             return
         state = self.frames[-1].state if self.frames else ""
         begins_line = self.lexer.begins_line(start)
-        if state == "for" and begins_line:
+        if state == "for" and self.frames[-1].first_break:
             self._supply_keyword(self.frames[-1])
         elif state == "case":
             self._repair_patterns(start, fault)

@@ -130,7 +130,8 @@ class Script:
         knows its own path, it may be data.
         """
         blocks = self._blocks
-        if _READS_ITSELF_BY_LINE.search(self.text):
+        # Bash refuses to run a file with a NUL on its first line, so not even that may move.
+        if "\0" in self.text or _READS_ITSELF_BY_LINE.search(self.text):
             return 0
         ends = [scan.guessed_at for scan in blocks.broken.values() if scan.guessed_at is not None]
         if blocks.broken and len(blocks.suspects):

@@ -111,6 +111,7 @@ HALF_TYPED = [
     ("if a; then\nfi\nb\n", ["! if a; then", "b"]),
     ("if a; then\n  if b; then\n  c\nfi\n", ["If if a; then", "! if b; then", "c"]),
     ('if [ "$a ]; then\n  b\nelse\n  c\nfi\n', ['! if [ "$a ]; then', "b", "c"]),
+    ("for\n\\\na\n", ["! for", "a"]),
     ("for a in b\n  c\ndone\n", ["! for a in b", "c"]),
     ('for a in "b; do\n  c\ndone\n', ['! for a in "b; do', "c"]),
     ("f() {\n  while a; do\n  b\n}\n", ["Function f() {", "! while a; do", "b"]),
