@@ -1,10 +1,8 @@
 """A checkpoint becomes a bundle."""
 
-import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from bash2com_export.builder import GraphBuilder, Quantisation
 from bash2com_export.graphs import decoder_graph, encoder_graph
@@ -16,7 +14,6 @@ from bash2com_model.checkpoint import Checkpoint
 from bash2com_model.runner import Runner
 
 PARITY_PAIRS = 200
-_MACHINE_PATH = re.compile(r"(/|\\|~|\.\.[/\\]|[A-Za-z]:[/\\])")
 
 
 def export(
@@ -48,7 +45,7 @@ def export(
 
 def _manifest(checkpoint: Checkpoint, quantisation: Quantisation, folder: Path) -> Manifest:
     shape = checkpoint.network.architecture
-    recipe = _without_machine_paths(checkpoint.recipe)
+    recipe = checkpoint.portable_recipe()
     return Manifest(
         format=bundle.FORMAT,
         encoder=recipe["model"]["encoder"],
@@ -67,16 +64,3 @@ def _manifest(checkpoint: Checkpoint, quantisation: Quantisation, folder: Path) 
         parity={},
         checksums={file: bundle.checksum(folder / file) for file in bundle.FILES},
     )
-
-
-def _without_machine_paths(value: Any) -> Any:
-    """A bundle is published, so a path that leads out of the project keeps only its last part."""
-    match value:
-        case dict():
-            return {key: _without_machine_paths(item) for key, item in value.items()}
-        case list():
-            return [_without_machine_paths(item) for item in value]
-        case str() if _MACHINE_PATH.match(value):
-            return Path(value).name
-        case _:
-            return value

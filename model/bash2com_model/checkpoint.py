@@ -1,6 +1,7 @@
 """A checkpoint: one file with a network, its tokenizers and the record of how it was trained."""
 
 import pickle
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +17,8 @@ FORMAT = 1
 BEST = "best.pt"
 LAST = "last.pt"
 
+_MACHINE_PATH = re.compile(r"/|\\|~|\.\.[/\\]|[A-Za-z]:[/\\]")
+
 
 @dataclass
 class Checkpoint:
@@ -28,6 +31,10 @@ class Checkpoint:
     data: dict[str, Any]
     validation: list[tuple[str, str]]
     state: dict[str, Any] = field(default_factory=dict)
+
+    def portable_recipe(self) -> dict[str, Any]:
+        """Return the recipe to publish: a path that leaves the project keeps only its last part."""
+        return {key: _portable(value) for key, value in self.recipe.items()}
 
     def save(self, path: Path) -> None:
         """Write the file, so that an interruption leaves the earlier one whole."""
@@ -67,3 +74,15 @@ class Checkpoint:
         source.encode_special_tokens = target.encode_special_tokens = True
         records = (contents[key] for key in ("recipe", "data", "validation", "state"))
         return cls(network.eval(), source, target, *records)
+
+
+def _portable(value: Any) -> Any:
+    match value:
+        case dict():
+            return {key: _portable(item) for key, item in value.items()}
+        case list():
+            return [_portable(item) for item in value]
+        case str() if _MACHINE_PATH.match(value):
+            return Path(value).name
+        case _:
+            return value

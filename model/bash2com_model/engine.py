@@ -98,7 +98,7 @@ class Engine:
         for name in kept:
             binding.bind_output(name, cuda.MEMORY)
         session.run_with_iobinding(binding)
-        outputs = binding.get_outputs()
+        outputs: list[Any] = binding.get_outputs()
         return [value.numpy().copy() for value in outputs[: len(fetched)]] + outputs[len(fetched) :]
 
 

@@ -119,11 +119,8 @@ class Layer(nn.Module):
     def _residual(
         self, states: Tensor, norm: nn.LayerNorm, branch: Callable[[Tensor], Tensor]
     ) -> Tensor:
-        if self.norm_first:
-            states = states + self.dropout(branch(norm(states)))
-        else:
-            states = norm(states + self.dropout(branch(states)))
-        return states
+        update: Tensor = self.dropout(branch(norm(states) if self.norm_first else states))
+        return states + update if self.norm_first else norm(states + update)
 
     def _attend(self, states: Tensor, batch: Packed) -> Tensor:
         return self._residual(

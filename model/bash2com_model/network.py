@@ -91,7 +91,7 @@ class Network(nn.Module):
         """
         shape, device = self.architecture, self.device
         packed = Packed.of(sources, device)
-        memories = self.encode(packed).split([len(source) for source in sources])
+        memories = torch.split(self.encode(packed), [len(source) for source in sources])
         prefixes: list[list[int]] = [[] for _ in sources]
 
         def step(tokens: Indices, parents: Indices, owners: Indices) -> tuple[Scores, Indices]:

@@ -86,7 +86,9 @@ class Trainer:
             f"{sum(weight.numel() for weight in self.network.parameters()):,} weights, "
             f"{shape.source_words:,} source and {shape.target_words:,} target tokens, "
             f"{len(self.examples):,} pairs ({len(splits.train) - len(self.examples):,} too long), "
-            f"{self.plain_steps:,} plain steps of {self.steps:,}, from step {self.progress.step:,}"
+            f"{self.plain_steps:,} plain steps of {self.steps:,}, "
+            f"from step {self.progress.step:,}, on {accelerator.device.type} "
+            f"x {accelerator.num_processes}"
         )
 
     def run(self) -> None:
@@ -137,10 +139,10 @@ class Trainer:
         def loss() -> Tensor:
             logits = self.parallel(batch.source, batch.target)
             smoothing = recipe.training.label_smoothing
-            total = functional.cross_entropy(
+            total: Tensor = functional.cross_entropy(
                 logits, batch.labels, reduction="sum", label_smoothing=smoothing
             )
-            return total / tokens
+            return total.div(tokens)
 
         embeddings = list(self.network.source_embeddings.parameters())
 

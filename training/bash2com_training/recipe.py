@@ -163,10 +163,15 @@ def _convert(kind: Any, value: Any, name: str) -> Any:
                 f"There is no setting {prefix}{unknown[0]}. There are: {', '.join(known)}."
             )
         return kind(**{key: _convert(known[key], value[key], prefix + key) for key in value})
+    if kind in (int, float):
+        _check_range(name, value)
+    return value
+
+
+def _check_range(name: str, value: float) -> None:
     if name in _SHARES and not 0 <= value <= 1:
         raise TrainingError(f"{name} must be from 0 to 1, not {value}.")
     if name in _POSITIVE and not value > 0:
         raise TrainingError(f"{name} must be above 0, not {value}.")
-    if kind in (int, float) and not value >= 0:
+    if not value >= 0:
         raise TrainingError(f"{name} must be 0 or more, not {value}.")
-    return value

@@ -36,14 +36,14 @@ def validate(
     total, tokens, exact = np.sum(gather_object([sums]), axis=0).tolist()
     scores = {"loss": total / tokens, "exact": exact / len(examples)}
     if settings.metric == "bleu":
-        comments = write_comments(model, mine, settings.beam)
+        comments = best_sentences(model, mine, settings.beam)
         counts = list(map(bleu_counts, comments, (example.reference for example in mine)))
         scores["bleu"] = bleu(np.sum(gather_object(counts), axis=0))
     network.train()
     return scores
 
 
-def write_comments(model: Checkpoint, examples: Sequence[Example], beam: int) -> list[str]:
+def best_sentences(model: Checkpoint, examples: Sequence[Example], beam: int) -> list[str]:
     """Return the best sentence for each example, or an empty one where none ends in time."""
     size = max(1, _BATCH_ROWS // beam)
     comments = []
