@@ -40,6 +40,7 @@ class Clause:
     runs_input: bool = False
     downloads: bool = False
     cannot_fail: bool = False
+    elsewhere: bool = False  # It runs a command on another host or in a container.
 
     def action(self) -> Wording:
         """The clause as an instruction."""
@@ -120,7 +121,9 @@ def in_sequence(steps: Sequence[Wording]) -> tuple[Wording, ...]:
     *rest, last = steps
     if not rest:
         return (last,)
-    if any(re.search(r"(^|[;,] )(if|for each|repeatedly|when|on) .*,", prose(step)) for step in rest):
+    if any(
+        re.search(r"(^|[;,] )(if|for each|repeatedly|when|on) .*,", prose(step)) for step in rest
+    ):
         # A plain "then" would seem to continue the condition or the loop.
         return (separated(rest, "; after that, "), "; after that, ", last)
     pause = "; " if len(rest) > 1 and any("," in prose(step) for step in steps) else ", "

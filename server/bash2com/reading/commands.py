@@ -12,7 +12,7 @@ from bash2com.reading.context import Context, Input
 from bash2com.reading.programs import awk, builtins, find, jq, sed, xargs
 from bash2com.reading.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
-from bash2com.wording import Quote, Wording, marked_up
+from bash2com.wording import Quote, Wording, marked_up, prose
 
 RUNS_DOWNLOAD = "runs downloaded code without showing it first"
 # A program anywhere else may be anything, whatever it is called.
@@ -102,11 +102,30 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
             return _LANGUAGES[call.entry.name](forms.Filling(context, call, stdin))
         except forms.Unfit:
             return None
+    _count_newline(call, stdin)
     fit = forms.choose(context, call, stdin)
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
     return builtins.refined(call, stdin, fit.clause)
+
+
+def _count_newline(call: Call, stdin: Input) -> None:
+    """`echo` and `<<<` end their text with a newline, which a checksum or a byte count includes."""
+    name, source = call.entry.name, stdin.source
+    exact = (
+        name.endswith("sum")
+        or name in ("base64", "od", "xxd")
+        or (name == "wc" and call.has("-c", "-m"))
+    )
+    if (
+        exact
+        and source
+        and source.prose
+        and prose(source.prose) == "the text §"
+        and not call.has("--decode", "--check")
+    ):
+        stdin.source = replace(source, prose=(source.prose, " plus a newline"))
 
 
 def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin: Input) -> Clause:

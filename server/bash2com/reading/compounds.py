@@ -107,7 +107,7 @@ def _function(context: Context, node: tree.Function, whole: bool) -> Clause:
     if not whole or isinstance(node.body, tree.Simple):
         return Clause(opening, obvious=True)
     done = compound(context, node.body, Input())
-    risks = tuple((risk, " when the function is called") for risk in done.risks)
+    risks = tuple((risk, ", when the function is called") for risk in done.risks)
     return Clause((opening, ", which will ", done.action()), risks=risks, obvious=done.obvious)
 
 
@@ -208,7 +208,7 @@ def _loop_idiom(
         ]
         what = ("the options ", listed(options)) if 0 < len(options) < 7 else "the options"
         return say("parse {0}, one at a time into {1}", what, words[1]), say(
-            "parse {0} and, for each in {1}", what, words[1]
+            "parse {0} into {1} and, for each", what, words[1]
         )
     rest = context.source[command.end : condition.end]
     if name.text != "read" or not (alone or re.fullmatch(r"\s*\|\|\s*\[\[? (-n )?\S+ \]\]?", rest)):
@@ -227,14 +227,20 @@ def _loop_idiom(
         say(" of {0}", stdin.source) if stdin.source else "" if stdin.open else " of standard input"
     )
     stdin.named = True
-    verb = "split" if len(names) > 1 else "read"
     into = enumerated(names) if names else Quote("REPLY")
     separator = [context.value(a.value) for a in command.assignments if a.name == "IFS"]
     at = say(" at {0}", separator[0]) if separator and separator[0].text and len(names) > 1 else ""
-    gerund = "splitting" if verb == "split" else "reading"
+    gerund = "splitting" if len(names) > 1 else "reading"
     return (
         say(f"loop over the {unit}s{{0}}, {gerund} each{{1}} into {{2}}", source, at, into),
-        say(f"for each {unit}{{0}}, {verb}{{1}} into {{2}}", source, at, into),
+        say(
+            f"for each {unit}{{0}}, split{{1}} into {{2}}"
+            if len(names) > 1
+            else f"for each {unit} {{2}}{{0}}",
+            source,
+            at,
+            into,
+        ),
     )
 
 

@@ -10,7 +10,7 @@ from bash2com.wording import Wording, listed
 
 Filter: TypeAlias = Callable[[Sequence[Value], str], Wording | None]
 
-_TIME_UNITS = {"": "second", "s": "second", "m": "minute", "h": "hour", "d": "day"}
+_TIME_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
 # Only these numbers are the same on every system.
 _SIGNAL_NUMBERS = {
     "1": "HUP", "2": "INT", "3": "QUIT", "6": "ABRT", "9": "KILL", "13": "PIPE", "14": "ALRM",
@@ -40,9 +40,9 @@ def count(value: Value, noun: str) -> Wording | None:
 
 
 def duration(value: Value, _: str = "") -> Wording | None:
-    found = re.fullmatch(r"([\d.]+|\$\{\w+\})([smhd])", value.text)
+    found = re.fullmatch(r"([\d.]+|\$\{\w+\})([smhdw]|min|hours?|days?|weeks?)", value.text)
     if found:
-        return count(value.group(found, 1), _TIME_UNITS[found[2]])
+        return count(value.group(found, 1), _TIME_UNITS[found[2][0]])
     return count(value, "second")
 
 

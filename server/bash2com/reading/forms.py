@@ -55,7 +55,9 @@ class Filling:
     def _term(self, term: Term, groups: dict[str, Value]) -> bool:
         found = [name for name in term.names if self._relates(name, term, groups)]
         if not term.negated:
-            self.use(*found)
+            # Which of several alternatives was given is still to be said, if it has words.
+            options = filter(None, map(self.call.entry.option, found))
+            self.used.update(o for o in options if len(term.names) == 1 or not o.say)
             self.reads_input |= "piped" in found
         return bool(found)
 
@@ -128,7 +130,7 @@ class Filling:
             return worded
         if piece.filter != "noun":
             return "named by each one"
-        return f"{plural(piece.argument)} so named"
+        return f"{plural(piece.argument)} listed"
 
     def _values(
         self, name: str, groups: Mapping[str, Value], own: Option | None
@@ -220,6 +222,8 @@ class Filling:
             risks=() if dry_runs else risks,
             tokens=clause.tokens or self.tokens(operands),
             program=call.entry.name,
+            elsewhere=any(i.elsewhere for i in inner)
+            or (bool(inner) and call.entry.name.split()[0] in ("ssh", "docker", "kubectl")),
             known=clause.known and all(i.known for i in inner),
             reads_input=clause.reads_input or self.reads_input or any(i.reads_input for i in inner),
             runs_input=clause.runs_input or any(i.runs_input for i in inner),
@@ -275,7 +279,7 @@ def _worded(form: Form, filling: Filling) -> Clause:
         or any(value.text == "-" for value in values)
         or call.entry.filter
         or ("input" in call.entry.operands and not filling.roles.get("input"))
-        or bool(re.search(r"\bthe (input|lines)\b", prose(action or ""))),
+        or bool(re.search(r"\b(the|standard) (input|lines)\b", prose(action or ""))),
     )
     return _through_wrapper(form, filling, groups, filling.finished(clause))
 
@@ -309,6 +313,8 @@ def _through_wrapper(
     words = prose(suffix)
     if words.startswith((",", "and ", "then ")) or form.gives or form.tests:
         return clause
+    if inner.elsewhere and words.strip():
+        return replace(clause, say=(suffix, " here, ", inner.action()))
     repeated = phrase(suffix).plain() in phrase(inner.action()).plain()
     added = () if repeated else (suffix,)
     return replace(

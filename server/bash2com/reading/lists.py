@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bash2com.reading import commands, compounds
+from bash2com.reading import commands, compounds, idioms
 from bash2com.reading.clause import Clause, Test, Tokens, concatenated, in_sequence, say
 from bash2com.reading.conditions import either
 from bash2com.reading.context import Context, Input
@@ -58,11 +58,18 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for word in (*node.prefixes, *node.pipes):
         role = "operator" if word in node.pipes else "keyword"
         context.note(word, role, _OPERATORS.get(word.text, "the name of the coprocess"))  # type: ignore[arg-type]
-    stages = [
-        _command(context, stage, Input(True) if index else stdin)
-        for index, stage in enumerate(node.stages)
-    ]
-    clause = _piped(stages, [pipe.text for pipe in node.pipes]) if stages else Clause("do nothing")
+    stages: list[Clause] = []
+    pipes = [pipe.text for pipe in node.pipes]
+    for index, command in enumerate(node.stages):
+        source = idioms.supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
+        stdin = Input(True, source) if index else stdin
+        stage = _command(context, command, stdin)
+        if source and stdin.named:
+            # `echo "$x" | cut` is `cut` working on `$x`.
+            tokens = concatenated(stages.pop().tokens, [pipes.pop(0)], stage.tokens)
+            stage = replace(stage, tokens=tokens, reads_input=False)
+        stages.append(stage)
+    clause = _piped(stages, pipes) if stages else Clause("do nothing")
     prefixes = [word.text for word in node.prefixes]
     if prefixes.count("!") % 2:
         if clause.test is not None:
@@ -78,6 +85,9 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
 def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
     if len(stages) == 1:
         return stages[0]
+    if counted := idioms.counted(stages, pipes):
+        return counted
+    stages = idioms.in_company(stages)
     steps: list[Wording] = []
     tokens: Tokens = ()
     risks = [risk for stage in stages for risk in stage.risks]
@@ -88,7 +98,8 @@ def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
             stage = replace(stage, modifiers=(*stage.modifiers, "with that as input"))
         if pipes[index : index + 1] == ["|&"]:
             stage = replace(stage, asides=(*stage.asides, "passing on errors too"))
-        printed = stage.output() if index == 0 or stage.say is None else None
+        only_prints = stage.say is None or (index == 0 and prose(stage.say).startswith("print"))
+        printed = stage.gives if only_prints else None
         taken = printed is not None and index < len(pipes)
         steps.append(stage.modified(say("take {0}", printed or "")) if taken else stage.action())
         tokens = concatenated(tokens, stage.tokens, pipes[index : index + 1])

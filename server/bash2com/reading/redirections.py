@@ -191,7 +191,9 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
             clause, say=clause.bare_action(), gives=None, asides=(*clause.asides, *asides)
         )
     place = output.file.quote if output.file else _stream(output.stream)
-    if printed is not None and "," not in prose(printed):
+    if clause.elsewhere and output.file:
+        place = ("the local file ", place)
+    if printed is not None and not re.search(", [a-z]", prose(printed)):
         verb = {"stream": "print", "write": "write", "append": "append"}[output.kind]
         head = say(f"{verb} {{0}} to {{1}}", printed, place)
         asides = ("along with any errors",) if together else _errors(errors)

@@ -12,6 +12,7 @@ _QUOTE_LENGTH = 90
 _LIST_LENGTH = 8
 _BRACE_LIMIT = 16
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_RANGE = re.compile(r"\{\w+\.\.\w+(?:\.\.\d+)?\}")
 _SPLAT = re.compile(r"\$(?:[@*]|\{(?:[@*]|!?\w+\[[@*]\]|1\+).*\})")
 # Without their quotes, these would read as something that the shell expands.
 _LOOKS_ACTIVE = re.compile(r"[$`*?]|^~")
@@ -110,7 +111,7 @@ def brace_expanded(value: Value) -> list[Value]:
     """The words that `a{b,c}` becomes. Ranges and long or quoted lists stay as written."""
     open_text = "".join(s.inner for s in value.segments if s.kind == "literal" and not s.quoted)
     if "{" not in open_text or "," not in open_text:
-        return [value]
+        return [replace(value, splat=True) if _RANGE.search(open_text) else value]
     hidden = "".join(
         s.source.text if s.kind != "literal" else s.inner
         for s in value.segments

@@ -100,7 +100,9 @@ def _house_pairs(
     generator = Generator(stock, chance)
     for attempts in generator.every_option(3 * mix.per_option):
         yield from (pair for pair, _ in zip(worded(attempts), range(mix.per_option), strict=False))
-    yield from worded(generator.statement() for _ in trange(mix.generated, desc="generating", disable=None))
+    yield from worded(
+        generator.statement() for _ in trange(mix.generated, desc="generating", disable=None)
+    )
 
 
 def _described_pairs(pairs: Iterable[Pair]) -> Iterator[Pair]:

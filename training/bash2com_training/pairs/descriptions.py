@@ -48,5 +48,7 @@ def masked_description(masked: Masked, description: str) -> str | None:
         text = re.sub(quoted + unquoted, f" {name} ", text)
     tokens = words(text[:1].lower() + text[1:])
     kept = set(masked.source.split())
-    plain = all(_PLAIN_WORD.fullmatch(token) or token.isdigit() and token in kept for token in tokens)
+    plain = all(
+        _PLAIN_WORD.fullmatch(token) or token.isdigit() and token in kept for token in tokens
+    )
     return " ".join(tokens) if tokens and plain else None

@@ -27,6 +27,9 @@ _SHAPES = {
     "result=$({producer})": 2,
     "result=$({producer} | {stage})": 1,
     "{producer} | {stage}": 10,
+    'result=$(echo "$text" | {stage})': 0.7,
+    "cat input.dat | {stage}": 0.4,
+    "{producer} | sort | {tally}": 2,
     "{producer} | {stage}{output}": 2,
     "{producer} | {stage} | {stage}": 4,
     "{producer} | {stage} | {stage} | {stage}": 1,
@@ -38,6 +41,10 @@ _SHAPES = {
 }
 _PIECES = {
     "output": [" > output.dat"] * 5 + [" >> output.dat"] * 2 + [" > output.dat 2>&1", " >&2"],
+    "tally": [
+        "uniq", "uniq -d", "uniq -u", "uniq -c", "uniq -c | sort -rn", "uniq -c | sort -n",
+        "uniq -c | sort -rn | head", "uniq -c | sort -rn | head -n 15", "uniq | wc -l",
+    ],
     "quiet": [
         " 2>/dev/null", " 2>/dev/null", " >/dev/null", " >/dev/null 2>&1", " &>/dev/null",
         " > run.out 2>&1", " >> run.out 2>&1", " 2> run.err", " > run.out", " 2>&1",
@@ -55,7 +62,9 @@ class Generator:
         }
         self._entries = {piece: list(uses) for piece, uses in places.items()}
         self._weights = {
-            piece: list(accumulate(n ** (_FLATTENING if piece == "command" else 1) for n in uses.values()))
+            piece: list(
+                accumulate(n ** (_FLATTENING if piece == "command" else 1) for n in uses.values())
+            )
             for piece, uses in places.items()
         }
 
@@ -77,8 +86,12 @@ class Generator:
             return chance.choice(_PIECES[piece])
         if chance.random() < _LANGUAGE_SHARE:
             if piece == "stage":
-                return languages.sample(chance.choice(["sed stage", "awk stage", "jq stage", "xargs"]), chance)
-            return languages.sample(chance.choice(["find"] * 4 + ["sed", "sed", "awk", "awk", "jq"]), chance)
+                return languages.sample(
+                    chance.choice(["sed stage", "awk stage", "jq stage", "xargs"]), chance
+                )
+            return languages.sample(
+                chance.choice(["find"] * 4 + ["sed", "sed", "awk", "awk", "jq"]), chance
+            )
         (entry,) = chance.choices(self._entries[piece], cum_weights=self._weights[piece])
         invocation = self._placed(self._stock.invocations[entry], piped=piece == "stage")
         for _ in range(chance.choice([0, 1, 1, 2] if piece == "command" else [0, 0, 1])):

@@ -51,7 +51,7 @@ _RULES = {
     "is": [">", ">", "<", ">=", "<=", "==", "!="],
     "jq": ["<jq stage> <file>"],
     "jq stage": ["jq '<filter>'", "jq -r '<filter>'"] * 3 + ["jq -c '<filter>'", "jq -e '<filter>'", "jq -s '<filter>'", "jq -S '<filter>'"],
-    "filter": ["<path>"] * 4 + [".", "<items>", "<items><path>", "<items> | <path>", "<items> | select(<path> == 3)", "<items> | select(<path> > 3) | <path>", "<function>", "<path> | <function>", "del(<path>)", '<path> = "<word>"', "<path> // empty", "map(<path>)", "sort_by(<path>)"],
+    "filter": ["<path>"] * 4 + [".", "<items>", "<items><path>", "<items> | <path>", "<items> | select(<path> == 3)", "<items> | select(<path> > 3) | <path>", "<function>", "<path> | <function>", "del(<path>)", '<path> = "<word>"', "<path> // empty", "map(<path>)", "map(select(<path> > 3))", "sort_by(<path>)"],
     "path": [".<word>", ".<word>.<word>"],
     "items": [".[]", ".<word>[]"],
     "function": ["length", "length", "length", "keys", "keys[]", "add", "first", "last", "max", "min", "sort", "unique", "type"],

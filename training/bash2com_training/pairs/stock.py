@@ -98,7 +98,9 @@ class Stock:
             case 1 | 2 if other.options:
                 option, _ = chance.choice(other.options)
                 options = [pair for pair in options if pair[0] is not option]
-                return self.with_option(Invocation(entry, tuple(options), base.operands, base.piped), option)
+                return self.with_option(
+                    Invocation(entry, tuple(options), base.operands, base.piped), option
+                )
             case 3 if options:
                 options.pop(chance.randrange(len(options)))
             case 4 if other.piped == base.piped:
@@ -120,10 +122,19 @@ class Stock:
         """A number with another sign, amount or unit; a mode with other digits."""
         chance = self.chance
         if re.fullmatch("0?[4-7][0-7]{2}", word):
-            return word[:-3] + chance.choice("4667777") + chance.choice("004455667") + chance.choice("00004455")
+            return (
+                word[:-3]
+                + chance.choice("4667777")
+                + chance.choice("004455667")
+                + chance.choice("00004455")
+            )
         found = re.fullmatch(r"([-+]?)(\d+)([a-zA-Z]?)", word)
         if not found:
             return word
         sign = chance.choice(["", "", found[1], "+", "-"])
         units = next((group for group in ("smhd", "KMG") if found[3] and found[3] in group), None)
-        return sign + chance.choice(["1", found[2], "37"]) + (chance.choice(units) if units else found[3])
+        return (
+            sign
+            + chance.choice(["1", found[2], "37"])
+            + (chance.choice(units) if units else found[3])
+        )

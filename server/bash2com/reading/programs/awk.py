@@ -57,7 +57,7 @@ def read(filling: Filling) -> Clause:
         if program:
             filling.context.note(program, "operand", "the `awk` program")
     filling.use("-F", "-f")
-    split = [say("with {0} between fields", character(value)) for value in call.values("-F")]
+    split = [say("splitting fields at {0}", character(value)) for value in call.values("-F")]
     return filling.finished(
         replace(clause, modifiers=(*clause.modifiers, *split), reads_input=not inputs)
     )
@@ -92,6 +92,11 @@ def _worded(program: Value, inputs: list[Value]) -> Clause:
     found = _RULE.fullmatch(program.text)
     if not found or not program.text:
         raise Unfit
+    if (only := re.fullmatch(r"NR\s*==\s*(\d+)", found["when"])) and not found["exit"]:
+        line = ("line ", program.group(found, "when").group(only, 1).number or "", source)
+        whole = (found["what"] or "$0") == "$0"
+        taken = line if whole else (_printed(program.group(found, "what")), " of ", line)
+        return Clause(gives=taken) if inputs else Clause(say("(take|keep) {0}", taken))
     when = (" ", _condition(program.group(found, "when"))) if found["when"] else ()
     what = found["what"] or "$0"
     if found["exit"]:

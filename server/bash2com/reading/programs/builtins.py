@@ -53,7 +53,12 @@ _NEVER_FAIL = ("echo", "printf", "true", "colon", "exit", "return", "break", "co
 def refined(call: Call, stdin: Input, clause: Clause) -> Clause:
     """Add to a glossary form's clause what only the shell's own idioms tell."""
     name, operands = call.entry.name, call.operands
-    if name == "cd" and len(operands) == 1 and re.fullmatch(SCRIPT_DIRECTORY, operands[0].written):
+    if (
+        name == "cd"
+        and not call.given
+        and len(operands) == 1
+        and re.fullmatch(SCRIPT_DIRECTORY, operands[0].written)
+    ):
         return Clause("change to the directory that holds this script")
     if (
         name == "shift"
@@ -166,7 +171,7 @@ def trap(filling: Filling) -> Clause:
         return Clause(say(text, listed(named)))
     handler = context.script([action], Input())
     occasions = listed([*events, *([("on ", listed(signals, "or"))] if signals else [])], "or")
-    risks = tuple((risk, " when the trap fires") for risk in handler.risks)
+    risks = tuple((risk, ", when the trap fires") for risk in handler.risks)
     return Clause((occasions, ", ", handler.action()), risks=risks)
 
 

@@ -17,6 +17,7 @@ from bash2com.wording import AnyOrder, Wording, separated
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _ACTIONS = (*_RUNS, "-delete", "-print", "-print0", "-printf", "-ls", "-quit")
+_ANY_KIND = "files and directories"
 _NEUTRAL = ("-a", "-and", "-P", "-depth", "-noleaf", "-nowarn", "-ignore_readdir_race")
 _SCOPES = {
     "-L": "following symbolic links",
@@ -44,7 +45,7 @@ class _Primary:
 
 @dataclass
 class _Search:
-    noun: str = "entries"
+    noun: str = _ANY_KIND
     adjectives: list[str] = field(default_factory=list)
     qualifiers: list[Wording] = field(default_factory=list)
     scopes: list[Wording] = field(default_factory=list)
@@ -71,7 +72,7 @@ def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | N
     try:
         clause = _worded(_search(primaries), starts)
     except Unfit:
-        place = enumerated(starts) if starts else "the current directory"
+        place = _place(starts)
         tail = arguments[arguments.index(starts[-1]) + 1 :] if starts else arguments
         if not tail:
             return None
@@ -147,7 +148,7 @@ def _search(primaries: list[_Primary]) -> _Search:
             search.qualifiers.append(
                 find_tests.qualifier(negated.name, negated.values, negated=True)
             )
-        elif primary.name == "-type" and search.noun == "entries":
+        elif primary.name == "-type" and search.noun == _ANY_KIND:
             search.noun = find_tests.kind(primary.values[0])
         elif primary.name == "-empty":
             search.adjectives.append("empty ")
@@ -188,8 +189,13 @@ def _alternatives(primaries: list[_Primary], grouped: bool) -> Wording:
     return ("either ", separated(worded, " or ")) if len(worded) > 1 else worded[0]
 
 
+def _place(starts: list[Value]) -> Wording:
+    here = [start.text for start in starts] in ([], ["."], ["./"])
+    return "the current directory" if here else enumerated(starts)
+
+
 def _worded(search: _Search, starts: list[Value]) -> Clause:
-    place = enumerated(starts) if starts else "the current directory"
+    place = _place(starts)
     where = say(" directly in {0}" if search.directly else " (under|in) {0}", place)
     first, *others = search.qualifiers or [None]
     chosen = () if first is None else (" ", first, AnyOrder(tuple((" and ", q) for q in others)))

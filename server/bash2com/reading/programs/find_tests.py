@@ -45,7 +45,7 @@ _QUALITIES = {
     "-readable": "readable",
     "-writable": "writable",
 }
-_TIMES = {"m": "modified", "a": "accessed", "c": "changed in status"}
+_TIMES = {"m": "modified", "a": "last accessed", "c": "changed in status"}
 _SIZE_UNITS = {"k": "KiB", "M": "MiB", "G": "GiB"}
 _AMOUNT = re.compile(r"([-+]?)(\d+|\$\w+|\$\{[^{}]+\})([a-zA-Z]?)")
 

@@ -31,7 +31,7 @@ _MAX_STEPS = 4
 
 def read(filling: Filling) -> Clause:
     call = filling.call
-    if call.has("-f", "-n") or (
+    if call.has("-f", "-n", "-R") or (
         call.operands and (call.operands[0].splat or call.operands[0].prose)
     ):
         raise Unfit
@@ -41,6 +41,9 @@ def read(filling: Filling) -> Clause:
     if call.has("-s"):
         subject = say("an array of all {0}", subject)
     try:
+        if program.text == "empty":
+            filling.context.note(program, "operand", "gives nothing, so only the syntax is checked")
+            return filling.finished(Clause(say("check that {0} is valid", subject)))
         clause = Clause(gives=_result(program.strip(), subject))
         filling.context.note(program, "operand", ("gives ", _result(program.strip(), "the input")))
     except Unfit:
@@ -92,6 +95,9 @@ def _result(program: Value, subject: Wording) -> Wording:
             subject = say(_FUNCTIONS[text], subject)
         elif found := re.fullmatch(rf"map\(({_PATH})\)", text):
             subject = say("an array of {0} from each item of {1}", step.group(found, 1), subject)
+        elif found := re.fullmatch(r"map\(select\(([^()]*)\)\)", text):
+            condition = step.group(found, 1).strip()
+            subject = say("the items of {0} where {1} holds", subject, condition)
         elif len(steps) > 1:
             raise Unfit
         elif found := re.fullmatch(rf"del\(({_PATH})\)", text):

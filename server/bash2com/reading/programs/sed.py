@@ -29,7 +29,7 @@ _REMOVALS = (
     (rf"{_BLANK}(?:\*|\\\+)\$", "the whitespace at the end of {0}"),
     (rf"\^{_BLANK}(?:\*|\\\+)", "the whitespace at the start of {0}"),
 )
-_GERUNDS = {"replace": "replacing", "delete": "deleting", "remove": "removing", "stop": "stopping"}
+_GERUNDS = {"replace": "replacing", "remove": "removing", "stop": "stopping"}
 _MAX_EDITS = 4
 
 
@@ -43,6 +43,8 @@ class _Edit:
         return (self.verb, " ", self.rest)
 
     def modifier(self) -> Wording:
+        if self.verb == "delete":
+            return ("leaving out ", self.rest)
         return (_GERUNDS.get(self.verb, self.verb + "ing"), " ", self.rest)
 
 
@@ -128,8 +130,8 @@ def _worded(edits: list[_Edit], inputs: list[Value], quiet: bool, in_place: bool
         return Clause(say("keep (only |){0}", edits[0].rest))
     changed = ("keeping only the changed lines",) if quiet else ()
     if in_place:
-        worded = say("(edit|change) {0} in place", inputs)
-        return Clause(worded, modifiers=(listed(edit.modifier() for edit in edits),))
+        instructions = listed(edit.instruction() for edit in edits)
+        return Clause(say("{0} in {1}, (editing |)in place", instructions, inputs))
     if inputs:
         return Clause(
             gives=say("{0}", inputs), modifiers=(listed(e.modifier() for e in edits), *changed)
@@ -224,11 +226,11 @@ def _substitution(script: Value, found: re.Match[str], lines: _Lines) -> _Edit:
             if not new.text and re.fullmatch(pattern, old.text):
                 return _Edit("remove", say(text, lines.each), prints)
     if "g" in flags:
-        what = say("every (match of |){0}", old)
+        what = say("every (|match of ){0}", old)
         where = () if lines is _EVERY_LINE else (" in ", lines.all)
     else:
-        which = f"match number {flags}" if flags.isdigit() else "the first match"
-        what, where = say(f"{which} of {{0}}", old), (" on ", lines.each)
+        which = f"match number {flags} of " if flags.isdigit() else "the first (|match of )"
+        what, where = say(f"{which}{{0}}", old), (" on ", lines.each)
     case = " (in any case)" if "i" in flags.lower() else ""
     if not new.text:
         return _Edit("remove", (what, case, where), prints)

@@ -63,11 +63,8 @@ def read(filling: Filling) -> Clause:
     inner = run_on_items(filling.context, call.operands, mark, one_by_one)
     if not source and not filling.stdin.open:
         lead = "take the items on standard input and "
-    mentioned = any(word in prose(inner.action()) for word in ("them", "each", "those"))
-    if not mentioned:
-        raise Unfit
     clause = Clause(
-        (lead, inner.bare_action()),
+        (lead, inner.lead, inner.bare_action()),
         modifiers=(*inner.modifiers, *modifiers),
         risks=inner.risks,
         known=inner.known,

@@ -1,0 +1,1 @@
+"""Measures how true the explanations are. docs/quality.md has the commands and the figures."""
