@@ -27,8 +27,10 @@ class Masa(nn.Module):
     def weights(self, layers: Tensor, source: Packed) -> Tensor:
         """[layers, tokens, width] → [layers, batch], summing to 1 over the layers."""
         firsts = layers.index_select(1, source.lengths.cumsum(0) - source.lengths)
-        states, _ = self.recurrent(firsts)  # Eq. 8
-        return torch.softmax(torch.tanh(states) @ self.context, dim=0)  # Eq. 9
+        # Not every processor has a recurrent kernel in half precision, and this one is small.
+        with torch.autocast(layers.device.type, enabled=False):
+            states, _ = self.recurrent(firsts.float())  # Eq. 8
+            return torch.softmax(torch.tanh(states) @ self.context, dim=0)  # Eq. 9
 
     def forward(self, layers: Tensor, source: Packed) -> Tensor:
         """[layers, tokens, width] → [tokens, width]."""

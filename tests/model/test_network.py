@@ -33,6 +33,14 @@ def test_a_token_sees_neither_later_tokens_nor_other_sentences(tiny_run):
     torch.testing.assert_close(batched[:2], alone, atol=1e-4, rtol=0)
 
 
+def test_mixed_precision_gives_nearly_the_same_logits(tiny_run):
+    network = Checkpoint.load(tiny_run).network
+    batch = Packed.of([[0, 5, 1], [0, 1]], CPU), Packed.of([[0], [0, 4]], CPU)
+    with torch.autocast("cpu", torch.bfloat16):
+        halved = network(*batch)
+    torch.testing.assert_close(halved.float(), network(*batch), atol=0.5, rtol=0)
+
+
 def test_unusable_checkpoints(tiny_run, tmp_path):
     with pytest.raises(ModelError, match="There is no checkpoint"):
         Checkpoint.load(tmp_path)

@@ -163,7 +163,7 @@ def _convert(kind: Any, value: Any, name: str) -> Any:
                 f"There is no setting {prefix}{unknown[0]}. There are: {', '.join(known)}."
             )
         return kind(**{key: _convert(known[key], value[key], prefix + key) for key in value})
-    if kind in (int, float):
+    if isinstance(value, int | float):
         _check_range(name, value)
     return value
 

@@ -89,10 +89,11 @@ def compare(first: Path, second: Path, corpora: Path | None) -> dict[str, Differ
         rows = list(zip(_read_comments(results, size), references, strict=True))
         counts = np.array([bleu_counts(comment, reference) for comment, reference in rows])
         rouges = np.array([rouge.calc_score([comment], [reference]) for comment, reference in rows])
-        systems.append([[bleu(sums) for sums in samples @ counts], 100 * samples @ rouges / size])
+        bleus = [bleu(sums) for sums in samples @ counts]
+        systems.append(np.array([bleus, 100 * samples @ rouges / size]))
     return {
         name: Difference(float(gaps[0]), *np.percentile(gaps[1:], [2.5, 97.5]).tolist())
-        for name, gaps in zip(("BLEU-4", "ROUGE-L"), np.subtract(*systems), strict=True)
+        for name, gaps in zip(("BLEU-4", "ROUGE-L"), systems[0] - systems[1], strict=True)
     }
 
 
