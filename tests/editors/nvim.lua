@@ -69,7 +69,7 @@ end
 
 local function test(name, body)
   body()
-  print('ok: ' .. name)
+  io.stdout:write('ok: ', name, '\n')
 end
 
 local TAR, COPY = 'tar -xzf site.tgz', 'cp -r src backup'

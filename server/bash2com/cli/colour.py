@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text as Styled
 
 from bash2com.cli.terminal import harmless
-from bash2com.explanation import Explanation, Role
+from bash2com.explanation import Explanation, Part, Role
 from bash2com.text import Code, Text, printable
 
 # Only colours that stay legible on both light and dark backgrounds.
@@ -24,19 +24,18 @@ _STYLES: dict[Role, str] = {
 }
 
 
-def print_in_colour(explanation: Explanation, prefix: str) -> None:
+def print_in_colour(explanation: Explanation, key: list[tuple[Part, Text]], prefix: str) -> None:
     console = Console()
     console.print(Styled.assemble((prefix, "dim"), _command(explanation)), soft_wrap=True)
     console.print(Padding.indent(_prose(explanation.summary, "bold"), 2))
     for risk in explanation.risks:
         console.print(Padding.indent(Styled.assemble(("Risk: ", "bold red"), _prose(risk)), 2))
-    if any(part.meaning for part in explanation.parts):
+    if key:
         table = Table.grid(padding=(0, 2))
         table.add_column(max_width=console.width // 3, overflow="fold")
         table.add_column(overflow="fold")
-        for part in explanation.parts:
-            meaning = _prose(part.meaning) if part.meaning else Styled()
-            table.add_row(Styled(printable(part.text), _STYLES[part.role]), meaning)
+        for part, meaning in key:
+            table.add_row(Styled(printable(part.text), _STYLES[part.role]), _prose(meaning))
         console.print(Padding.indent(table, 4))
 
 

@@ -7,10 +7,10 @@ from typing import Literal
 from bash2com.cli.diff import unified_diff
 from bash2com.cli.files import read_text, replace_text
 from bash2com.cli.terminal import Progress, complain, write_exactly
-from bash2com.comments import comment_site, comment_text
+from bash2com.comments import Site, comment_site, comment_text
 from bash2com.errors import Bash2ComError
 from bash2com.explainer import Explainer
-from bash2com.shell.script import Script
+from bash2com.shell.script import Script, Statement
 
 
 def comment(
@@ -29,7 +29,8 @@ def comment(
                 continue  # A patch that changes a file twice does not apply.
             seen.add(path)
             label = f"{name} ({number} of {len(names)})" if len(names) > 1 else name
-            insertions = _insertions(explainer, script, width, progress, label)
+            targets = _targets(script, name)
+            insertions = _insertions(explainer, script, targets, width, progress, label)
             if output == "diff":
                 write_exactly(unified_diff(_patch_name(path), script.text, insertions))
             elif output == "text" and script.text:
@@ -43,14 +44,27 @@ def comment(
     return status
 
 
+def _targets(script: Script, name: str) -> list[tuple[Statement, Site]]:
+    """The statements that can take a comment. The first that cannot be read is reported."""
+    targets = []
+    reported = False
+    for statement in script.statements():
+        if statement.problem and not reported:
+            complain(f"{name}: line {statement.line} was skipped: {statement.problem}")
+            reported = True
+        elif not statement.problem and (site := comment_site(script, statement)):
+            targets.append((statement, site))
+    return targets
+
+
 def _insertions(
-    explainer: Explainer, script: Script, width: int, progress: Progress, label: str
+    explainer: Explainer,
+    script: Script,
+    targets: Sequence[tuple[Statement, Site]],
+    width: int,
+    progress: Progress,
+    label: str,
 ) -> list[tuple[int, str]]:
-    targets = [
-        (statement, site)
-        for statement in script.statements()
-        if not statement.problem and (site := comment_site(script, statement))
-    ]
     statements = [statement for statement, _ in targets]
     explanations = explainer.explain_many(script, statements, whole_line=True)
     tracked = progress.track(explanations, len(statements), label)

@@ -8,7 +8,7 @@ from bash2com.cli.files import read_text
 from bash2com.cli.terminal import Progress, complain, harmless
 from bash2com.errors import Bash2ComError
 from bash2com.explainer import Explainer
-from bash2com.explanation import Explanation
+from bash2com.explanation import Explanation, Part
 from bash2com.shell.script import Script
 from bash2com.text import Text, printable
 
@@ -70,7 +70,7 @@ class _Printer:
         if sys.stdout.isatty():
             from bash2com.cli.colour import print_in_colour
 
-            print_in_colour(explanation, prefix)
+            print_in_colour(explanation, _key(explanation), prefix)
         else:
             print(_plain(explanation, prefix))
 
@@ -93,12 +93,17 @@ def _plain(explanation: Explanation, prefix: str) -> str:
     lines = [prefix + harmless(explanation.code).replace("\r\n", "\n")]
     lines.append(f"  {explanation.summary.plain()}")
     lines += [f"  Risk: {risk.plain()}" for risk in explanation.risks]
-    if any(part.meaning for part in explanation.parts):
-        texts = [printable(part.text) for part in explanation.parts]
-        width = min(max(map(len, texts)), _WIDEST_COLUMN)
-        for text, part in zip(texts, explanation.parts, strict=True):
-            meaning = (
-                f"{'':{max(0, width - len(text))}}  {part.meaning.plain()}" if part.meaning else ""
-            )
-            lines.append(f"    {text}{meaning}")
-    return "\n".join(lines)
+    key = [(printable(part.text), meaning.plain()) for part, meaning in _key(explanation)]
+    width = min(max((len(text) for text, _ in key), default=0), _WIDEST_COLUMN)
+    return "\n".join(lines + [f"    {text:{width}}  {meaning}" for text, meaning in key])
+
+
+def _key(explanation: Explanation) -> list[tuple[Part, Text]]:
+    """The parts to list. An operand with no meaning would only repeat the code."""
+    if not any(part.meaning for part in explanation.parts):
+        return []
+    return [
+        (part, part.meaning or Text(("not known",)))
+        for part in explanation.parts
+        if part.meaning or part.role in ("command", "option")
+    ]

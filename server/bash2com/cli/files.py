@@ -28,6 +28,10 @@ def read_text(name: str) -> str:
         raise Bash2ComError(
             "It holds NUL bytes, so it is binary, UTF-16 or UTF-32. A script must be UTF-8 text."
         )
+    if b"\r" in data and b"\n" not in data:
+        raise Bash2ComError(
+            "Its lines end in carriage returns, which Bash reads as one line. Save it with LF."
+        )
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError as error:

@@ -21,7 +21,8 @@ _NARROWEST = 20
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         status = _run(_parse(argv))
         sys.stdout.flush()
@@ -51,6 +52,8 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"bash2com {version('bash2com')}")
         return 0
 
+    # NumPy does no matrix work here, and its pool of threads is half the cost of importing it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bash2com.explainer import Explainer
 
     explainer = Explainer(arguments.model, arguments.device)

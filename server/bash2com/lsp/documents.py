@@ -9,12 +9,14 @@ from bash2com.errors import LimitError
 from bash2com.explanation import Explanation
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.positions import Counting, Positions
+from bash2com.shell.limits import MAX_NESTING, MAX_STATEMENT_CHARS
 from bash2com.shell.script import Script, Statement
 
 if TYPE_CHECKING:
     from bash2com.explainer import Explainer
 
 _REMEMBERED_STATEMENTS = 256
+_LIMITS = (f"{MAX_STATEMENT_CHARS:,} characters", f"{MAX_NESTING} levels")
 
 
 class Answers:
@@ -64,7 +66,10 @@ class Snapshot:
         self, offset: int, explainer: "Explainer", cancelled: IsCancelled
     ) -> tuple[Statement, Explanation] | None:
         statement = self.script.statement_at(offset)
-        if statement is None or statement.problem:
+        if statement is None:
+            return None
+        # Half-typed code is met with silence, but whole code past a limit is told why.
+        if statement.problem and not any(limit in statement.problem for limit in _LIMITS):
             return None
         return statement, self.answers.find(self.script, statement, explainer, cancelled)
 

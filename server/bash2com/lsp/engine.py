@@ -96,18 +96,18 @@ def _load(
                 # Nothing is left to fall back to, so requests can start while the network loads.
                 chosen.set_result(explainer)
             try:
-                runner = explainer.load()
+                runner: Runner | None = explainer.load()
             except ModelError as error:
-                if chosen.done():
-                    problems.append(str(error))
-                    return None
-                if device == "cuda" and (isinstance(error, DeviceError) or model is None):
+                if device == "cuda" and isinstance(error, DeviceError):
                     problems.append(f"{error} Using the CPU.")
                     device = "cpu"
-                else:
+                    continue
+                if model is not None:
                     problems.append(f"{error} Using the shipped model.")
                     model = None
-                continue
+                    continue
+                problems.append(str(error))
+                runner = None
             if not chosen.done():
                 chosen.set_result(explainer)
             return runner

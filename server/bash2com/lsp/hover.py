@@ -17,7 +17,9 @@ def hover_text(explanation: Explanation, cursor: int, *, markdown: bool, parts: 
     blocks = [render(explanation.summary)]
     blocks += [f"{label} {render(risk)}" for risk in explanation.risks]
     if parts and any(part.meaning for part in explanation.parts):
-        blocks.append("\n".join(_part_lines(explanation.parts, cursor, markdown)))
+        # An unknown option is worth pointing out; an operand with no meaning only repeats the code.
+        listed = [p for p in explanation.parts if p.meaning or p.role in ("command", "option")]
+        blocks.append("\n".join(_part_lines(listed, cursor, markdown)))
     return "\n\n".join(blocks)
 
 
@@ -50,4 +52,4 @@ def _holds(outer: Part, inner: Part) -> bool:
 
 def _described(part: Part) -> Text:
     text = part.text if len(part.text) <= _LONGEST_PART else part.text[: _LONGEST_PART - 1] + "…"
-    return Text((Code(text), " — ", *part.meaning.pieces) if part.meaning else (Code(text),))
+    return Text((Code(text), " — ", *(part.meaning.pieces if part.meaning else ["not known"])))

@@ -10,6 +10,8 @@ from bash2com.lsp import faults
 
 # Python's default of 5 ms would make a cached hover wait that long behind a background job.
 _THREAD_SWITCH_SECONDS = 0.0005
+# At the default of 700, collections take a visible share of loading and of long parses.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def main() -> NoReturn:
@@ -32,6 +34,8 @@ def main() -> NoReturn:
     os.dup2(2, 1)
     faults.keep_scripts_out_of_logs()
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    # NumPy does no matrix work here, and its pool of threads is half the cost of importing it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     # Importing makes many objects and no garbage, so collecting meanwhile only costs time.
     gc.disable()
@@ -39,6 +43,7 @@ def main() -> NoReturn:
 
     server = Server()
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     status = server.serve(0, output)
     # A worker may be inside ONNX Runtime, and nothing that it holds needs saving.

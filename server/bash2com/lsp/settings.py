@@ -43,7 +43,7 @@ def read_settings(*layers: object, root: Path | None = None) -> tuple[Settings, 
         if isinstance(layer, Mapping):
             layer = layer.get(SECTION, layer)
         if isinstance(layer, Mapping):
-            given |= {name: value for name, value in layer.items() if value not in (None, "")}
+            given |= {name: value for name, value in layer.items() if value is not None}
         elif layer:  # Lua sends an empty table as a list.
             problems.append("The settings must be an object. Using the defaults.")
 
@@ -62,6 +62,6 @@ def read_settings(*layers: object, root: Path | None = None) -> tuple[Settings, 
                 f"The setting {name} must be {expected}, not {code_span(json.dumps(value)[:60])}. "
                 "Using the default."
             )
-    if "model" in fields:
-        fields["model"] = (root or Path()) / os.path.expanduser(fields["model"])
+    if model := fields.pop("model", ""):
+        fields["model"] = (root or Path()) / os.path.expanduser(model)
     return Settings(**fields), problems

@@ -20,12 +20,12 @@ SAVED = [
     "~\n@\n~\n@",
     "# a\fb\u2028c\rd\n\n~\n@\nfrobnicate é\n",
     "~\n@\n" + "\n" * 6 + "~\n@\n" + "\n" * 7 + "~\n@\n" + "\n" * 20 + "~\n@\n\n",
-    "~\n@\necho 'half\n",
 ]
 UNREADABLE = [
     (b"\x7fELF\0\0", "binary"),
     ("ls\n".encode("utf-16"), "UTF-16"),
     ("ls\necho é\n".encode("latin-1"), "not UTF-8: line 2 has the byte 0xe9"),
+    (b"#!/bin/sh\rls\r", "carriage returns"),
     (b"#" * (MAX_FILE_CHARS + 1), f"{MAX_FILE_CHARS:,}"),
 ]
 
@@ -69,6 +69,14 @@ def test_the_diff_applies(run, save, tool):
     patch = run("comment", "--diff", "link.sh", *(str(Path(n).resolve()) for n in names)).out
     subprocess.run(tool, input=patch.encode(), check=True)
     assert {name: text(name) for name in names} == expected
+
+
+def test_code_that_cannot_be_read_is_skipped_with_a_message(run, save):
+    expected = save("~\n@\ncat <<EOF\nEOF \n@\n")
+    result = run("comment", "a.sh")
+    assert (result.status, result.out) == (0, expected)
+    [message] = result.err.splitlines()
+    assert message.startswith("bash2com: a.sh: line 2 was skipped: ")
 
 
 def test_width(run, save):

@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -73,6 +75,12 @@ def test_plain_text_in_a_pipe(run, explainer):
 @pytest.mark.parametrize("options", [[], ["--json"]])
 def test_a_pipe_carries_no_escapes(run, options):
     assert run("explain", *options, HOSTILE).out.replace("\n", "").isprintable()
+
+
+def test_a_pipe_gets_utf8_in_any_locale(program):
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+    shown = subprocess.check_output([program, "explain"], input="frob é".encode(), env=env)
+    assert shown.startswith("frob é\n".encode())
 
 
 def test_a_terminal_gets_colour_but_not_the_scripts_escapes(in_terminal):

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bash2com.shell.limits import MAX_FILE_CHARS
+from bash2com.shell.limits import MAX_FILE_CHARS, MAX_NESTING, MAX_STATEMENT_CHARS
 from lsp_client import URI
 
 TAR = "tar -xzf site.tgz"
@@ -93,6 +93,18 @@ def test_several_changes_apply_in_order(client, summary):
     line = {"start": {"line": 1, "character": 9}, "end": {"line": 1, "character": 10}}
     client.change([{"text": "\nmkdir -p x"}, {"range": line, "text": "y"}], "\nmkdir -p y")
     assert first_line(client.hover(1)) == summary("mkdir -p y").markdown()
+
+
+@pytest.mark.parametrize(
+    ("code", "limit"),
+    [
+        ("echo " + "a" * MAX_STATEMENT_CHARS, MAX_STATEMENT_CHARS),
+        ("echo " + "$(echo " * 99 + ")" * 99, MAX_NESTING),
+    ],
+    ids=["length", "nesting"],
+)
+def test_a_statement_past_a_limit_says_so(client, code, limit):
+    assert f" {limit:,} " in first_line(client.hover(*client.open(f"‸{code}\n")))
 
 
 def test_a_document_past_the_limit_is_refused_once_and_returns_when_it_shrinks(client, summary):

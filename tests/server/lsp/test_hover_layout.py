@@ -6,7 +6,8 @@ from bash2com.text import Code, Text
 
 
 def part(text, start, meaning=None):
-    return Part(text, start, start + len(text), "operand", meaning and Text((meaning,)))
+    role = "option" if text.startswith("-") else "operand"
+    return Part(text, start, start + len(text), role, meaning and Text((meaning,)))
 
 
 def explanation(*parts):
@@ -15,7 +16,11 @@ def explanation(*parts):
 
 
 REMOVE = explanation(
-    part("rm", 0, "delete"), part("-Q", 3), part("$d/*", 6, "what"), part("$d", 6, "a variable")
+    part("rm", 0, "delete"),
+    part("-Q", 3),
+    part("$d/*", 6, "what"),
+    part("$d", 6, "a variable"),
+    part("plain", 11),
 )
 HEAD = "Delete `$d/*` \\<now\\>\n\n**Risk:** Gone for good"
 
@@ -23,10 +28,10 @@ HEAD = "Delete `$d/*` \\<now\\>\n\n**Risk:** Gone for good"
 @pytest.mark.parametrize(
     ("cursor", "parts"),
     [
-        (0, "- **`rm` — delete** ◀\n- `-Q`\n- `$d/*` — what\n  - `$d` — a variable"),
-        (2, "- `rm` — delete\n- `-Q`\n- `$d/*` — what\n  - `$d` — a variable"),
-        (7, "- `rm` — delete\n- `-Q`\n- `$d/*` — what\n  - **`$d` — a variable** ◀"),
-        (8, "- `rm` — delete\n- `-Q`\n- **`$d/*` — what** ◀\n  - `$d` — a variable"),
+        (0, "- **`rm` — delete** ◀\n- `-Q` — not known\n- `$d/*` — what\n  - `$d` — a variable"),
+        (2, "- `rm` — delete\n- `-Q` — not known\n- `$d/*` — what\n  - `$d` — a variable"),
+        (7, "- `rm` — delete\n- `-Q` — not known\n- `$d/*` — what\n  - **`$d` — a variable** ◀"),
+        (8, "- `rm` — delete\n- `-Q` — not known\n- **`$d/*` — what** ◀\n  - `$d` — a variable"),
     ],
 )
 def test_the_innermost_part_under_the_cursor_is_marked(cursor, parts):
@@ -36,7 +41,7 @@ def test_the_innermost_part_under_the_cursor_is_marked(cursor, parts):
 def test_plain_text():
     assert hover_text(REMOVE, 3, markdown=False, parts=True) == (
         "Delete `$d/*` <now>\n\nRisk: Gone for good\n\n"
-        "- `rm` — delete\n- `-Q` ◀\n- `$d/*` — what\n  - `$d` — a variable"
+        "- `rm` — delete\n- `-Q` — not known ◀\n- `$d/*` — what\n  - `$d` — a variable"
     )
 
 
@@ -45,7 +50,7 @@ def test_a_summary_keeps_its_risks():
 
 
 def test_parts_are_left_out_when_none_is_known():
-    assert hover_text(explanation(part("frob", 0)), 0, markdown=True, parts=True) == HEAD
+    assert hover_text(explanation(part("-Q", 0)), 0, markdown=True, parts=True) == HEAD
 
 
 @pytest.mark.parametrize(
