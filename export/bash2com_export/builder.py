@@ -11,7 +11,6 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from bash2com_export.weights import WeightFile, quantise
-from bash2com_model.bundle import Device
 
 Quantisation = Literal["int8", "none"]
 Dimensions = Sequence[int | str]
@@ -27,14 +26,14 @@ _INLINE_BYTES = 256
 class GraphBuilder:
     """Methods take and return the names of values in the graph.
 
-    Both devices read the same quantised weights. The CPU multiplies them as integers. CUDA has no
-    kernel for that, so its graphs expand them to floats, which ONNX Runtime does once, on loading.
+    Quantised weights are multiplied as `integers`, for which CUDA has no kernel, or else expanded
+    to floats, which ONNX Runtime does once, on loading.
     """
 
-    def __init__(self, file: WeightFile, quantisation: Quantisation, device: Device) -> None:
+    def __init__(self, file: WeightFile, quantisation: Quantisation, integers: bool) -> None:
         self._file = file
         self._quantised = quantisation == "int8"
-        self._integer_products = self._quantised and device == "cpu"
+        self._integer_products = self._quantised and integers
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []

@@ -14,6 +14,8 @@ from bash2com_model.checkpoint import Checkpoint
 from bash2com_model.runner import Runner
 
 PARITY_PAIRS = 200
+# Wider encoders have a few huge activations, which leave too few of 8 bits for the others.
+_WIDEST_INTEGER_ENCODER = 512
 
 
 def export(
@@ -27,9 +29,13 @@ def export(
     with tempfile.TemporaryDirectory(dir=folder) as name:
         staging = Path(name)
         weights = WeightFile()
-        for device, files in bundle.GRAPHS.items():
-            for file, build in zip(files, (encoder_graph, decoder_graph), strict=True):
-                graph = build(GraphBuilder(weights, quantisation, device), checkpoint.network)
+        narrow = checkpoint.network.architecture.encoder.width <= _WIDEST_INTEGER_ENCODER
+        for device, (encoder, decoder) in bundle.GRAPHS.items():
+            for file, build, integers in (
+                (encoder, encoder_graph, device == "cpu" and narrow),
+                (decoder, decoder_graph, device == "cpu"),
+            ):
+                graph = build(GraphBuilder(weights, quantisation, integers), checkpoint.network)
                 (staging / file).write_bytes(graph.SerializeToString())
         (staging / bundle.WEIGHTS).write_bytes(weights.contents)
         checkpoint.source_tokenizer.save(str(staging / bundle.SOURCE_TOKENIZER), pretty=False)

@@ -12,7 +12,7 @@ _BATCH = 32
 def measure_parity(checkpoint: Checkpoint, runner: Runner, pairs: int) -> dict[str, Any]:
     """Decode up to `pairs` validation pairs greedily, in PyTorch and from the bundle.
 
-    `same` is the share of equal sentences, and `score_gap` the mean difference between their
+    `same` is the share of equal, finished sentences, and `score_gap` the mean difference between their
     scores. `exact_*` are the shares that equal the reference.
     """
     fitting = [pair for pair in checkpoint.validation if runner.fits(pair[0])][:pairs]
@@ -28,7 +28,11 @@ def measure_parity(checkpoint: Checkpoint, runner: Runner, pairs: int) -> dict[s
         for found in checkpoint.network.generate(ids[first : first + _BATCH], 1)
     ]
     served = [found[0] if found else (None, 0.0) for found in runner.generate(sources, 1)]
-    gaps = [abs(a[1] - b[1]) for a, b in zip(eager, served, strict=True) if a[0] == b[0]]
+    gaps = [
+        abs(score - served_score)
+        for (text, score), (served_text, served_score) in zip(eager, served, strict=True)
+        if text is not None and text == served_text
+    ]
     report = {
         "pairs": len(fitting),
         "same": len(gaps) / len(fitting),

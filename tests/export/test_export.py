@@ -109,6 +109,14 @@ def test_every_cuda_operator_has_a_kernel_for_its_type(tiny_bundle):
             )
 
 
+def test_a_wide_encoder_keeps_float_activations(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("bash2com_export.export._WIDEST_INTEGER_ENCODER", 16)
+    assert export(Checkpoint.load(tiny_run), tmp_path).manifest.parity["exact_bundle"] == 1
+    graphs = (onnx.load(tmp_path / name).graph for name in GRAPHS["cpu"])
+    encoder, decoder = ({node.op_type for node in graph.node} for graph in graphs)
+    assert "QuantizeLinear" in decoder - encoder
+
+
 def test_both_devices_and_the_tied_table_share_their_weights(tiny_bundle):
     def offsets(name):
         graph = onnx.load(tiny_bundle / name, load_external_data=False).graph
