@@ -12,8 +12,8 @@ _BATCH = 32
 def measure_parity(checkpoint: Checkpoint, runner: Runner, pairs: int) -> dict[str, Any]:
     """Decode up to `pairs` validation pairs greedily, in PyTorch and from the bundle.
 
-    `same` is the share of equal, finished sentences, and `score_gap` the mean difference between their
-    scores. `exact_*` are the shares that equal the reference.
+    `same` is the share of equal, finished sentences, and `score_gap` the mean difference between
+    their scores. `exact_*` are the shares that equal the reference.
     """
     fitting = [pair for pair in checkpoint.validation if runner.fits(pair[0])][:pairs]
     if not fitting:
