@@ -85,7 +85,9 @@ class Explainer:
         cancelled: CancelCheck = None,
         whole_line: bool = False,
     ) -> Explanation:
-        return next(self.explain_many(script, [statement], cancelled, whole_line))
+        job = _job(script, statement, whole_line, cancelled)
+        self._write([job], cancelled)
+        return job.explanation()
 
     def explain_many(
         self,
@@ -94,11 +96,15 @@ class Explainer:
         cancelled: CancelCheck = None,
         whole_line: bool = False,
     ) -> Iterator[Explanation]:
-        """Explain statements in order. With `whole_line`, that of `a; b` covers `b` too."""
+        """Explain statements in order, decoding them in batches.
+
+        `whole_line` is for comments: the summary of `a; b` covers `b` too, there are no parts, and
+        the network is spared the statements that will get no comment.
+        """
         pending = iter(statements)
         while batch := list(islice(pending, _BATCH)):
             jobs = [_job(script, statement, whole_line, cancelled) for statement in batch]
-            self._write(jobs, cancelled)
+            self._write([j for j in jobs if j.reading.informative or not whole_line], cancelled)
             yield from (job.explanation() for job in jobs)
 
     def explain_code(self, code: str) -> Explanation:

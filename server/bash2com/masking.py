@@ -26,7 +26,7 @@ class Masked:
     slots: dict[str, Quote]
 
     def restore(self, output: str) -> Text | None:
-        """The network's words with the operands put back; None if it used a slot that is not there."""
+        """The network's words with the operands put back; None if it made up a slot."""
         leaves: list[Wording] = []
         for token in output.split():
             if leaves and token not in ",;:)%" and leaves[-1] != "(":
@@ -58,7 +58,7 @@ class Masked:
 
 
 def mask(reading: Reading) -> Masked | None:
-    """The network's input, without its style tag; None for a statement that is not for the network."""
+    """The network's input, without its style tag; None if the statement is not for the network."""
     if reading.tokens is None:
         return None
     quoted: dict[tuple[int, str], dict[Origin, Quote]] = defaultdict(dict)

@@ -114,7 +114,8 @@ def _example_faults(family: list[Entry]) -> Iterator[str]:
     for entry in family:
         for form in entry.forms:
             if form not in reached:
-                yield f"{entry.name}: no example reaches the form {form.say or form.gives or form.tests!r}"
+                words = form.say or form.gives or form.tests
+                yield f"{entry.name}: no example reaches the form {words!r}"
         for name, table in entry.phrases.items():
             for when in table:
                 if (f"{entry.name} <{name}>", when) not in rows:

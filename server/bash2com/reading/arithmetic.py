@@ -1,6 +1,7 @@
-"""Shell arithmetic: its operators, and the assignments and comparisons that it is mostly used for."""
+"""Shell arithmetic: its operators, its assignments and its comparisons."""
 
 import re
+from itertools import pairwise
 
 from bash2com.reading.clause import Clause, Test, say
 from bash2com.reading.context import Context
@@ -100,7 +101,8 @@ def update(expression: str) -> Wording | None:
     step = re.fullmatch(rf"\s*\$?{re.escape(name)}\s*([-+])\s*(\$?\w+)\s*", value)
     if step and operator == "=":
         operator, value = step[1] + "=", step[2]
-    return say(_UPDATES[operator], Quote(name), _term(value))
+    computed = "" if re.fullmatch(r"\s*-?\$?\w+\s*", value) else "the result of "
+    return say(_UPDATES[operator], Quote(name), (computed, _term(value)))
 
 
 def test(expression: str) -> Test:
@@ -112,7 +114,7 @@ def test(expression: str) -> Test:
             and not set("?,") & set(shape)
         ):
             edges = [-2, *(f.start() for f in re.finditer(re.escape(operator), shape)), len(shape)]
-            tests = [test(expression[a + 2 : b]) for a, b in zip(edges, edges[1:], strict=False)]
+            tests = [test(expression[a + 2 : b]) for a, b in pairwise(edges)]
             holds, fails = zip(*tests, strict=True)
             return Test(listed(holds, join), listed(fails, negated_join))
     found = re.fullmatch(r"([^<>=!&|^?,]+)(==|!=|<=|>=|<|>)([^<>=!&|^?,]+)", shape)

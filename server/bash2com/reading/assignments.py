@@ -7,8 +7,8 @@ from dataclasses import replace
 from bash2com.reading import arithmetic, expansions
 from bash2com.reading.clause import Clause, Test, concatenated, say
 from bash2com.reading.context import Context
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import character
-from bash2com.reading.forms import Filling, Unfit
 from bash2com.reading.values import Value, enumerated
 from bash2com.shell.tree import Assignment, Segment, Word
 from bash2com.shell.words import assignment
@@ -27,9 +27,11 @@ _KINDS = {"-a": "array", "-A": "associative array", "-n": "name reference"}
 _SCRIPT = r"\"?\$(?:0|\{0\}|BASH_SOURCE|\{BASH_SOURCE(?:\[0\])?\})\"?"
 SCRIPT_DIRECTORY = rf"\"?(?:\$\(\s*dirname (?:-- )?{_SCRIPT}\s*\)|`dirname {_SCRIPT}`)\"?"
 _ABSOLUTE_SCRIPT_DIRECTORY = re.compile(
-    rf"\s*cd (?:-P )?(?:-- )?{SCRIPT_DIRECTORY}\s*(?:&?> ?/dev/null\s*(?:2>&1\s*)?)?(?:&&|;)\s*pwd(?: -P)?\s*"
-    rf"|\s*dirname (?:-- )?\"?\$\(\s*(?:readlink -f|realpath) (?:-- )?{_SCRIPT}\s*\)\"?\s*"
+    rf"cd (?:-P )?(?:-- )?{SCRIPT_DIRECTORY}\s*(?:&?> ?/dev/null\s*(?:2>&1\s*)?)?"
+    r"(?:&&|;)\s*pwd(?: -P)?"
+    rf"|dirname (?:-- )?\"?\$\(\s*(?:readlink -f|realpath) (?:-- )?{_SCRIPT}\s*\)\"?"
 )
+_DEFAULT = re.compile(r"\$\{(\w+)(:?)[-=](.+)\}", re.DOTALL)
 
 
 def plain(context: Context, assignments: Sequence[Assignment]) -> Clause:
@@ -82,15 +84,11 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             say("append {1} to {0}", target, worded), obvious=True, cannot_fail=cannot_fail
         )
     own = re.escape(node.name)
-    if found := re.fullmatch(
-        rf"\$\{{{own}(:?)[-=]([^{{}}]+|[^{{}}]*\{{[^{{}}]*\}}[^{{}}]*)\}}", value.text
-    ):
-        if len(segments) == 1 and not kind.startswith("the local"):
-            missing = "unset or empty" if found[1] else "unset"
-            default = value.group(found, 2)
-            return Clause(
-                say(f"set {{0}} to {{1}} if it is {missing}", target, default), cannot_fail=True
-            )
+    found = _DEFAULT.fullmatch(value.text) if len(segments) == 1 and not value.literal else None
+    if found and found[1] == node.name and not kind.startswith("the local"):
+        missing = "unset or empty" if found[2] else "unset"
+        text = f"set {{0}} to {{1}} if it is {missing}"
+        return Clause(say(text, target, value.group(found, 3)), cannot_fail=True)
     if node.name.endswith("PATH") and not value.shown:
         variable = rf"\$(?:{own}\b|\{{{own}\}})"
         for pattern, end in ((rf"(.+):{variable}", "front"), (rf"{variable}:(.+)", "end")):

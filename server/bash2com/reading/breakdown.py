@@ -6,8 +6,8 @@ from dataclasses import replace
 from bash2com.reading.arguments import Call, Given
 from bash2com.reading.clause import say
 from bash2com.reading.context import Context
+from bash2com.reading.filling import Filling
 from bash2com.reading.filters import FILTERS
-from bash2com.reading.forms import Filling
 from bash2com.reading.values import Value
 from bash2com.text import Code
 from bash2com.wording import Wording, marked_up, prose
@@ -41,10 +41,11 @@ def note_option(context: Context, given: Given) -> None:
 
 def note_roles(context: Context, call: Call, filling: Filling) -> None:
     embedded = {value for _, values in filling.inner.values() for value in values}
+    unnoted = set(call.operands) - embedded
     for role, values in filling.roles.items():
         meaning = next((e.operands[role] for e in call.entry.lineage() if role in e.operands), None)
         for value in values:
-            if value in call.operands and value not in embedded:
+            if value in unnoted:
                 note_operand(context, value, _mode(value, meaning) if role == "mode" else meaning)
 
 
@@ -63,7 +64,7 @@ def note_operand(context: Context, value: Value, meaning: Wording | None) -> Non
 
 
 def note_operands(context: Context, call: Call) -> None:
-    """Note the operands of a call that no form words: their role is certain only if there is one."""
+    """Note the operands of a call that no form words. Their role is certain if there is one."""
     roles = list(call.entry.operands.values())
     if call.certain and len(roles) == 1 and "command" not in call.entry.operands:
         for value in call.operands:
@@ -74,5 +75,5 @@ def note_operands(context: Context, call: Call) -> None:
 
 def note_unknown(context: Context, arguments: Sequence[Value]) -> None:
     for value in arguments:
-        role = "option" if value.text.startswith("-") and value.text != "-" else "operand"
-        context.note(value, role, None, value.written or value.text)  # type: ignore[arg-type]
+        option = value.text.startswith("-") and value.text != "-"
+        context.note(value, "option" if option else "operand", None, value.written or value.text)

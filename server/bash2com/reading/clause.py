@@ -40,6 +40,7 @@ class Clause:
     runs_input: bool = False
     downloads: bool = False
     cannot_fail: bool = False
+    elevated: bool = False  # It runs as another user, which its redirections do not.
     elsewhere: bool = False  # It runs a command on another host or in a container.
 
     def action(self) -> Wording:

@@ -9,6 +9,7 @@ from bash2com.reading import assignments, breakdown, conditions, forms, redirect
 from bash2com.reading.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.context import Context, Input
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.programs import awk, builtins, find, jq, sed, xargs
 from bash2com.reading.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
@@ -17,6 +18,13 @@ from bash2com.wording import Quote, Wording, marked_up, prose
 RUNS_DOWNLOAD = "runs downloaded code without showing it first"
 # A program anywhere else may be anything, whatever it is called.
 _SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/s?bin/([^/]+)")
+# Sourced libraries often define functions with these names, so a man page proves nothing.
+_HELPER_NAMES = {
+    "abort", "ask", "banner", "build", "check", "compose", "debug", "edit", "error", "fail",
+    "header", "import", "info", "init", "line", "log", "main", "message", "notify", "open",
+    "print", "prompt", "prove", "reset", "retry", "run", "say", "see", "setup", "skill", "start",
+    "status", "stop", "success", "title", "try", "verify", "view", "warn", "write",
+}  # fmt: skip
 _LANGUAGES = {
     "awk": awk.read,
     "jq": jq.read,
@@ -60,7 +68,7 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         return program(context, arguments[1:], stdin)
     if plain == ":" and arguments:
         return builtins.colon(context, name, arguments)
-    entry = entries.lookup(plain) or manual_entry(plain)
+    entry = entries.lookup(plain) or (None if plain in _HELPER_NAMES else manual_entry(plain))
     if entry is None:
         context.note(name, "command", None)
         breakdown.note_unknown(context, arguments)
@@ -99,8 +107,8 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
         return None
     if call.entry.name in _LANGUAGES:
         try:
-            return _LANGUAGES[call.entry.name](forms.Filling(context, call, stdin))
-        except forms.Unfit:
+            return _LANGUAGES[call.entry.name](Filling(context, call, stdin))
+        except Unfit:
             return None
     _count_newline(call, stdin)
     fit = forms.choose(context, call, stdin)

@@ -7,7 +7,7 @@ from bash2com.reading import expansions
 from bash2com.reading.arithmetic import COMPARISONS
 from bash2com.reading.clause import Clause, Test, say
 from bash2com.reading.context import Context
-from bash2com.reading.values import Value, joined
+from bash2com.reading.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Word
 from bash2com.text import Code
 from bash2com.wording import Wording, listed, phrase, prose, separated
@@ -193,8 +193,10 @@ class _Expression:
         if kind == "text" and (probed := re.fullmatch(r"\$\{(\w+)\+\w+\}", operand.text)):
             test = Test(*((Code(probed[1]), " ", verb) for verb in _is("set")))
             return test if operator.text == "-n" else test.negated()
-        if kind == "text" and operand.splat and operand.text in ("$@", "$*"):
-            subject = operand.quote
+        if operator.text == "-n" and not self.extended and re.fullmatch(VARIABLE, operand.written):
+            # With no quotes an empty value leaves `[ -n ]`, which holds.
+            holds = say("{0} is not empty \\(unquoted, it passes when empty too\\)", operand)
+            return Test(holds, say("{0} fails", joined([operator, operand], as_written=True)))
         return Test(*((subject, " ", verb) for verb in verbs))
 
     def _binary(self, left: Value, operator: Value, right: Value) -> Test:
@@ -209,11 +211,10 @@ class _Expression:
         kind = (
             "number" if operator.text in _NUMERIC else "file" if operator.text[0] == "-" else "text"
         )
-        role = "option" if operator.text[0] == "-" else "operator"
         meaning = (f"true if the {kind} on the left ", verbs[0], " the one on the right")
         if operator.text == "=~" or "pattern" in prose(verbs[0]):
             meaning = ("true if the text on the left ", verbs[0], " on the right")
-        self.context.note(operator, role, meaning)  # type: ignore[arg-type]
+        self.context.note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
         for side in (left, right):
             self.context.note(side, "operand", f"{kind} to compare")
         # The old guard against empty operands: `[ "x$a" = xb ]`.

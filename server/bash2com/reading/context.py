@@ -1,4 +1,4 @@
-"""What every reader of a construct is given: a place to note parts, and a way to read nested code."""
+"""What the reader of a construct is given: a place for parts, and a way to read nested code."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -51,8 +51,8 @@ class Context(ABC):
         """A command that another program runs. The script's functions are out of its reach."""
 
     @abstractmethod
-    def script(self, words: Sequence[Value], stdin: Input) -> Clause:
-        """Arguments that a shell reads as code."""
+    def script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause:
+        """Arguments that a shell reads as code. Only the same shell has the script's functions."""
 
     @abstractmethod
     def function_comment(self, name: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Puts values into words: counts, sizes, signals, modes. Each gives None for what it cannot read."""
+"""Puts values into words: counts, sizes, signals, modes. None stands for "cannot be read"."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from bash2com.reading import commands, compounds, idioms
 from bash2com.reading.clause import Clause, Test, Tokens, concatenated, in_sequence, say
@@ -13,6 +14,7 @@ from bash2com.wording import Quote, Wording, prose, separated
 
 # Past this many, steps are counted and not told.
 _MAX_STEPS = 8
+_INVERTED = "inverting its exit status"
 _OPERATORS = {
     "|": "sends the output of the command before it to the input of the next",
     "|&": "sends the output and errors of the command before it to the input of the next",
@@ -39,8 +41,9 @@ def combined(wording: Wording, clauses: Sequence[Clause], tokens: Tokens = None)
     )
 
 
-def body(context: Context, statements: Body, stdin: Input) -> Clause:
-    clauses = [and_or(context, statement, stdin) for statement in statements]
+def body(context: Context, statements: Body, stdin: Input, judged: bool = False) -> Clause:
+    """A sequence of statements. One that is `judged` is run for its exit status."""
+    clauses = [and_or(context, statement, stdin, judged) for statement in statements]
     if len(clauses) == 1:
         return clauses[0]
     if not clauses or len(clauses) > _MAX_STEPS:
@@ -56,8 +59,8 @@ def _command(context: Context, node: Command, stdin: Input) -> Clause:
 
 def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for word in (*node.prefixes, *node.pipes):
-        role = "operator" if word in node.pipes else "keyword"
-        context.note(word, role, _OPERATORS.get(word.text, "the name of the coprocess"))  # type: ignore[arg-type]
+        meaning = _OPERATORS.get(word.text, "the name of the coprocess")
+        context.note(word, "operator" if word in node.pipes else "keyword", meaning)
     stages: list[Clause] = []
     pipes = [pipe.text for pipe in node.pipes]
     for index, command in enumerate(node.stages):
@@ -75,7 +78,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
         if clause.test is not None:
             clause = replace(clause, say=None, gives=None, test=clause.test.negated())
         else:
-            clause = replace(clause, asides=(*clause.asides, "inverting its exit status"))
+            clause = replace(clause, asides=(*clause.asides, _INVERTED))
     for prefix, aside in (("time", "reporting how long it takes"), ("coproc", "as a coprocess")):
         if prefix in prefixes:
             clause = replace(clause, asides=(*clause.asides, aside))
@@ -123,7 +126,7 @@ def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
     )
 
 
-def and_or(context: Context, node: AndOr, stdin: Input) -> Clause:
+def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) -> Clause:
     for word in (*node.operators, *filter(None, [node.background])):
         context.note(word, "operator", _OPERATORS[word.text])
     clauses = [pipeline(context, one, stdin) for one in node.pipelines]
@@ -134,7 +137,7 @@ def and_or(context: Context, node: AndOr, stdin: Input) -> Clause:
         for operator, following in zip(operators, clauses[1:], strict=True):
             tokens = concatenated(tokens, [operator], following.tokens)
         whole = combined("", clauses, tokens)
-        clause = replace(_chained(clauses, operators), risks=whole.risks, tokens=tokens)
+        clause = replace(_chained(clauses, operators, judged), risks=whole.risks, tokens=tokens)
         clause = replace(clause, known=whole.known, obvious=whole.obvious)
     if node.background is None:
         return clause
@@ -146,21 +149,21 @@ def and_or(context: Context, node: AndOr, stdin: Input) -> Clause:
     return combined(worded, [clause], concatenated(clause.tokens, ["&"]))
 
 
-def _chained(clauses: list[Clause], operators: list[str]) -> Clause:
+def _chained(clauses: list[Clause], operators: list[str], judged: bool) -> Clause:
     """Word `a && b || c`. Tests at the start of the list become one condition."""
+    if len(operators) >= 2 * _MAX_STEPS:
+        return _counted(operators)
     first, test = clauses[0], clauses[0].condition()
     while test and operators and (following := clauses[1].condition()) and not clauses[1].lead:
-        if len(clauses[1:]) == 1 and clauses[1].say is not None:
+        acts = clauses[1].say is not None or clauses[1].gives is not None
+        if acts and len(operators) == 1 and not judged:
             break
         test = either([test, following], "and" if operators[0] == "&&" else "or")
         clauses, operators = clauses[1:], operators[1:]
     if not operators:
         return Clause(test=test, lead=first.lead)
     if len(operators) >= _MAX_STEPS:
-        kind = (
-            "each only if the one before succeeds" if "||" not in operators else "by their outcomes"
-        )
-        return Clause(f"run up to {len(operators) + 1} commands, {kind}")
+        return _counted(operators)
     if operators[-1] == "||" and clauses[-1].program in ("true", "colon"):
         if len(operators) == 1 and test is None:
             ignored = (*first.asides, "ignoring any failure")
@@ -170,6 +173,11 @@ def _chained(clauses: list[Clause], operators: list[str]) -> Clause:
         )
         return Clause((kept, ", ignoring any failure"), cannot_fail=True)
     return Clause(_then(first, test, clauses[1:], operators))
+
+
+def _counted(operators: list[str]) -> Clause:
+    how = "by their outcomes" if "||" in operators else "each only if the one before succeeds"
+    return Clause(f"run up to {len(operators) + 1} commands, {how}")
 
 
 def _then(first: Clause, test: Test | None, rest: list[Clause], operators: list[str]) -> Wording:
@@ -204,23 +212,35 @@ def _then(first: Clause, test: Test | None, rest: list[Clause], operators: list[
                 else "unless that fails, in either case "
             )
         else:
-            link = f"if the last step that ran {'succeeded' if operators[index] == '&&' else 'failed'}, "
+            outcome = "succeeded" if operators[index] == "&&" else "failed"
+            link = f"if the last step that ran {outcome}, "
         steps.append((link, actions[index]))
     return separated(steps, "; ")
 
 
-def condition(context: Context, statements: Body) -> tuple[Clause, Test]:
-    """The condition of an `if` or a loop: what it runs, and when it holds."""
-    clause = body(context, statements, Input())
+class Condition(NamedTuple):
+    """The condition of an `if` or a loop."""
+
+    clause: Clause
+    lead: Wording  # What is done before the test can be stated.
+    test: Test
+    step: Wording | None = None  # The command, when the test is only "that succeeds".
+
+
+def condition(context: Context, statements: Body) -> Condition:
+    clause = body(context, statements, Input(), judged=True)
     if test := clause.condition():
-        return clause, test
-    last = statements[-1] if statements else None
-    if last is None or len(statements) > 1 or last.operators:
-        code = context.source[statements[0].start : last.end] if last else ""
-        quoted = Quote(shortened(code))
-        return replace(clause, lead=()), Test(say("{0} succeeds", quoted), say("{0} fails", quoted))
+        return Condition(clause, clause.lead, test)
+    if len(statements) != 1 or statements[0].operators:
+        return Condition(clause, (), succeeds(context, statements))
     test = Test("that succeeds", "that fails")
-    if "inverting its exit status" in clause.asides:
-        kept = tuple(aside for aside in clause.asides if aside != "inverting its exit status")
+    if _INVERTED in clause.asides:
+        kept = tuple(aside for aside in clause.asides if aside != _INVERTED)
         clause, test = replace(clause, asides=kept), test.negated()
-    return replace(clause, lead=(clause.action(), ", and ")), test
+    return Condition(clause, (clause.action(), ", and "), test, clause.action())
+
+
+def succeeds(context: Context, statements: Body) -> Test:
+    code = context.source[statements[0].start : statements[-1].end] if statements else ""
+    quoted = Quote(shortened(code))
+    return Test(say("{0} succeeds", quoted), say("{0} fails", quoted))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from bash2com.errors import LimitError
 from bash2com.explanation import Part, Role
@@ -18,20 +19,25 @@ from bash2com.wording import Wording, marked_up, phrase
 # Wrappers and quoted scripts nest without any syntax that the parser could limit.
 _MAX_DEPTH = 8
 
+Functions: TypeAlias = Callable[[str], str | None]
+
 
 class Reader(Context):
-    def __init__(self, source: str, functions: Callable[[str], str | None], depth: int = 0) -> None:
+    def __init__(
+        self, source: str, functions: Functions, noting: bool = True, depth: int = 0
+    ) -> None:
         self.source = source
         self.parts: list[Part] = []
         self.risks: list[Wording] = []  # Those of substitutions, which run wherever they stand.
         self._functions = functions
+        self._noting = noting
         self._depth = depth
         self._values: dict[Word, Value] = {}
         self._substitutions: dict[Segment, Clause | None] = {}
-        self._inner: dict[tuple[bool, tuple[Value, ...]], Clause] = {}
+        self._inner: dict[tuple[bool, Value, int], Clause] = {}
 
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
-        if at.start < at.end:
+        if self._noting and at.start < at.end:
             wording = marked_up(meaning) if isinstance(meaning, str) else meaning
             worded = None if wording is None else phrase(wording)
             shown = text or self.source[at.start : at.end]
@@ -55,19 +61,21 @@ class Reader(Context):
         return self._substitutions[segment]
 
     def wrapped(self, words: Sequence[Value], stdin: Input) -> Clause:
-        key = (False, tuple(words))
+        key = (False, words[0], len(words))
         if key not in self._inner:
             clause = self._deeper(lambda: commands.program(self, words, stdin))
             self._inner[key] = clause or _unread(words)
         return self._inner[key]
 
-    def script(self, words: Sequence[Value], stdin: Input) -> Clause:
-        key = (True, tuple(words))
+    def script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause:
+        key = (True, words[0], len(words))
         if key not in self._inner:
-            self._inner[key] = self._deeper(lambda: self._script(words, stdin)) or _unread(words)
+            functions = self._functions if same_shell else _no_functions
+            clause = self._deeper(lambda: self._script(words, stdin, functions))
+            self._inner[key] = clause or _unread(words)
         return self._inner[key]
 
-    def _script(self, words: Sequence[Value], stdin: Input) -> Clause | None:
+    def _script(self, words: Sequence[Value], stdin: Input, functions: Functions) -> Clause | None:
         if any(word.prose is not None for word in words):
             return None
         if len(words) == 1 and not words[0].literal and len(words[0].segments) == 1:
@@ -76,7 +84,7 @@ class Reader(Context):
         body = _parsed(code, 0, len(code))
         if not body:
             return None
-        inner = Reader(code, self._functions, self._depth)
+        inner = Reader(code, functions, self._noting, self._depth)
         clause = lists.body(inner, body, Input(stdin.open))
         whole = replace(words[0], end=words[-1].end)
         unchanged = self.source[whole.start : whole.end] == code
@@ -110,13 +118,17 @@ class Reader(Context):
             tuple(
                 replace(part, start=part.start - start, end=part.end - start)
                 for part in parts
-                if part.start < end or part.role == "redirection"
+                if start <= part.start and (part.start < end or part.role == "redirection")
             ),
             tuple(dict.fromkeys((*clause.risks, *self.risks))),
             clause.tokens if clause.known else None,
             clause.known,
             informative=not clause.obvious,
         )
+
+
+def _no_functions(_: str) -> None:
+    return None
 
 
 def _parsed(source: str, start: int, end: int) -> Body | None:
@@ -141,9 +153,10 @@ def _computed_script(reader: Reader, code: Value) -> Clause:
 
 
 def read_statement(script: Script, statement: Statement, whole_line: bool = False) -> Reading:
+    """With `whole_line`, it is read for a comment: with the rest of its line, and with no parts."""
     node = statement.node
     assert node is not None
-    reader = Reader(statement.source, script.function_comment)
+    reader = Reader(statement.source, script.function_comment, noting=not whole_line)
     start, end = statement.start - statement.offset, statement.end - statement.offset
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:
@@ -159,5 +172,5 @@ def read_code(code: str) -> Reading | None:
     body = parse(code)
     if not body:
         return None
-    reader = Reader(code, Script(code).function_comment if "{" in code else lambda _: None)
+    reader = Reader(code, Script(code).function_comment if "{" in code else _no_functions)
     return reader.reading(lists.body(reader, body, Input()), 0, len(code))

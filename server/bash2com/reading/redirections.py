@@ -193,6 +193,8 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
     place = output.file.quote if output.file else _stream(output.stream)
     if clause.elsewhere and output.file:
         place = ("the local file ", place)
+    if clause.elevated and output.file:
+        printed, place = None, (place, " as the calling user")
     if printed is not None and not re.search(", [a-z]", prose(printed)):
         verb = {"stream": "print", "write": "write", "append": "append"}[output.kind]
         head = say(f"{verb} {{0}} to {{1}}", printed, place)

@@ -107,9 +107,11 @@ def _house_pairs(
 
 def _described_pairs(pairs: Iterable[Pair]) -> Iterator[Pair]:
     for code, description in pairs:
-        if (found := read(code)) and not contradicts(found[0], description):
-            if target := masked_description(found[1], description):
-                yield Pair(found[1].source, target)
+        found = read(code)
+        if found is None or contradicts(found[0], description):
+            continue
+        if target := masked_description(found[1], description):
+            yield Pair(found[1].source, target)
 
 
 def _capped(pairs: Iterable[Pair], most: int) -> Iterator[Pair]:
@@ -135,7 +137,7 @@ def _without_rare_words(pairs: list[Pair], house: list[Pair], least: int) -> lis
 
 
 def _hinted(pair: Pair) -> Pair:
-    """The pair with the glossary's purpose after each program, and its meaning after each option."""
+    """The pair with the glossary's first words on each program and option, after it."""
     tokens: list[str] = []
     entry = None
     for token in pair.source.split():

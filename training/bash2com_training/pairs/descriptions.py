@@ -22,6 +22,7 @@ _OPPOSITES = (
 )
 # A description that has one of these needs the reading to have it too.
 _CLAIMS = (r"\b(delet|remov|eras|drop)", r"\b(count|number of)", r"\bsort", r"\bempty")
+_QUOTES = "[`'\"\u2018\u2019\u201c\u201d]+"
 _PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z'-]*|[,;:()]|§\d+")
 
 
@@ -43,12 +44,12 @@ def masked_description(masked: Masked, description: str) -> str | None:
     text = description.strip().rstrip(".:")
     for name, quote in sorted(masked.slots.items(), key=lambda slot: -len(slot[1].text)):
         operand = re.escape(quote.text.strip("'\"") or quote.text)
-        quoted = rf"[`'\"“‘]+{operand}[`'\"”’]+"
+        quoted = f"{_QUOTES}{operand}{_QUOTES}"
         unquoted = "" if quote.text.isalpha() else rf"|(?<![^\s(]){operand}(?![^\s,;)])"
         text = re.sub(quoted + unquoted, f" {name} ", text)
     tokens = words(text[:1].lower() + text[1:])
     kept = set(masked.source.split())
     plain = all(
-        _PLAIN_WORD.fullmatch(token) or token.isdigit() and token in kept for token in tokens
+        _PLAIN_WORD.fullmatch(token) or (token.isdigit() and token in kept) for token in tokens
     )
     return " ".join(tokens) if tokens and plain else None

@@ -45,9 +45,8 @@ def main() -> None:
         case = json.loads(line)
         answer = explainer.explain_code(case["code"])
         verdict = fits(case, answer.summary)
-        print(
-            f"{case['code']}\n  {'ok' if verdict else 'FAILS'}, {answer.source}: {answer.summary.plain()}"
-        )
+        print(case["code"])
+        print(f"  {'ok' if verdict else 'FAILS'}, {answer.source}: {answer.summary.plain()}")
         record("summaries that fit the patterns", verdict)
         record(f"summaries that fit the patterns: {case['kind']}", verdict)
         if case["kind"] not in COMMAND_KINDS:
@@ -63,9 +62,8 @@ def main() -> None:
                 bool(first and accepts(reading.wording, first)),
             )
     for measure in sorted(total):
-        print(
-            f"{measure}: {passed[measure]}/{total[measure]} ({passed[measure] / total[measure]:.1%})"
-        )
+        share = passed[measure] / total[measure]
+        print(f"{measure}: {passed[measure]}/{total[measure]} ({share:.1%})")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Changes one meaningful thing in a command, and asks whether the check still takes the old sentence."""
+"""Changes one meaningful thing in a command, and asks the check about the old sentence."""
 
 import argparse
 import random
@@ -18,9 +18,40 @@ from bash2com.shell.words import segments
 from bash2com.wording import sentence
 from bash2com_training.pairs.sources import labelled
 
-_SIGNS = [(r"(?<= )\+(?=\d)", "-"), (r"(?<=time |-min |size )-(?=\d)", "+"), (r"(?<=-n )(?=\d)", "+"), (r"(?<=[ugoa])\+(?=[rwx])", "-"), (r"\+\+", "--")]  # fmt: skip
-_UNITS = [(r"(?<=\d)M\b", "G"), (r"(?<=\d)[GkK]\b", "M"), (r"(?<=\d)m\b", "h"), (r"(?<=\d)[hsd]\b", "m"), ("-mtime", "-mmin"), ("-mmin", "-mtime"), (r"(?<=head |tail )-n", "-c")]  # fmt: skip
-_OPERATORS = [(" && ", " || "), (r" \|\| ", " && "), (" > (?!/dev/null)", " >> "), (" >> (?!/dev/null)", " > "), (" 2>(?!&)", " >"), (" ! ", " "), (" -lt ", " -le "), (" -gt ", " -lt "), (" -eq ", " -ne "), (" != ", " = "), (" == ", " != "), (" -z ", " -n "), ("(?<=\\w)##", "#"), ("(?<=\\w)%%", "%"), (":-", ":+"), (r"/g'", "/'")]  # fmt: skip
+_SIGNS = [
+    (r"(?<= )\+(?=\d)", "-"),
+    (r"(?<=time |-min |size )-(?=\d)", "+"),
+    (r"(?<=-n )(?=\d)", "+"),
+    (r"(?<=[ugoa])\+(?=[rwx])", "-"),
+    (r"\+\+", "--"),
+]
+_UNITS = [
+    (r"(?<=\d)M\b", "G"),
+    (r"(?<=\d)[GkK]\b", "M"),
+    (r"(?<=\d)m\b", "h"),
+    (r"(?<=\d)[hsd]\b", "m"),
+    ("-mtime", "-mmin"),
+    ("-mmin", "-mtime"),
+    (r"(?<=head |tail )-n", "-c"),
+]
+_OPERATORS = [
+    (" && ", " || "),
+    (r" \|\| ", " && "),
+    (" > (?!/dev/null)", " >> "),
+    (" >> (?!/dev/null)", " > "),
+    (" 2>(?!&)", " >"),
+    (" ! ", " "),
+    (" -lt ", " -le "),
+    (" -gt ", " -lt "),
+    (" -eq ", " -ne "),
+    (" != ", " = "),
+    (" == ", " != "),
+    (" -z ", " -n "),
+    ("(?<=\\w)##", "#"),
+    ("(?<=\\w)%%", "%"),
+    (":-", ":+"),
+    (r"/g'", "/'"),
+]
 
 
 class Outcome(NamedTuple):

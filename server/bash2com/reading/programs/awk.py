@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from bash2com.reading.arithmetic import COMPARISONS
 from bash2com.reading.clause import Clause, say
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import character
-from bash2com.reading.forms import Filling, Unfit
 from bash2com.reading.programs.inputs import files
 from bash2com.reading.values import Value
 from bash2com.wording import Wording, listed, separated
@@ -23,6 +23,7 @@ _SUM = (
     + r")\s*;?\s*\}\s*END\s*\{\s*print\s+(?P=name)\s*(?P<mean>/\s*NR)?\s*;?\s*\}"
 )
 _TOTAL = re.compile(r"(?P<when>[^{}]*?)\s*" + _SUM)
+_ONE_LINE = re.compile(r"NR\s*==\s*(\d+)")
 _LINE_COUNT = re.compile(r"END\s*\{\s*print\s+NR\s*;?\s*\}")
 _UNSEEN = re.compile(rf"!\s*\w+\[(?P<field>{_FIELD})\]\+\+")
 _TERM = re.compile(
@@ -92,28 +93,32 @@ def _worded(program: Value, inputs: list[Value]) -> Clause:
     found = _RULE.fullmatch(program.text)
     if not found or not program.text:
         raise Unfit
-    if (only := re.fullmatch(r"NR\s*==\s*(\d+)", found["when"])) and not found["exit"]:
-        line = ("line ", program.group(found, "when").group(only, 1).number or "", source)
-        whole = (found["what"] or "$0") == "$0"
-        taken = line if whole else (_printed(program.group(found, "what")), " of ", line)
-        return Clause(gives=taken) if inputs else Clause(say("(take|keep) {0}", taken))
-    when = (" ", _condition(program.group(found, "when"))) if found["when"] else ()
-    what = found["what"] or "$0"
-    if found["exit"]:
-        lines: Wording = ("the first line", source, when)
+    chosen = _selection(program, found, source)
+    return Clause(gives=chosen) if inputs else Clause(say(_kept(found), chosen))
+
+
+def _kept(rule: re.Match[str]) -> str:
+    whole = (rule["what"] or "$0") == "$0" and not _ONE_LINE.fullmatch(rule["when"])
+    return "keep only {0}" if whole else "(take|keep) {0}"
+
+
+def _selection(program: Value, rule: re.Match[str], source: Wording) -> Wording:
+    """What a rule prints: which fields, of which lines."""
+    whole = (rule["what"] or "$0") == "$0"
+    pattern = program.group(rule, "when")
+    lines: Wording
+    if only := _ONE_LINE.fullmatch(pattern.text):
+        lines = ("line ", pattern.group(only, 1).number or "", source)
     else:
-        lines = ("the lines" if what == "$0" else "each line", source, when)
-    if what == "$0":
-        return Clause(gives=lines) if inputs else Clause(("keep only ", lines))
-    chosen = (_printed(program.group(found, "what")), " of ", lines)
-    if not when and not found["exit"]:
-        return Clause(gives=chosen) if inputs else Clause(say("(take|keep) {0}", chosen))
-    chosen = (
-        _printed(program.group(found, "what")),
-        " of ",
-        lines if found["exit"] else ("the lines", source, when),
-    )
-    return Clause(gives=chosen) if inputs else Clause(say("(take|keep) {0}", chosen))
+        which = (
+            "the first line"
+            if rule["exit"]
+            else "the lines"
+            if whole or pattern.text
+            else "each line"
+        )
+        lines = (which, source, (" ", _condition(pattern)) if pattern.text else ())
+    return lines if whole else (_printed(program.group(rule, "what")), " of ", lines)
 
 
 def _field(value: Value) -> Wording:

@@ -9,8 +9,8 @@ from bash2com.reading.arguments import Call
 from bash2com.reading.assignments import SCRIPT_DIRECTORY
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.context import Context, Input
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import signal
-from bash2com.reading.forms import Filling, Unfit
 from bash2com.reading.values import Value
 from bash2com.shell.tree import Redirect, Word
 from bash2com.wording import Wording, listed, prose, separated
@@ -19,26 +19,54 @@ from bash2com.wording import Wording, listed, prose, separated
 _SHELL_OPTIONS = {
     "errexit": ("e", "exit when a command fails", "keep going when a command fails"),
     "nounset": ("u", "treat unset variables as errors", "allow unset variables"),
-    "pipefail": ("", "fail a pipeline if any of its commands fails", "judge a pipeline by its last command only"),
+    "pipefail": (
+        "",
+        "fail a pipeline if any of its commands fails",
+        "judge a pipeline by its last command only",
+    ),
     "xtrace": ("x", "trace each command before it runs", "stop tracing commands"),
     "verbose": ("v", "print each line as it is read", "stop printing lines as they are read"),
     "noglob": ("f", "turn off file name globbing", "turn file name globbing on"),
-    "allexport": ("a", "export every variable that is set from now on", "stop exporting variables automatically"),
-    "noclobber": ("C", "refuse to overwrite files by redirection", "let redirections overwrite files"),
-    "errtrace": ("E", "pass the ERR trap on to functions and subshells", "keep the ERR trap out of functions and subshells"),
-    "functrace": ("T", "pass the DEBUG and RETURN traps on to functions", "keep the DEBUG and RETURN traps out of functions"),
+    "allexport": (
+        "a",
+        "export every variable that is set from now on",
+        "stop exporting variables automatically",
+    ),
+    "noclobber": (
+        "C",
+        "refuse to overwrite files by redirection",
+        "let redirections overwrite files",
+    ),
+    "errtrace": (
+        "E",
+        "pass the ERR trap on to functions and subshells",
+        "keep the ERR trap out of functions and subshells",
+    ),
+    "functrace": (
+        "T",
+        "pass the DEBUG and RETURN traps on to functions",
+        "keep the DEBUG and RETURN traps out of functions",
+    ),
     "monitor": ("m", "turn job control on", "turn job control off"),
     "noexec": ("n", "read commands without running them", "run the commands that are read"),
-    "hashall": ("h", "remember where commands are found", "stop remembering where commands are found"),
+    "hashall": (
+        "h",
+        "remember where commands are found",
+        "stop remembering where commands are found",
+    ),
     "histexpand": ("H", "turn history expansion on", "turn history expansion off"),
     "braceexpand": ("B", "turn brace expansion on", "turn brace expansion off"),
-    "physical": ("P", "resolve symbolic links when changing directory", "keep symbolic links when changing directory"),
+    "physical": (
+        "P",
+        "resolve symbolic links when changing directory",
+        "keep symbolic links when changing directory",
+    ),
     "notify": ("b", "report finished jobs at once", "report finished jobs at the next prompt"),
     "history": ("", "turn command history on", "turn command history off"),
     "posix": ("", "follow POSIX where Bash differs", "leave POSIX mode"),
     "vi": ("", "edit command lines as in vi", "stop editing command lines as in vi"),
     "emacs": ("", "edit command lines as in Emacs", "stop editing command lines as in Emacs"),
-}  # fmt: skip
+}
 _BY_LETTER = {letter: name for name, (letter, _, _) in _SHELL_OPTIONS.items() if letter}
 _EVENTS = {
     "EXIT": "when the shell exits",
@@ -112,7 +140,7 @@ def set_(filling: Filling) -> Clause:
     context, call = filling.context, filling.call
     steps: list[Wording] = []
     for given in call.given:
-        sign, letter = given.spelling
+        sign, letter = given.spelling[0], given.spelling[1:]
         name = given.values[0].text if given.values else _BY_LETTER.get(letter)
         if name not in _SHELL_OPTIONS:
             if len(call.given) == 1 and letter == "o" and not given.values:
@@ -169,7 +197,7 @@ def trap(filling: Filling) -> Clause:
         text = "reset {0} to the default behaviour" if action.text else "ignore {0}"
         context.note(action, "operand", say(text, "what follows"))
         return Clause(say(text, listed(named)))
-    handler = context.script([action], Input())
+    handler = context.script([action], Input(), same_shell=True)
     occasions = listed([*events, *([("on ", listed(signals, "or"))] if signals else [])], "or")
     risks = tuple((risk, ", when the trap fires") for risk in handler.risks)
     return Clause((occasions, ", ", handler.action()), risks=risks)

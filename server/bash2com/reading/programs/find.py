@@ -9,7 +9,7 @@ from bash2com.reading.arguments import Call, Given
 from bash2com.reading.breakdown import note_operand, note_option
 from bash2com.reading.clause import Clause, Tokens, concatenated, say
 from bash2com.reading.context import Context
-from bash2com.reading.forms import Unfit
+from bash2com.reading.filling import Unfit
 from bash2com.reading.programs import find_tests
 from bash2com.reading.programs.xargs import run_on_items
 from bash2com.reading.values import Value, enumerated
@@ -61,6 +61,8 @@ def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | N
         primaries.append(_primary(context, call, rest))
     starts = []
     while rest and not re.match(r"-.|[(!]$", rest[0].text):
+        if starts and (rest[0].splat or rest[0].written.startswith("$")):
+            break  # It may hold tests just as well as more places to search.
         starts.append(rest.popleft())
         note_operand(context, starts[-1], "where to start searching")
     while rest:
@@ -197,8 +199,8 @@ def _place(starts: list[Value]) -> Wording:
 def _worded(search: _Search, starts: list[Value]) -> Clause:
     place = _place(starts)
     where = say(" directly in {0}" if search.directly else " (under|in) {0}", place)
-    first, *others = search.qualifiers or [None]
-    chosen = () if first is None else (" ", first, AnyOrder(tuple((" and ", q) for q in others)))
+    first, others = search.qualifiers[:1], search.qualifiers[1:]
+    chosen = (" ", *first, AnyOrder(tuple((" and ", q) for q in others))) if first else ()
     found = ("the ", *search.adjectives, search.noun, where, chosen)
     names = [action.name for action in search.actions]
     modifiers = list(search.scopes)

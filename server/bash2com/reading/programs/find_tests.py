@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from bash2com.reading.clause import say
+from bash2com.reading.filling import Unfit
 from bash2com.reading.filters import count
-from bash2com.reading.forms import Unfit
 from bash2com.reading.values import Value, enumerated
 from bash2com.wording import Wording
 
@@ -107,6 +107,7 @@ def _size(value: Value) -> Wording:
         return "of size zero"
     if (sign, number.text) == ("+", "0"):
         return "of non-zero size"
+    amount: Wording | None
     if unit in _SIZE_UNITS:
         amount = None if number.number is None else (number.number, " " + _SIZE_UNITS[unit])
     else:
@@ -119,9 +120,16 @@ def _size(value: Value) -> Wording:
 
 def _permissions(value: Value) -> Wording:
     named = {
-        "4000": "setuid", "u+s": "setuid", "u=s": "setuid", "2000": "setgid", "g+s": "setgid",
-        "002": "world-writable", "0002": "world-writable", "o+w": "world-writable", "o=w": "world-writable",
-    }  # fmt: skip
+        "4000": "setuid",
+        "u+s": "setuid",
+        "u=s": "setuid",
+        "2000": "setgid",
+        "g+s": "setgid",
+        "002": "world-writable",
+        "0002": "world-writable",
+        "o+w": "world-writable",
+        "o=w": "world-writable",
+    }
     sign = value.text[:1]
     if sign in ("-", "/") and value.text[1:] in named:
         return f"marked {named[value.text[1:]]}"

@@ -1,7 +1,7 @@
 """What the readers of sed, awk and jq share: a program, then the files that it works on."""
 
 from bash2com.reading.breakdown import note_operand
-from bash2com.reading.forms import Filling
+from bash2com.reading.filling import Filling
 from bash2com.reading.values import Value
 
 

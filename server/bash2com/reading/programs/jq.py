@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bash2com.reading.clause import Clause, say
-from bash2com.reading.forms import Filling, Unfit
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.programs.inputs import files
 from bash2com.reading.values import Value
 from bash2com.wording import Wording

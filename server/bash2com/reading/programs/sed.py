@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from bash2com.reading.arguments import Call
 from bash2com.reading.clause import Clause, say
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import count
-from bash2com.reading.forms import Filling, Unfit
 from bash2com.reading.programs.inputs import files
 from bash2com.reading.values import Value
 from bash2com.wording import Wording, listed
@@ -60,15 +60,16 @@ _EVERY_LINE = _Lines("every line", "each line")
 
 
 def take_bsd_suffix(call: Call) -> None:
-    """BSD's `-i` takes its suffix as a separate word. No GNU script is empty or looks like `.bak`."""
+    """BSD's `-i` takes its suffix as the next word. No script is empty or looks like `.bak`."""
+    if not call.operands or not re.fullmatch(r"(\.\w+)?", call.operands[0].text):
+        return
+    suffix = call.operands[0]
+    if suffix.text and (call.has("-e", "-f") or len(call.operands) < 3):
+        return  # It may be a file, such as `.env`.
     for index, given in enumerate(call.given):
-        suffix = call.operands[0] if call.operands else None
-        follows = (
-            suffix and given.spelling == "-i" and not given.values and suffix.start > given.at.start
-        )
-        if suffix and follows and re.fullmatch(r"(\.\w+)?", suffix.text):
-            if not suffix.text or (not call.has("-e", "-f") and len(call.operands) > 2):
-                call.given[index] = given._replace(values=(call.operands.pop(0),))
+        if given.spelling == "-i" and not given.values and given.at.start < suffix.start:
+            call.given[index] = given._replace(values=(call.operands.pop(0),))
+            return
 
 
 def read(filling: Filling) -> Clause:
@@ -78,6 +79,10 @@ def read(filling: Filling) -> Clause:
         if not operands or operands[0].splat or operands[0].prose is not None:
             raise Unfit
         scripts, operands = operands[:1], operands[1:]
+    for suffix in call.values("-i"):
+        if suffix.written:
+            backup = "the backup's suffix" if suffix.text else "no backup"
+            filling.context.note(suffix, "operand", f"{backup}; only BSD sed takes it as a word")
     inputs = files(filling, operands)
     quiet, in_place = call.has("-n"), call.has("-i")
     if in_place and not operands:
@@ -146,6 +151,8 @@ def _edits(filling: Filling, script: Value) -> Iterator[_Edit]:
         while text[position:].strip("; \t\n"):
             address = _ADDRESS.match(text, position)
             assert address is not None
+            if not script.literal and address[0].endswith("$"):
+                raise Unfit  # In double quotes, `$d` is a variable and not "delete the last line".
             patterns = (_SUBSTITUTION, _LETTER, _TEXT)
             found = next(filter(None, (p.match(text, address.end()) for p in patterns)), None)
             if found is None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from bash2com.reading.clause import Clause, concatenated, say
 from bash2com.reading.context import Context, Input
+from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import count
-from bash2com.reading.forms import Filling, Unfit
 from bash2com.reading.values import Value
-from bash2com.wording import Wording, prose
+from bash2com.wording import Wording
 
 
 def run_on_items(
