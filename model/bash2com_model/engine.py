@@ -120,5 +120,5 @@ def _load(bundle: Bundle, name: str, device: Device) -> onnxruntime.InferenceSes
     )
     # ONNX Runtime takes the CPU without raising when a provider does not load.
     if provider not in session.get_providers():
-        raise DeviceError("NVIDIA's libraries did not load (the extra bash2com[cuda] has them)")
+        raise DeviceError("NVIDIA's libraries did not load (the `cuda` extra has them)")
     return session

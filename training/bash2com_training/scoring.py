@@ -35,7 +35,7 @@ def write_comments(results: Path, comments: Sequence[str]) -> None:
 
 def require_scorers(meteor: bool = True) -> None:
     if importlib.util.find_spec("pycocoevalcap") is None:
-        raise TrainingError("Scoring needs pycocoevalcap. Install bash2com[score].")
+        raise TrainingError("Scoring needs pycocoevalcap. Install the `score` extra.")
     if meteor and shutil.which("java") is None:
         raise TrainingError("METEOR needs Java, and there is no java on the PATH.")
 
