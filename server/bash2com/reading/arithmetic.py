@@ -50,6 +50,7 @@ _OPERATORS = {
     "^": "bitwise exclusive or",
     "~": "inverts every bit",
     "!": "true if what follows is zero",
+    ",": "evaluates the left side, then gives the right",
     "?": "chooses the value before the `:` if the left side is non-zero, else the one after it",
 }
 _OPERATOR = re.compile(
@@ -85,7 +86,7 @@ def _shape(expression: str) -> str:
     """The expression with its expansions and brackets blanked, so that operators can be found."""
     shape = _EXPANSION.sub(lambda found: "x" * len(found[0]), expression)
     for _ in range(8):
-        shape = re.sub(r"\([^()]*\)", lambda found: "x" * len(found[0]), shape)
+        shape = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", lambda found: "x" * len(found[0]), shape)
     return shape
 
 
@@ -102,6 +103,8 @@ def update(expression: str) -> Wording | None:
     if step and operator == "=":
         operator, value = step[1] + "=", step[2]
     computed = "" if re.fullmatch(r"\s*-?\$?\w+\s*", value) else "the result of "
+    if operator == "=" and re.fullmatch(r"\s*[A-Za-z_]\w*\s*", value):
+        computed = "the value of "
     return say(_UPDATES[operator], Quote(name), (computed, _term(value)))
 
 
@@ -121,6 +124,12 @@ def test(expression: str) -> Test:
     if found:
         left, right = _term(expression[: found.end(1)]), _term(expression[found.start(3) :])
         return Test(*((left, " ", verb, " ", right) for verb in COMPARISONS[found[2]]))
+    if negated := re.fullmatch(rf"\s*!\s*(\$?{_NAME})\s*", expression):
+        return nonzero(negated[1]).negated()
+    return nonzero(expression)
+
+
+def nonzero(expression: str) -> Test:
     return Test(say("{0} is non-zero", _term(expression)), say("{0} is zero", _term(expression)))
 
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bash2com.reading import arithmetic, expansions
+from bash2com.reading import arithmetic, expansions, filters
 from bash2com.reading.clause import Clause, Test, concatenated, say
 from bash2com.reading.context import Context
 from bash2com.reading.filling import Filling, Unfit
-from bash2com.reading.filters import character
-from bash2com.reading.values import Value, enumerated
+from bash2com.reading.values import Value
 from bash2com.shell.tree import Assignment, Segment, Word
 from bash2com.shell.words import assignment
 from bash2com.wording import Quote, Wording, listed, prose, separated
@@ -31,6 +30,7 @@ _ABSOLUTE_SCRIPT_DIRECTORY = re.compile(
     r"(?:&&|;)\s*pwd(?: -P)?"
     rf"|dirname (?:-- )?\"?\$\(\s*(?:readlink -f|realpath) (?:-- )?{_SCRIPT}\s*\)\"?"
 )
+_MAX_CAPTURED_LENGTH = 200
 _DEFAULT = re.compile(r"\$\{(\w+)(:?)[-=](.+)\}", re.DOTALL)
 
 
@@ -42,7 +42,7 @@ def _together(clauses: Sequence[Clause]) -> Clause:
     if len(clauses) == 1:
         return clauses[0]
     actions = [clause.action() for clause in clauses]
-    simple = not any("," in prose(action) for action in actions)
+    simple = not any(re.search("[,:]| if ", prose(action)) for action in actions)
     return Clause(
         listed(actions) if simple else separated(actions, "; "),
         known=all(clause.known for clause in clauses),
@@ -65,7 +65,12 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             text = "append nothing to {0}" if node.appends else "make {0} empty"
             return Clause(say(text, target), obvious=True, cannot_fail=True)
         text = "append {1} to {0}" if node.appends else "set {0} to {1}"
-        return Clause(say(text, target, enumerated(items)), obvious=True, cannot_fail=True)
+        for item in items:
+            expansions.note_shorthands(context, item)
+        cannot_fail = all(s.kind != "command" for item in items for s in item.segments)
+        return Clause(
+            say(text, target, expansions.items(items)), obvious=True, cannot_fail=cannot_fail
+        )
     value = context.value(node.value)
     target = (kind, name.quote)
     segments = [s for s in value.segments if s.kind != "literal" or s.inner]
@@ -73,6 +78,9 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
         clause = _captured(context, segments[0], target)
         tokens = None if kind else concatenated([name, "=$("], clause.tokens, [")"])
         return replace(clause, tokens=tokens)
+    if "integer" in kind and (node.appends or (value.literal and re.search(r"[^\d-]", value.text))):
+        text = "increase {0} by {1}" if node.appends else "set {0} to the result of {1}"
+        return Clause(say(text, target, value), obvious=True)
     if [segment.kind for segment in segments] == ["arithmetic"] and not node.appends and not kind:
         updated = arithmetic.update(f"{node.name}={segments[0].inner}")
         if updated is not None:
@@ -108,16 +116,33 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
     if found := re.fullmatch(r"<\s*([^\s<>]+)", code):
         return Clause(say("set {0} to the contents of {1}", target, Quote(found[1].strip('"'))))
     clause = context.substitution(segment)
-    if clause is None or not clause.program or not (clause.known or clause.lead):
+    if clause is None or not _tells_output(clause):
         quoted = Value.of(code, segment.source.start, segment.source.end)
         return Clause(
             say("set {0} to the output of {1}", target, quoted), known=False, obvious=True
         )
+    match clause.tokens:
+        case ("cd", Value() as place, "&&", "pwd") if place.text != "-":
+            return Clause(say("set {0} to the absolute path of directory {1}", target, place))
+    if clause.compound:
+        worded = clause.gives or ("the output of these steps, run in a subshell: ", clause.action())
+        return Clause(say("set {0} to {1}", target, worded), compound=clause.gives is None)
     shared = replace(clause, risks=(), test=None, obvious=False, cannot_fail=False, downloads=False)
     if clause.gives is not None and not clause.lead:
-        return replace(shared, say=say("set {0} to {1}", target, clause.gives), gives=None)
+        # "Print `f`" means its contents, but "set `x` to `f`" would mean its name.
+        edited = clause.program in ("sed", "awk") and prose(clause.gives).startswith("§")
+        value = ("the contents of " if edited else "", clause.gives)
+        return replace(shared, say=say("set {0} to {1}", target, value), gives=None)
     stored = say("{0}, and (store|keep) the result in {1}", clause.action(), target)
     return replace(shared, say=stored, gives=None, lead=(), modifiers=(), asides=())
+
+
+def _tells_output(clause: Clause) -> bool:
+    """Whether the clause's words say more of what is captured than its code does."""
+    if clause.compound:
+        return clause.known and len(prose(clause.action())) <= _MAX_CAPTURED_LENGTH
+    prints = not clause.diverted and (clause.say is not None or clause.gives is not None)
+    return prints and bool(clause.program) and (clause.known or bool(clause.lead))
 
 
 def for_command(context: Context, assignments: Sequence[Assignment], clause: Clause) -> Clause:
@@ -128,7 +153,7 @@ def for_command(context: Context, assignments: Sequence[Assignment], clause: Cla
         meaning = say("sets {0} for this command only", Quote(node.name))
         value = context.value(node.value)
         if node.name == "IFS" and clause.program == "read":
-            split = say("splitting at {0}", character(value)) if value.text else None
+            split = say("splitting at {0}", filters.character(value)) if value.text else None
             modifiers += [split] if split else []
             meaning = split or "keeps leading and trailing blanks, and splits nothing"
         else:
@@ -166,13 +191,20 @@ def declaration(filling: Filling) -> Clause:
     noun = next((word for flag, word in _KINDS.items() if flag in flags), "variable")
     kind = " ".join(["the", *dict.fromkeys(qualities), noun])
     clauses = [_assigned(context, node, kind + " ") for node in nodes if node is not None]
-    if names:
+    if [name.text for name in names] == ["-"] and builtin == "local":
+        clauses.append(Clause("restore the shell options when the function returns"))
+    elif any(not name.literal or "=" in name.text for name in names):
+        verb = "export" if builtin == "export" and not flags else "declare"
+        plural = "the variables" if verb == "export" else f"{kind}s"
+        clauses.append(Clause(say(f"{verb} {plural} given by {{0}}", names)))
+    elif names:
         text = f"declare {kind}{'s' if len(names) > 1 else ''} {{0}}"
         if not flags:
             exported = "export {0} to the commands that run from here"
             text = {"export": exported, "readonly": "make {0} read-only"}.get(builtin, text)
         clauses.append(Clause(say(text, names), obvious=not flags))
-    return replace(_together(clauses), cannot_fail=True)
+    captures = any(s.kind == "command" for value in call.operands for s in value.segments)
+    return replace(_together(clauses), cannot_fail=True, program="declaration" if captures else "")
 
 
 def _inquiry(builtin: str, flags: set[str], names: Sequence[Value]) -> Clause | None:
@@ -183,11 +215,17 @@ def _inquiry(builtin: str, flags: set[str], names: Sequence[Value]) -> Clause | 
         if flags <= {"-p"}:
             return Clause(gives=f"the {what}variables and their values")
         return Clause(gives="the names of all functions") if flags == {"-F"} else None
-    if builtin == "export" and flags in ({"-f"}, {"-n"}):
-        exported = "export the function {0} to child shells"
-        return Clause(say(exported if "-f" in flags else "stop exporting {0}", listing))
+    functions = filters.noun(names, "function")
+    if (builtin, flags) == ("export", {"-n"}) or flags == {"+x"}:
+        return Clause(say("stop exporting {0}", listing))
+    if (builtin, flags) == ("export", {"-f"}) or flags == {"-f", "-x"}:
+        return Clause(say("export the {0} to child shells", functions))
+    if (builtin, flags) == ("readonly", {"-f"}) or flags == {"-f", "-r"}:
+        return Clause(say("make the {0} read-only", functions))
     if builtin in ("declare", "typeset") and flags in ({"-f"}, {"-F"}, {"-p"}):
         defined = "{0} is declared" if "-p" in flags else "the function {0} is defined"
+        if len(names) > 1:
+            return None if "-F" in flags else Clause(gives=say("the definitions of {0}", listing))
         test = Test(say(defined, listing), say(defined.replace(" is ", " is not "), listing))
         gives = None if "-F" in flags else say("the definition of {0}", listing)
         return Clause(gives=gives, test=test)

@@ -8,6 +8,7 @@ from bash2com.reading.clause import say
 from bash2com.reading.context import Context
 from bash2com.reading.filling import Filling
 from bash2com.reading.filters import FILTERS
+from bash2com.reading.roles import bind
 from bash2com.reading.values import Value
 from bash2com.text import Code
 from bash2com.wording import Wording, marked_up, prose
@@ -55,8 +56,7 @@ def _mode(value: Value, meaning: str | None) -> Wording | None:
 
 
 def note_operand(context: Context, value: Value, meaning: Wording | None) -> None:
-    text = "".join(s.inner for s in value.segments if s.kind == "literal" and not s.quoted)
-    if meaning is not None and ("*" in text or "?" in text):
+    if meaning is not None and set("*?") & set(value.unquoted):
         known = marked_up(meaning) if isinstance(meaning, str) else meaning
         meaning = say("{0}; the shell replaces the pattern with the matching paths", known)
     if value.prose is None or prose(value.prose) in ("them", "each one"):
@@ -64,13 +64,22 @@ def note_operand(context: Context, value: Value, meaning: Wording | None) -> Non
 
 
 def note_operands(context: Context, call: Call) -> None:
-    """Note the operands of a call that no form words. Their role is certain if there is one."""
-    roles = list(call.entry.operands.values())
-    if call.certain and len(roles) == 1 and "command" not in call.entry.operands:
-        for value in call.operands:
-            note_operand(context, value, roles[0])
-    else:
+    """Note the operands of a call that no form words. A role is certain if all forms agree."""
+    entry = call.entry
+    if not call.certain or "command" in entry.operands:
         note_unknown(context, call.operands)
+        return
+    bindings = list(filter(None, (bind(form.operands, call) for form in entry.forms)))
+    roles: dict[Value, set[str]] = {value: set() for value in call.operands}
+    for bound in bindings:
+        for role, values in bound.items():
+            for value in values:
+                roles[value].add(role)
+    for value in call.operands:
+        meanings = [entry.operands.get(role) for role in roles[value]] or list(
+            entry.operands.values()
+        )
+        note_operand(context, value, meanings[0] if len(meanings) == 1 else None)
 
 
 def note_unknown(context: Context, arguments: Sequence[Value]) -> None:

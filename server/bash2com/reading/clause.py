@@ -32,6 +32,7 @@ class Clause:
     # Modifiers that say where messages go, which a condition or a captured value leaves out.
     asides: tuple[Wording, ...] = ()
     risks: tuple[Wording, ...] = ()
+    inputs: tuple[Value, ...] = ()  # The files that it reads as a filter.
     tokens: Tokens = None
     program: str = ""
     known: bool = True  # False if it only names a program.
@@ -42,10 +43,21 @@ class Clause:
     cannot_fail: bool = False
     elevated: bool = False  # It runs as another user, which its redirections do not.
     elsewhere: bool = False  # It runs a command on another host or in a container.
+    diverted: bool = False  # Its output is redirected, so nothing can capture it.
+    # It tells of several commands, so words put after it would seem to belong to the last alone.
+    compound: bool = False
 
     def action(self) -> Wording:
         """The clause as an instruction."""
         return self.modified(self.bare_action())
+
+    def nested(self, followed: bool = False) -> Wording:
+        """The action as the body of a branch or a loop, bracketed if its end would be unclear."""
+        action = self.action()
+        unclear = r";|\b(if|while|for each)\b" if followed else "; (after that|otherwise|do all)"
+        if self.compound and re.search(unclear, prose(action)):
+            return ("do this (", action, ")")
+        return action
 
     def bare_action(self) -> Wording:
         if self.say is not None:
@@ -56,6 +68,10 @@ class Clause:
         return say("(check|test) whether {0}", self.test.holds)
 
     def modified(self, head: Wording) -> Wording:
+        added = (*self.modifiers, *self.asides)
+        if self.compound and added:
+            link = "while " if re.match(r"\w+ing\b", prose(added[0])) else ""
+            return (self.lead, head, "; do all this ", link, separated(added, ", "))
         return (self.lead, head, _modifiers(self.modifiers), _modifiers(self.asides))
 
     def output(self) -> Wording | None:
@@ -117,15 +133,20 @@ def concatenated(*runs: Iterable[str | Value] | None) -> Tokens:
     return tuple(token for run in runs for token in run or ())
 
 
-def in_sequence(steps: Sequence[Wording]) -> tuple[Wording, ...]:
+def in_sequence(steps: Sequence[Wording], apart: bool = False) -> tuple[Wording, ...]:
     """`a, then b`; `a, b, then c`; with semicolons where the steps have commas of their own."""
     *rest, last = steps
     if not rest:
         return (last,)
-    if any(
+    if apart or any(
         re.search(r"(^|[;,] )(if|for each|repeatedly|when|on) .*,", prose(step)) for step in rest
     ):
         # A plain "then" would seem to continue the condition or the loop.
         return (separated(rest, "; after that, "), "; after that, ", last)
     pause = "; " if len(rest) > 1 and any("," in prose(step) for step in steps) else ", "
     return (separated(rest, pause), pause, "then ", last)
+
+
+def one_after_another(clauses: Sequence[Clause]) -> Wording:
+    apart = any(clause.compound or clause.elsewhere for clause in clauses[:-1])
+    return in_sequence([clause.action() for clause in clauses], apart)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from bash2com.glossary import entries
-from bash2com.reading import assignments, breakdown, conditions, forms, redirections
+from bash2com.reading import assignments, breakdown, conditions, expansions, forms, redirections
 from bash2com.reading.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.context import Context, Input
@@ -18,6 +19,7 @@ from bash2com.wording import Quote, Wording, marked_up, prose
 RUNS_DOWNLOAD = "runs downloaded code without showing it first"
 # A program anywhere else may be anything, whatever it is called.
 _SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/s?bin/([^/]+)")
+_SUDO_VARIABLE = re.compile(r"\$(?:sudo|\{sudo(?::?-)?\})", re.IGNORECASE)
 # Sourced libraries often define functions with these names, so a man page proves nothing.
 _HELPER_NAMES = {
     "abort", "ask", "banner", "build", "check", "compose", "debug", "edit", "error", "fail",
@@ -40,6 +42,8 @@ _LANGUAGES = {
 def simple(context: Context, node: Simple, stdin: Input) -> Clause:
     stdin = redirections.input_of(context, node.redirects, stdin)
     words = [value for word in node.words for value in brace_expanded(context.value(word))]
+    for word in node.words:
+        expansions.note_shorthands(context, context.value(word))
     name = words[0].text if words else ""
     if not words and node.assignments:
         clause = assignments.plain(context, node.assignments)
@@ -59,7 +63,7 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     system = _SYSTEM_PROGRAM.fullmatch(name.text)
     plain = system[1] if system else name.text
     if not name.literal or name.prose is not None:
-        return _computed(context, name, arguments)
+        return _computed(context, name, arguments, stdin)
     if plain in ("[", "test"):
         return conditions.test_command(context, name, arguments)
     if re.fullmatch(r"python[\d.]*", plain) and [a.text for a in arguments[:2]] == ["-m", "pip"]:
@@ -80,16 +84,31 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         call = read_call(entry, name, arguments)
         clause = _called(context, call, stdin)
     clause = clause or _named_only(context, call, arguments, stdin)
-    downloaded = any(
-        (producer := context.substitution(segment)) and producer.downloads
-        for argument in arguments[:2]
-        for segment in argument.segments
-        if segment.kind == "process_in"
-    )
     interpreter = entry.name == "source" or any(form.runs_input for form in call.entry.forms)
-    if downloaded and interpreter:
+    if interpreter and any(_downloads(context, code) for code in _code(call, arguments, stdin)):
         return replace(clause, risks=(*clause.risks, RUNS_DOWNLOAD))
     return clause
+
+
+def _code(call: Call, arguments: Sequence[Value], stdin: Input) -> list[Value]:
+    """The words from which an interpreter takes its program."""
+    code = [word for word in arguments[:2] if word.text.startswith("<(") and not call.has("-n")]
+    code += [word for option, word in pairwise(arguments[:3]) if option.text in ("-c", "-e")]
+    reads = not call.operands and not code and _takes_code(call)
+    return [stdin.source] if reads and stdin.source else code
+
+
+def _takes_code(call: Call) -> bool:
+    """Whether its options leave it running its input. `bash -n` only checks it."""
+    options = [given.option for given in call.given if given.option]
+    runs = any(form.runs_input for form in call.entry.forms)
+    return runs and all(o.say or o.minor or "-s" in o.spellings for o in options)
+
+
+def _downloads(context: Context, word: Value) -> bool:
+    runs = word.expansion and word.expansion.kind in ("command", "process_in")
+    producer = context.substitution(word.expansion) if word.expansion and runs else None
+    return producer is not None and producer.downloads
 
 
 def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
@@ -138,7 +157,7 @@ def _count_newline(call: Call, stdin: Input) -> None:
 
 def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin: Input) -> Clause:
     """The little that is certain of a call which no form accounts for."""
-    if call.entry.name not in ("find", *_LANGUAGES):
+    if call.entry.name not in ("find", *assignments.DECLARATIONS):
         breakdown.note_operands(context, call)
     names = [name for name, _ in call.names]
     rest = [value for value in arguments if not any(value is name for name in names)]
@@ -149,7 +168,7 @@ def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin:
         known=False,
         obvious=True,
         downloads=any(form.downloads for form in call.entry.forms),
-        runs_input=not call.operands and any(form.runs_input for form in call.entry.forms),
+        runs_input=not call.operands and _takes_code(call),
     )
 
 
@@ -164,12 +183,19 @@ def _function_call(context: Context, words: Sequence[Value], comment: str) -> Cl
     return Clause(("call the function ", name.quote, remark, _with(arguments)), obvious=not comment)
 
 
-def _computed(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
+def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: Input) -> Clause:
     context.note(name, "command", "a command whose name is only known when the script runs")
+    if name.written in ('"$@"', '"${@}"') and not arguments:
+        return Clause("run the arguments as a command")
+    if _SUDO_VARIABLE.fullmatch(name.written) and arguments and arguments[0].text[:1] != "-":
+        inner = context.wrapped(arguments, stdin)
+        through = say("through the command in {0}, if any", name)
+        return replace(inner, modifiers=(*inner.modifiers, through), tokens=None)
     breakdown.note_unknown(context, arguments)
     whole = len(name.segments) == 1 and name.segments[0].kind == "parameter"
     what = say("the command in {0}", name) if whole else name.quote
-    return Clause(("run ", what, _with(arguments)), known=False, obvious=True)
+    risks = (RUNS_DOWNLOAD,) if _downloads(context, name) else ()
+    return Clause(("run ", what, _with(arguments)), risks=risks, known=False, obvious=True)
 
 
 def _with(arguments: Sequence[Value]) -> Wording:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from bash2com.reading import arithmetic, conditions, expansions, lists, loops, redirections
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.context import Context, Input
-from bash2com.reading.values import enumerated
+from bash2com.reading.values import Value, enumerated
 from bash2com.shell import tree
-from bash2com.wording import Quote, Wording, separated
+from bash2com.wording import Quote, Wording, prose, separated
 
 _KEYWORDS = {
     "if": "runs the `then` branch if the condition succeeds",
@@ -23,6 +23,7 @@ _KEYWORDS = {
     ";;&": "goes on to test the later branches too",
 }
 _MAX_BRANCHES = 6
+_PIPE_OR_BACKGROUND = re.compile(r"[ \t]*(\|(?!\|)|&(?!&))")
 
 
 def statement(
@@ -37,11 +38,13 @@ def statement(
         )
         subject = expansions.subject(context.value(case.subject)) if case else "the word"
         matched = _matches(context, header, subject)
-        opening = say("handle the case where {0}", matched) if matched else "handle any other value"
+        goes_on = case and any(arm.terminator and arm.terminator.text == ";;&" for arm in case.arms)
+        rest = "any value that gets this far" if goes_on else "any other value"
+        opening = say("handle the case where {0}", matched) if matched else f"handle {rest}"
         if header.body and _on_one_line(context, header.patterns[0].start, header.body[-1].end):
             done = lists.body(context, header.body, Input())
-            worded = ("if ", matched, ", ") if matched else "for any other value, "
-            return replace(lists.combined((worded, done.action()), [done]), obvious=done.obvious)
+            worded = ("if ", matched, ", ") if matched else f"for {rest}, "
+            return lists.block((worded, done.nested()), [done])
         return Clause(opening, obvious=True)
     if header is not None and not _on_one_line(context, header.start, header.end):
         # What follows the closing keyword depends on the body, which a header does not show.
@@ -102,7 +105,12 @@ def _function(context: Context, node: tree.Function, whole: bool) -> Clause:
         return Clause(opening, obvious=True)
     done = compound(context, node.body, Input())
     risks = tuple((risk, ", when the function is called") for risk in done.risks)
-    return Clause((opening, ", which will ", done.action()), risks=risks, obvious=done.obvious)
+    worded: Wording = (
+        (opening, ", which will do this (", done.action(), ")")
+        if done.compound
+        else (opening, ", which will ", done.action())
+    )
+    return Clause(worded, risks=risks, obvious=done.obvious, compound=True)
 
 
 def _group(context: Context, node: tree.Group, whole: bool, stdin: Input) -> Clause:
@@ -112,10 +120,11 @@ def _group(context: Context, node: tree.Group, whole: bool, stdin: Input) -> Cla
             "run the block in a subshell" if node.subshell else "run the block", obvious=True
         )
     done = lists.body(context, node.body, Input(stdin.open))
-    if done.test is not None:
+    if done.test is not None and not done.compound:
         return replace(done, tokens=None)
-    grouped = lists.combined(("in a subshell, " if node.subshell else "", done.action()), [done])
-    return replace(grouped, downloads=done.downloads)
+    if node.subshell:
+        return lists.block(("in a subshell, ", done.nested()), [done])
+    return replace(lists.combined(done.action(), [done]), compound=done.compound or bool(done.lead))
 
 
 def _checked(context: Context, condition: tree.Body) -> Clause:
@@ -125,9 +134,13 @@ def _checked(context: Context, condition: tree.Body) -> Clause:
 
 
 def _if(context: Context, node: tree.If, whole: bool) -> Clause:
-    if not whole or len(node.branches) > _MAX_BRANCHES:
+    if not whole:
         _keyword(context, node.branches[0].keyword)
-        return _checked(context, node.branches[0].condition)
+        checked = _checked(context, node.branches[0].condition)
+        if not node.redirects and not _PIPE_OR_BACKGROUND.match(context.source, node.end):
+            return checked
+        # What follows `fi` belongs to the whole block, and not to its condition.
+        return lists.block((checked.action(), ", then run the branch that applies"), [checked])
     steps: list[Wording] = []
     clauses = []
     for branch in node.branches:
@@ -138,8 +151,14 @@ def _if(context: Context, node: tree.If, whole: bool) -> Clause:
             opening = (opening, lead, "if ", test.holds, ", ")
             clauses.append(clause)
         clauses.append(lists.body(context, branch.body, Input()))
-        steps.append((opening, clauses[-1].action()))
-    return lists.combined(separated(steps, "; "), clauses)
+        steps.append((opening, clauses[-1].nested(followed=branch is not node.branches[-1])))
+    if len(steps) > _MAX_BRANCHES:
+        return lists.combined(f"choose among {len(steps)} branches by their conditions", clauses)
+    return lists.block(separated(steps, "; "), clauses)
+
+
+def _is_pattern(pattern: Value) -> bool:
+    return not pattern.literal or bool(re.search(r"[*?\[(]", pattern.unquoted))
 
 
 def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | None:
@@ -152,7 +171,7 @@ def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | Non
         _keyword(context, arm.terminator)
     if any(pattern.written == "*" for pattern in patterns):
         return None
-    wild = any(re.search(r"[*?\[(]", p.written) or not p.literal for p in patterns)
+    wild = any(map(_is_pattern, patterns))
     if [pattern.text for pattern in patterns] == [""]:
         return (subject, " is empty")
     return (subject, " matches " if wild else " is ", enumerated(patterns, "or"))
@@ -162,17 +181,25 @@ def _case(context: Context, node: tree.Case, whole: bool) -> Clause:
     _keyword(context, tree.Word("case", node.start))
     subject = expansions.subject(context.value(node.subject))
     context.note(node.subject, "operand", "the word to match against the patterns")
-    header = Clause(say("choose a branch by the value of {0}", subject), obvious=True)
+    basis = "" if prose(subject).startswith("the output") else "the value of "
+    header = Clause((f"choose a branch by {basis}", subject), obvious=True)
     if not whole or not node.arms:
         return header
     steps: list[Wording] = []
     clauses = []
+    overlapping = False
     for arm in node.arms:
         matched = _matches(context, arm, "it" if steps else subject)
         clauses.append(lists.body(context, arm.body, Input()))
-        opening = ("if ", matched, ", ") if matched else "otherwise, " if steps else ""
-        steps.append((opening, clauses[-1].action()))
+        # Only the first arm that matches is taken.
+        overlapping |= any(_is_pattern(context.value(word)) for word in arm.patterns)
+        opening: Wording = (
+            "otherwise, " if steps and overlapping else "",
+            ("if ", matched, ", ") if matched else (),
+        )
+        steps.append((opening, clauses[-1].nested(followed=arm is not node.arms[-1])))
     falls_through = any(arm.terminator and arm.terminator.text != ";;" for arm in node.arms)
-    if falls_through or len(steps) > _MAX_BRANCHES:
+    shadowed = any(word.text == "*" for arm in node.arms[:-1] for word in arm.patterns)
+    if falls_through or shadowed or len(steps) > _MAX_BRANCHES:
         return lists.combined(header.action(), clauses)
-    return lists.combined(separated(steps, "; "), clauses)
+    return lists.block(separated(steps, "; "), clauses)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bash2com.explanation import Role
 from bash2com.reading import expansions
 from bash2com.reading.arithmetic import COMPARISONS
 from bash2com.reading.clause import Clause, Test, say
@@ -10,7 +11,7 @@ from bash2com.reading.context import Context
 from bash2com.reading.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Word
 from bash2com.text import Code
-from bash2com.wording import Wording, listed, phrase, prose, separated
+from bash2com.wording import Quote, Wording, listed, phrase, prose, separated
 
 
 def _is(quality: str) -> tuple[str, str]:
@@ -67,7 +68,8 @@ _BINARY: dict[str, tuple[Wording, Wording]] = {
     "-ef": _is("the same file as"),
 }
 _TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
-_SINGULAR = re.compile(r"the(?: (?!\w*[^su\W]s\b)[\w§']+){1,6}")
+_SINGULAR = re.compile(r"the(?: (?!\w*[^su\W]s\b)[\w§']+){1,6}|the (?:number|count) of [^,]+")
+_LOOKUP = r"(?:command -v|which|type -[pP]) ([\w.+-]+)(?: 2> ?/dev/null)?"
 _MAX_NESTING = 16
 
 
@@ -128,14 +130,58 @@ def _evaluated(context: Context, words: Sequence[Value], extended: bool) -> Clau
         test = expression.joined("or", 0)
     except _Malformed:
         return _unread(words)
-    return _unread(words) if expression.position < len(words) else Clause(test=test)
+    if expression.position < len(words):
+        return _unread(words)
+    for note in expression.notes:
+        context.note(*note)
+    return Clause(test=test)
+
+
+def _non_empty(value: Value) -> Test | None:
+    """What it means that a word is not empty, where that is an idiom."""
+    if value.expansion is None:
+        return None
+    if probed := re.fullmatch(r"\$\{(\w+)\+\w+\}", value.text):
+        name = expansions.parameter(probed[1]) if probed[1].isdigit() else None
+        return Test(*((name or Code(probed[1]), " ", verb) for verb in _is("set")))
+    if probed := re.fullmatch(
+        r'\$\(ls -A "?([\w${}/.~][\w${}/.~-]*)"?(?: 2> ?/dev/null)?\)', value.text
+    ):
+        place = value.group(probed, 1)
+        return Test(
+            say("directory {0} has entries", place), say("directory {0} is missing or empty", place)
+        )
+    return None
+
+
+def _affix(trimmed: Value, whole: Value) -> Test | None:
+    """`${x#a} != $x` holds if `x` starts with `a`."""
+    found = re.fullmatch(r"\$\{(\w+)(#|%)\2?([\w./:=-]+)\}", trimmed.text)
+    if (
+        not found
+        or not trimmed.expansion
+        or not whole.expansion
+        or whole.expansion.inner != found[1]
+    ):
+        return None
+    verb = "start" if found[2] == "#" else "end"
+    subject, affix = expansions.subject(whole), trimmed.group(found, 3)
+    return Test(
+        say(f"{{0}} {verb}s with {{1}}", subject, affix),
+        say(f"{{0}} does not {verb} with {{1}}", subject, affix),
+    )
 
 
 class _Expression:
     def __init__(self, context: Context, words: Sequence[Value], extended: bool) -> None:
         self.context, self.words, self.extended = context, words, extended
         self.position = 0
+        # The parts are only known to be right once the whole expression has been read.
+        self.notes: list[tuple[Value, Role, Wording]] = []
         self.joins = {"or": "||", "and": "&&"} if extended else {"or": "-o", "and": "-a"}
+
+    def _note(self, word: Value, role: Role, meaning: Wording) -> None:
+        self.notes.append((word, role, meaning))
 
     def _peek(self, ahead: int = 0) -> str | None:
         """An upcoming word as an operator. In `[[ ]]`, a quoted word is never one."""
@@ -157,7 +203,7 @@ class _Expression:
             if self._peek() != self.joins[conjunction]:
                 return either(tests, conjunction)
             sides = "either side holds" if conjunction == "or" else "both sides hold"
-            self.context.note(self._next(), "operator", f"true if {sides}")
+            self._note(self._next(), "operator", f"true if {sides}")
 
     def _primary(self, depth: int) -> Test:
         if depth > _MAX_NESTING:
@@ -166,10 +212,10 @@ class _Expression:
         if second in _BINARY and self._peek(2) is not None and (self.extended or second != "=~"):
             return self._binary(self._next(), self._next(), self._next())
         if first == "!" and second is not None:
-            self.context.note(self._next(), "operator", "true if what follows is false")
+            self._note(self._next(), "operator", "true if what follows is false")
             return self._primary(depth + 1).negated()
         if first == "(" and second is not None:
-            self.context.note(self._next(), "operator", "groups the conditions up to its `)`")
+            self._note(self._next(), "operator", "groups the conditions up to its `)`")
             test = self.joined("or", depth + 1)
             if self._next().text != ")":
                 raise _Malformed
@@ -179,31 +225,37 @@ class _Expression:
         word = self._next()
         if word.splat and word.text != "$*":
             raise _Malformed
-        self.context.note(word, "operand", "true if this text is not empty")
-        return Test(*((self._subject(word), " ", verb) for verb in _UNARY["-n"]))
+        self._note(word, "operand", "true if this text is not empty")
+        return _non_empty(word) or Test(*((self._subject(word), " ", v) for v in _UNARY["-n"]))
 
     def _unary(self, operator: Value, operand: Value) -> Test:
         verbs = _UNARY[operator.text]
         kind = _SUBJECTS.get(operator.text, "path")
-        self.context.note(operator, "option", f"true if the {kind} {verbs[0]}")
-        self.context.note(operand, "operand", f"the {kind} to test")
-        subject = self._subject(operand) if kind == "text" else operand.quote
+        self._note(operator, "option", f"true if the {kind} {verbs[0]}")
+        self._note(operand, "operand", f"the {kind} to test")
+        subject = self._subject(operand) if kind == "text" else self._output(operand)
         if operator.text == "-t":
             subject = _TERMINALS.get(operand.text) or say("file descriptor {0}", operand)
-        if kind == "text" and (probed := re.fullmatch(r"\$\{(\w+)\+\w+\}", operand.text)):
-            test = Test(*((Code(probed[1]), " ", verb) for verb in _is("set")))
-            return test if operator.text == "-n" else test.negated()
         if operator.text == "-n" and not self.extended and re.fullmatch(VARIABLE, operand.written):
             # With no quotes an empty value leaves `[ -n ]`, which holds.
             holds = say("{0} is not empty \\(unquoted, it passes when empty too\\)", operand)
-            return Test(holds, say("{0} fails", joined([operator, operand], as_written=True)))
+            fails = say(
+                "the test {0} fails \\(unquoted, it passes even when {1} is empty\\)",
+                joined([operator, operand], as_written=True),
+                operand,
+            )
+            return Test(holds, fails)
+        found = re.fullmatch(_LOOKUP, operand.expansion.inner) if operand.expansion else None
+        if operator.text == "-x" and found:
+            return Test(*(("the program ", Quote(found[1]), " ", v) for v in _is("installed")))
+        if kind == "text" and (test := _non_empty(operand)):
+            return test if operator.text == "-n" else test.negated()
         return Test(*((subject, " ", verb) for verb in verbs))
 
     def _binary(self, left: Value, operator: Value, right: Value) -> Test:
         verbs = _BINARY[operator.text]
         textual = operator.text in ("=", "==", "!=")
-        active = "".join(s.inner for s in right.segments if s.kind == "literal" and not s.quoted)
-        if self.extended and textual and re.search(r"[*?\[(]", active):
+        if self.extended and textual and re.search(r"[*?\[(]", right.unquoted):
             matching = ("matches the pattern", "does not match the pattern")
             verbs = matching[::-1] if operator.text == "!=" else matching
         if operator.text == "=~" and all(segment.quoted for segment in right.segments):
@@ -214,9 +266,18 @@ class _Expression:
         meaning = (f"true if the {kind} on the left ", verbs[0], " the one on the right")
         if operator.text == "=~" or "pattern" in prose(verbs[0]):
             meaning = ("true if the text on the left ", verbs[0], " on the right")
-        self.context.note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
+        self._note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
         for side in (left, right):
-            self.context.note(side, "operand", f"{kind} to compare")
+            self._note(side, "operand", f"{kind} to compare")
+        if textual and (affix := _affix(left, right) or _affix(right, left)):
+            return affix if operator.text == "!=" else affix.negated()
+        if (
+            operator.text == "-eq"
+            and left.text == right.text
+            and left.expansion
+            and not self.extended
+        ):
+            return Test(*((self._subject(left), " ", verb) for verb in _is("an integer")))
         # The old guard against empty operands: `[ "x$a" = xb ]`.
         if textual and left.text[:2] in ("x$", "X$") and right.text[:1] == left.text[0]:
             left, right = left.slice(1), right.slice(1)
@@ -225,17 +286,25 @@ class _Expression:
         if kind == "number" and right.text.isdigit() and right.number is not None:
             other = right.number
         else:
-            other = right.quote if right.text else "empty" if textual else "an empty string"
+            other = self._output(right) if right.text else "empty" if textual else "an empty string"
         return Test(*((self._subject(left), " ", verb, " ", other) for verb in verbs))
 
     def _subject(self, value: Value) -> Wording:
         """A word in plain English, where that is short enough to be the subject of a clause."""
-        kinds = [s.kind for s in value.segments if s.kind != "literal" or s.inner]
-        if kinds == ["command"]:
-            segment = next(s for s in value.segments if s.kind == "command")
-            clause = self.context.substitution(segment)
-            given = clause.output() if clause and not clause.modifiers and not clause.lead else None
-            if given is not None and _SINGULAR.fullmatch(prose(given)):
-                return given
-            return say("the output of {0}", Value.of(segment.inner.strip(), value.start, value.end))
-        return expansions.subject(value)
+        runs = value.expansion is not None and value.expansion.kind == "command"
+        return self._output(value) if runs else expansions.subject(value)
+
+    def _output(self, value: Value) -> Wording:
+        """A command substitution in words, and any other word as it stands."""
+        if value.expansion is None or value.expansion.kind != "command":
+            return value.quote
+        clause = self.context.substitution(value.expansion)
+        if clause is None or clause.modifiers or clause.lead or clause.compound:
+            return expansions.described(value)
+        match clause.tokens:
+            case ("cat", Value() as file):
+                return say("the text in {0}", file)
+        given = clause.gives if prose(clause.say or "").startswith("count") else clause.output()
+        if given is not None and _SINGULAR.fullmatch(prose(given)):
+            return given
+        return expansions.described(value)

@@ -33,6 +33,10 @@ class Context(ABC):
     source: str
     # A compound command that spans lines is read without its body.
     headers_only: bool = False
+    # The code is in `$(...)`, so what a command prints matters even when it is also a test.
+    capturing: bool = False
+    # The code is another command's argument, and may run on another machine.
+    embedded: bool = False
 
     @abstractmethod
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:

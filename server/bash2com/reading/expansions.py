@@ -1,14 +1,14 @@
 """Parameter expansions and substitutions, as noun phrases."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bash2com.reading import arithmetic
 from bash2com.reading.clause import say
 from bash2com.reading.context import Context
-from bash2com.reading.values import Value, shortened
+from bash2com.reading.values import Value, enumerated, shortened
 from bash2com.shell.tree import Segment, Word
-from bash2com.wording import Quote, Wording, prose
+from bash2com.wording import Quote, Wording, marked_up, prose
 
 _SPECIAL = {
     "@": "all the arguments",
@@ -48,6 +48,7 @@ _PARAMETER = re.compile(
     r"(?P<operator>:?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|)(?P<rest>.*)",
     re.DOTALL,
 )
+_BRACES = re.compile(r"\{(?:[^{},]*,[^{}]*|(?:\d+\.\.\d+|[a-zA-Z]\.\.[a-zA-Z])(?:\.\.\d+)?)\}")
 _TRIMS = {
     "##*/": "the last component of the path in {0}",
     "%/*": "the path in {0} without its last component",
@@ -55,6 +56,13 @@ _TRIMS = {
     "%%.*": "{0} up to its first dot",
     "##*.": "what follows the last dot in {0}",
     "%/": "{0} without a trailing slash",
+    "#?": "{0} without its first character",
+    "%?": "{0} without its last character",
+}
+_WHOLE = {
+    "!#": "the last argument",
+    "0##*/": "the script's file name",
+    **{f"BASH_REMATCH[{n}]": f"what group {n} of the last `=~` matched" for n in range(1, 10)},
 }
 _CASES = {
     "^^": "{0} in upper case",
@@ -81,8 +89,9 @@ def note_all(context: Context, segments: Iterable[Segment]) -> None:
         if segment.kind == "parameter":
             meaning = _SET_BY_BASH.get(segment.inner) or parameter(segment.inner)
             found = _PARAMETER.fullmatch(segment.inner)
-            if found and re.search("[$`]", found["rest"]):
-                context.value(Word(found["rest"], segment.inner_start + found.start("rest")))
+            for piece in ("index", "rest"):
+                if found and re.search("[$`]", found[piece] or ""):
+                    context.value(Word(found[piece], segment.inner_start + found.start(piece)))
             if re.fullmatch(r"[A-Za-z_]\w+|[A-Za-z]", segment.inner) and not isinstance(
                 meaning, str
             ):
@@ -102,14 +111,54 @@ def note_all(context: Context, segments: Iterable[Segment]) -> None:
         context.note(segment.source, "expansion", meaning)
 
 
+def note_shorthands(context: Context, value: Value) -> None:
+    """Note `~` and `{a,b}`, in a word where the shell expands them."""
+    if re.match("~(/|$)", value.written):
+        context.note(Word("~", value.start), "expansion", "the user's home directory")
+    for segment in value.segments:
+        if segment.kind == "literal" and not segment.quoted:
+            for found in _BRACES.finditer(segment.source.text):
+                each = "of these alternatives" if "," in found[0] else "step of this range"
+                at = Word(found[0], segment.source.start + found.start())
+                context.note(at, "expansion", f"makes one word for each {each}")
+
+
 def described(value: Value) -> Wording:
     """What a word expands to if it is one expansion, and otherwise the word itself."""
-    segments = [s for s in value.segments if s.kind != "literal" or s.inner]
-    if len(segments) == 1 and segments[0].kind == "parameter":
-        return parameter(segments[0].inner) or value.quote
-    if len(segments) == 1 and segments[0].kind == "arithmetic":
-        return say("the result of {0}", _code(segments[0].inner.strip()))
+    match value.expansion:
+        case Segment(kind="parameter", inner=inner):
+            return parameter(inner) or value.quote
+        case Segment(kind="arithmetic", inner=inner):
+            return say("the result of {0}", _code(inner.strip()))
+        case Segment(kind="command", inner=inner):
+            if read := re.fullmatch(r"\s*<\s*([^\s<>|;&]+)\s*", inner):
+                return say("the text in {0}", _word(read[1]))
+            return say("the output of {0}", _code(inner.strip()))
     return value.quote
+
+
+def items(values: Sequence[Value]) -> Wording:
+    """The words that a loop goes through or an array is given."""
+    if len(values) != 1:
+        return enumerated(values) if values else "an empty list"
+    (item,) = values
+    if item.splat and (item.text == "$@" or "[@]" in item.text):
+        return described(item)
+    if found := re.fullmatch(r"\{(\d+)\.\.(\d+)\}|\$\(seq (\d+) (\d+)\)", item.written):
+        first, last = filter(None, found.groups())
+        if found[1] or int(first) <= int(last):
+            return f"the numbers {first} to {last}"
+    found = re.fullmatch(r"\$\(seq (?:(\d+) )?\"?([1-9]\d*|\$\w+|\$\{\w+\})\"?\)", item.written)
+    if found and not (found[1] and found[2].isdigit()):
+        return (f"the numbers {found[1] or 1} to ", Quote(found[2], bare=found[2].isdigit()))
+    if set("*?") & set(item.unquoted) and not item.text.startswith("["):
+        return say("the paths that match {0}", item)
+    segment = item.expansion
+    if segment is None or segment.quoted or segment.kind not in ("command", "parameter"):
+        return item.quote
+    if segment.kind == "command":
+        return say("the words that {0} prints", _code(segment.inner.strip()))
+    return say("the words in {0}", item)
 
 
 def subject(value: Value) -> Wording:
@@ -120,11 +169,12 @@ def subject(value: Value) -> Wording:
     return value.quote if worded is None or "," in prose(worded) or value.splat else worded
 
 
-def default_setting(value: Value) -> Wording | None:
-    """What `${x:=y}` or `${x:?}` does when it is expanded only for its effect."""
-    segments = [s for s in value.segments if s.kind != "literal" or s.inner]
-    whole = len(segments) == 1 and segments[0].kind == "parameter"
-    found = _PARAMETER.fullmatch(segments[0].inner) if whole else None
+def effect(value: Value) -> Wording | None:
+    """What `${x:=y}`, `${x:?}` or `$((i++))` does when it is expanded only for its effect."""
+    segment = value.expansion
+    if segment and segment.kind == "arithmetic":
+        return arithmetic.update(segment.inner)
+    found = _PARAMETER.fullmatch(segment.inner) if segment and segment.kind == "parameter" else None
     if not found or found["prefix"] or found["operator"].lstrip(":") not in ("=", "?"):
         return None
     name, missing = _subject(found), _missing(found["operator"])
@@ -136,8 +186,10 @@ def default_setting(value: Value) -> Wording | None:
 
 def parameter(inner: str) -> Wording | None:
     """`${inner}` in words, or None if it is not an expansion that Bash has."""
+    if inner in _WHOLE:
+        return marked_up(_WHOLE[inner])
     found = _PARAMETER.fullmatch(inner)
-    if not found:
+    if not found or inner.startswith("!#"):
         return None
     prefix, name, index, operator, rest = found.groups()
     if prefix == "!" and index is None and operator + rest in ("*", "@"):
@@ -153,7 +205,8 @@ def parameter(inner: str) -> Wording | None:
     if not operator:
         return variable
     if operator == ":":
-        return _substring(variable, rest, several, name in "@*")
+        sliced = Quote(name) if several and not prefix else variable
+        return _substring(sliced, rest, several, name in "@*")
     if operator[-1] in "-=?+":
         return _default(variable, operator, rest)
     if several:
@@ -161,7 +214,7 @@ def parameter(inner: str) -> Wording | None:
     if text := _TRIMS.get(operator + rest) or _CASES.get(operator + rest):
         return say(text, variable)
     if operator[0] in "#%":
-        return _trimmed(variable, operator, rest)
+        return _trimmed(variable, operator, rest) if rest else None
     return _replaced(variable, operator, rest) if operator[0] == "/" else None
 
 
@@ -182,7 +235,7 @@ def _subject(found: re.Match[str]) -> Wording:
         return _SPECIAL[name]
     if re.fullmatch("[1-9]", name):
         return f"the {_ORDINALS[int(name) - 1]} argument"
-    return Quote("$" + name)
+    return Quote(f"${{{name}}}" if name.isdigit() else "$" + name)
 
 
 def _code(text: str) -> Quote:
@@ -227,10 +280,13 @@ def _trimmed(variable: Wording, operator: str, pattern: str) -> Wording:
 
 
 def _mark(text: str) -> Wording:
-    return "space" if text == " " else _code(text)
+    return "space" if text in (" ", '" "', "' '", "\\ ") else _code(text)
 
 
 def _replaced(variable: Wording, operator: str, rest: str) -> Wording | None:
+    if operator in ("/#", "/%") and len(rest) > 1 and rest.startswith("/"):
+        end = "start" if operator == "/#" else "end"
+        return say(f"{{0}} with {{1}} added at the {end}", variable, _word(rest[1:]))
     found = re.fullmatch(
         r"((?:\\.|[^\\/{}\"']|\$\{\w+\}|\"[^\"]*\"|'[^']*')+)(?:/(.*))?", rest, re.S
     )
@@ -238,14 +294,18 @@ def _replaced(variable: Wording, operator: str, rest: str) -> Wording | None:
         return None
     outcome = "replaced by {2}" if found[2] else "removed"
     text = f"{{0}} with {_REPLACED[operator]} {outcome}"
-    return say(text, variable, _mark(found[1]), _word(found[2] or ""))
+    old = ("match of " if re.search(r"[*?\[]", found[1]) else "", _mark(found[1]))
+    return say(text, variable, old, _word(found[2] or ""))
 
 
 def _substring(variable: Wording, rest: str, several: bool, arguments: bool) -> Wording | None:
     found = re.fullmatch(r"([^:?]*)(?::([^:?]+))?", rest)
     if not found:
         return None
-    offset, length = found[1].strip(" ()") or "0", (found[2] or "").strip()
+    offset, length = (
+        re.sub(r"^\(([^()]*)\)$", r"\1", found[1].strip()).strip() or "0",
+        (found[2] or "").strip(),
+    )
     unit = "argument" if arguments else "item" if several else "character"
     whole: Wording = () if arguments else (" of ", variable)
     if re.fullmatch(r"-\d+", offset) and not length:

@@ -227,6 +227,7 @@ class Filling:
             risks=() if dry_runs else risks,
             tokens=clause.tokens or self.tokens(operands),
             program=call.entry.name,
+            inputs=tuple(self.roles.get("input", ())),
             elevated=call.entry.name in _CHANGE_USER or any(i.elevated for i in inner),
             elsewhere=any(i.elsewhere for i in inner)
             or (bool(inner) and call.entry.name.split()[0] in _RUN_ELSEWHERE),

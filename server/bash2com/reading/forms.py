@@ -89,10 +89,13 @@ def _through_wrapper(
     form: Form, filling: Filling, groups: Mapping[str, Value], clause: Clause
 ) -> Clause:
     """Let `sudo cmd` keep the shapes of `cmd`, by making the wrapper's words a modifier."""
-    if not form.say or not form.say.startswith("{command}") or len(filling.inner) != 1:
+    opening = re.match(r"\{command\}|\{[\w-]+(:script)\}", form.say or "")
+    if not opening or len(filling.inner) != 1:
         return clause
     ((inner, _),) = filling.inner.values()
-    rest = form.say.removeprefix("{command}").lstrip(", ")
+    if opening[1] and not inner.compound:
+        return clause
+    rest = opening.string[opening.end() :].lstrip(", ")
     suffix = replace(filling, used=set()).fill(rest, groups)
     words = prose(suffix)
     if words.startswith((",", "and ", "then ")) or form.gives or form.tests:
@@ -107,7 +110,11 @@ def _through_wrapper(
         gives=inner.gives,
         test=inner.test,
         modifiers=(*inner.modifiers, *added, *clause.modifiers),
+        inputs=() if inner.elsewhere else inner.inputs,
+        lead=inner.lead,
+        asides=inner.asides,
         program=inner.program,
+        compound=inner.compound,
     )
 
 

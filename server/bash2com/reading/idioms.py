@@ -30,7 +30,7 @@ def supplied(stage: Clause) -> Value | None:
     match stage.tokens:
         case ("cat", Value() as file) if not (file.splat or re.search(r"[*?]|^-$", file.text)):
             return file
-        case ("echo", Value() as text) if not text.splat:
+        case ("echo", Value() as text) if not text.splat and not set("*?") & set(text.unquoted):
             return replace(text, prose=say("the text {0}", text))
     return None
 

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from bash2com.reading import commands, compounds, idioms
-from bash2com.reading.clause import Clause, Test, Tokens, concatenated, in_sequence, say
-from bash2com.reading.conditions import either
-from bash2com.reading.context import Context, Input
+from bash2com.glossary import entries
+from bash2com.reading import arithmetic, chains, commands, compounds, idioms
+from bash2com.reading.chains import MAX_STEPS, Purpose
+from bash2com.reading.clause import (
+    Clause,
+    Test,
+    Tokens,
+    concatenated,
+    in_sequence,
+    one_after_another,
+    say,
+)
+from bash2com.reading.context import Context, Input, Span
 from bash2com.reading.values import shortened
-from bash2com.shell.tree import AndOr, Body, Command, Pipeline, Simple
-from bash2com.wording import Quote, Wording, prose, separated
+from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Pipeline, Simple
+from bash2com.wording import Quote, Wording, prose
 
-# Past this many, steps are counted and not told.
-_MAX_STEPS = 8
 _INVERTED = "inverting its exit status"
 _OPERATORS = {
     "|": "sends the output of the command before it to the input of the next",
@@ -38,17 +46,45 @@ def combined(wording: Wording, clauses: Sequence[Clause], tokens: Tokens = None)
         obvious=all(clause.obvious for clause in clauses),
         runs_input=any(clause.runs_input for clause in clauses),
         reads_input=any(clause.reads_input for clause in clauses),
+        downloads=any(clause.downloads for clause in clauses),
     )
 
 
+def block(wording: Wording, clauses: Sequence[Clause]) -> Clause:
+    """Like `combined`, for words that tell of several commands or of when one runs."""
+    return replace(combined(wording, clauses), compound=True)
+
+
 def body(context: Context, statements: Body, stdin: Input, judged: bool = False) -> Clause:
-    """A sequence of statements. One that is `judged` is run for its exit status."""
-    clauses = [and_or(context, statement, stdin, judged) for statement in statements]
+    """A sequence of statements. One that is `judged` is run for the status of its last."""
+    clauses = [
+        and_or(context, statement, stdin, judged and statement is statements[-1])
+        for statement in statements
+    ]
+    if judged and 1 < len(clauses) <= MAX_STEPS and (test := clauses[-1].condition()):
+        *steps, last = clauses
+        lead = (one_after_another(steps), "; after that, ", last.lead)
+        return replace(combined("", clauses), say=None, test=test, lead=lead)
+    return sequence(context, clauses)
+
+
+def sequence(context: Context, clauses: Sequence[Clause]) -> Clause:
     if len(clauses) == 1:
         return clauses[0]
-    if not clauses or len(clauses) > _MAX_STEPS:
+    if not clauses or len(clauses) > MAX_STEPS:
         return combined(f"run {len(clauses)} commands" if clauses else "do nothing", clauses)
-    return combined(in_sequence([clause.action() for clause in clauses]), clauses)
+    return block(one_after_another(_located(context, clauses)), clauses)
+
+
+def _located(context: Context, clauses: Sequence[Clause]) -> list[Clause]:
+    """Keep the command after `ssh` from seeming to run on the other host too."""
+    located = list(clauses[:1])
+    for before, clause in pairwise(clauses):
+        acts = not (clause.obvious and clause.known) and clause.test is None
+        if before.elsewhere and acts and not (clause.elsewhere or context.embedded):
+            clause = replace(clause, lead=("back on this machine, ", clause.lead))
+        located.append(clause)
+    return located
 
 
 def _command(context: Context, node: Command, stdin: Input) -> Clause:
@@ -72,7 +108,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
             tokens = concatenated(stages.pop().tokens, [pipes.pop(0)], stage.tokens)
             stage = replace(stage, tokens=tokens, reads_input=False)
         stages.append(stage)
-    clause = _piped(stages, pipes) if stages else Clause("do nothing")
+    clause = _piped(context, stages, pipes) if stages else Clause("do nothing")
     prefixes = [word.text for word in node.prefixes]
     if prefixes.count("!") % 2:
         if clause.test is not None:
@@ -85,11 +121,16 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     return replace(clause, tokens=None, cannot_fail=False) if prefixes else clause
 
 
-def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
+def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
     if len(stages) == 1:
         return stages[0]
     if counted := idioms.counted(stages, pipes):
         return counted
+    # Where a mere filter runs makes no difference.
+    stages = [
+        located if stage.risks or not _only_filters(stage) else stage
+        for stage, located in zip(stages, _located(context, stages), strict=True)
+    ]
     stages = idioms.in_company(stages)
     steps: list[Wording] = []
     tokens: Tokens = ()
@@ -106,11 +147,16 @@ def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
         taken = printed is not None and index < len(pipes)
         steps.append(stage.modified(say("take {0}", printed or "")) if taken else stage.action())
         tokens = concatenated(tokens, stage.tokens, pipes[index : index + 1])
-    if len(stages) > _MAX_STEPS:
+    if len(stages) > MAX_STEPS:
         return replace(
             combined(f"run a pipeline of {len(stages)} commands", stages), risks=tuple(risks)
         )
     *lead, _ = in_sequence(steps)
+    if any(earlier.compound for earlier in stages[:-1]):
+        lead = [
+            (step, "; with the output of all that, " if earlier.compound else ", then ")
+            for step, earlier in zip(steps, stages[:-1], strict=False)
+        ]
     return replace(
         stage,
         lead=(tuple(lead), stage.lead),
@@ -126,96 +172,64 @@ def _piped(stages: list[Clause], pipes: list[str]) -> Clause:
     )
 
 
+def _only_filters(stage: Clause) -> bool:
+    entry = entries.lookup(stage.program)
+    return (
+        entry is not None and (entry.filter or "input" in entry.operands) and not stage.runs_input
+    )
+
+
 def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) -> Clause:
     for word in (*node.operators, *filter(None, [node.background])):
         context.note(word, "operator", _OPERATORS[word.text])
     clauses = [pipeline(context, one, stdin) for one in node.pipelines]
     operators = [word.text for word in node.operators]
+    if judged:
+        clauses = _as_tests(context, node, clauses)
     clause = clauses[0]
     if operators:
         tokens = clause.tokens
         for operator, following in zip(operators, clauses[1:], strict=True):
             tokens = concatenated(tokens, [operator], following.tokens)
-        whole = combined("", clauses, tokens)
-        clause = replace(_chained(clauses, operators, judged), risks=whole.risks, tokens=tokens)
-        clause = replace(clause, known=whole.known, obvious=whole.obvious)
+        whole = combined("", clauses)
+        purpose: Purpose = "status" if judged else "output" if context.capturing else "effect"
+        clause = replace(
+            chains.chained(_located(context, clauses), operators, purpose),
+            risks=whole.risks,
+            tokens=tokens,
+            known=whole.known,
+            obvious=whole.obvious,
+            reads_input=whole.reads_input,
+            runs_input=whole.runs_input,
+            downloads=whole.downloads,
+        )
     if node.background is None:
         return clause
-    worded = (
-        ("in the background, ", clause.action())
-        if operators
-        else (clause.action(), ", in the background")
+    tokens = concatenated(clause.tokens, ["&"])
+    if operators or clause.compound:
+        return replace(block(("in the background, ", clause.action()), [clause]), tokens=tokens)
+    return combined((clause.action(), ", in the background"), [clause], tokens)
+
+
+def _as_tests(context: Context, node: AndOr, clauses: list[Clause]) -> list[Clause]:
+    """The commands of a condition as tests, unless they are better told as steps."""
+    plain = all(
+        c.program and c.known and c.test is None and _INVERTED not in c.asides for c in clauses
     )
-    return combined(worded, [clause], concatenated(clause.tokens, ["&"]))
-
-
-def _chained(clauses: list[Clause], operators: list[str], judged: bool) -> Clause:
-    """Word `a && b || c`. Tests at the start of the list become one condition."""
-    if len(operators) >= 2 * _MAX_STEPS:
-        return _counted(operators)
-    first, test = clauses[0], clauses[0].condition()
-    while test and operators and (following := clauses[1].condition()) and not clauses[1].lead:
-        acts = clauses[1].say is not None or clauses[1].gives is not None
-        if acts and len(operators) == 1 and not judged:
-            break
-        test = either([test, following], "and" if operators[0] == "&&" else "or")
-        clauses, operators = clauses[1:], operators[1:]
-    if not operators:
-        return Clause(test=test, lead=first.lead)
-    if len(operators) >= _MAX_STEPS:
-        return _counted(operators)
-    if operators[-1] == "||" and clauses[-1].program in ("true", "colon"):
-        if len(operators) == 1 and test is None:
-            ignored = (*first.asides, "ignoring any failure")
-            return replace(first, asides=ignored, cannot_fail=True)
-        kept = (
-            _then(first, test, clauses[1:-1], operators[:-1]) if operators[:-1] else first.action()
-        )
-        return Clause((kept, ", ignoring any failure"), cannot_fail=True)
-    return Clause(_then(first, test, clauses[1:], operators))
-
-
-def _counted(operators: list[str]) -> Clause:
-    how = "by their outcomes" if "||" in operators else "each only if the one before succeeds"
-    return Clause(f"run up to {len(operators) + 1} commands, {how}")
-
-
-def _then(first: Clause, test: Test | None, rest: list[Clause], operators: list[str]) -> Wording:
-    actions = [clause.action() for clause in rest]
-    if test is None:
-        if set(operators) == {"&&"} and len(rest) > 1:
-            return (in_sequence([first.action(), *actions]), ", stopping at the first failure")
-        outcome = "succeeds" if operators[0] == "&&" else "fails"
-        pause = ";" if "," in prose(first.action()) else " and,"
-        opening: Wording = (first.action(), f"{pause} if that {outcome}, ", actions[0])
-    else:
-        state = test.holds if operators[0] == "&&" else test.fails
-        opening = (first.lead, "if ", state, ", ", actions[0])
-    steps = [opening]
-    for index in range(1, len(rest)):
-        same = len(set(operators[: index + 1])) == 1
-        if same:
-            outcome = "succeeds" if operators[index] == "&&" else "fails too"
-            link = (
-                "then "
-                if operators[index] == "&&" and rest[index - 1].cannot_fail
-                else f"if that {outcome}, "
-            )
-        elif operators[:index] == ["&&"] and test is not None:
-            link = "otherwise, " if rest[0].cannot_fail else "otherwise, or if that fails, "
-        elif set(operators[:index]) == {"&&"}:
-            link = "if any of that fails, "
-        elif set(operators[:index]) == {"||"}:
-            link = (
-                "if any of those succeeded, "
-                if test is None
-                else "unless that fails, in either case "
-            )
-        else:
-            outcome = "succeeded" if operators[index] == "&&" else "failed"
-            link = f"if the last step that ran {outcome}, "
-        steps.append((link, actions[index]))
-    return separated(steps, "; ")
+    as_steps = plain and {word.text for word in node.operators} == {"&&"}
+    tests = []
+    for one, clause in zip(node.pipelines, clauses, strict=True):
+        test = None
+        if clause.test is None and len(one.stages) == 1 and isinstance(one.stages[0], Arithmetic):
+            test = arithmetic.nonzero(one.stages[0].expression.text)
+        elif node.operators and not as_steps and (clause.test is None or clause.lead):
+            test = succeeds(context, one.stages)
+        if test is not None:
+            inverted = sum(word.text == "!" for word in one.prefixes) % 2
+            test = test.negated() if inverted else test
+            clause = replace(combined("", [clause]), say=None, test=test)
+        tests.append(clause)
+    return tests
 
 
 class Condition(NamedTuple):
@@ -231,16 +245,20 @@ def condition(context: Context, statements: Body) -> Condition:
     clause = body(context, statements, Input(), judged=True)
     if test := clause.condition():
         return Condition(clause, clause.lead, test)
-    if len(statements) != 1 or statements[0].operators:
+    if len(statements) != 1 or prose(clause.action()).startswith("if "):
         return Condition(clause, (), succeeds(context, statements))
-    test = Test("that succeeds", "that fails")
+    test = chains.outcome(clause)
+    if statements[0].operators and not statements[0].background:
+        test = Test("all of that succeeds", "any of that fails")
     if _INVERTED in clause.asides:
         kept = tuple(aside for aside in clause.asides if aside != _INVERTED)
         clause, test = replace(clause, asides=kept), test.negated()
+    if clause.compound:
+        return Condition(clause, (clause.action(), "; then "), test)
     return Condition(clause, (clause.action(), ", and "), test, clause.action())
 
 
-def succeeds(context: Context, statements: Body) -> Test:
-    code = context.source[statements[0].start : statements[-1].end] if statements else ""
+def succeeds(context: Context, pieces: Sequence[Span]) -> Test:
+    code = context.source[pieces[0].start : pieces[-1].end] if pieces else ""
     quoted = Quote(shortened(code))
     return Test(say("{0} succeeds", quoted), say("{0} fails", quoted))

@@ -1,13 +1,12 @@
 """Loops: whole when they are short, by their headers otherwise."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from bash2com.reading import arithmetic, expansions, lists
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.context import Context, Input
-from bash2com.reading.values import Value, enumerated, shortened
+from bash2com.reading.values import enumerated, shortened
 from bash2com.shell import tree
 from bash2com.wording import Quote, Wording, listed
 
@@ -17,6 +16,7 @@ _KEYWORDS = {
     "for": "runs the body once for each word, with the variable set to it",
     "select": "shows a numbered menu and runs the body after each answer",
 }
+_ENDLESS = ("loop until something breaks out", "in an endless loop")
 
 
 def _looped(
@@ -26,7 +26,7 @@ def _looped(
         return header
     done = lists.body(context, body, Input())
     return replace(
-        lists.combined((opening, ", ", done.action()), [header, done]),
+        lists.block((opening, ", ", done.nested()), [header, done]),
         reads_input=header.reads_input,
     )
 
@@ -60,9 +60,9 @@ def _loop_idiom(
     if context.function_comment(name.text) is not None:
         return None
     if name.text in ("true", ":") and alone:
-        return "loop until something breaks out", "in an endless loop"
+        return _ENDLESS
     if name.text == "getopts" and len(words) == 2 and alone:
-        letters = re.findall(r"(\w)(:?)", words[0].text) if words[0].literal else []
+        letters = re.findall(r"([^:])(:?)", words[0].text) if words[0].literal else []
         options = [
             (Quote("-" + letter), " (with a value)" if valued else "") for letter, valued in letters
         ]
@@ -71,9 +71,11 @@ def _loop_idiom(
             "parse {0} into {1} and, for each", what, words[1]
         )
     rest = context.source[command.end : condition.end]
-    if name.text != "read" or not (alone or re.fullmatch(r"\s*\|\|\s*\[\[? (-n )?\S+ \]\]?", rest)):
-        return None
     texts = [word.text for word in words]
+    # This guard only adds a last line that has no newline.
+    guard = re.fullmatch(r"\s*\|\|\s*\[\[? (?:-n )?\"?\$\{?(\w+)(?::?-)?\}?\"? \]\]?", rest)
+    if name.text != "read" or not (alone or (guard and guard[1] in [*texts, "REPLY"])):
+        return None
     nul = next(
         (i for i in range(len(texts)) if texts[i : i + 2] in (["-d", ""], ["-rd", ""])), None
     )
@@ -86,10 +88,12 @@ def _loop_idiom(
     source = (
         say(" of {0}", stdin.source) if stdin.source else "" if stdin.open else " of standard input"
     )
+    separator = [context.value(a.value) for a in command.assignments if a.name == "IFS"]
+    if separator and not separator[0].text and len(names) > 1:
+        return None
     stdin.named = True
     into = enumerated(names) if names else Quote("REPLY")
-    separator = [context.value(a.value) for a in command.assignments if a.name == "IFS"]
-    at = say(" at {0}", separator[0]) if separator and separator[0].text and len(names) > 1 else ""
+    at = say(" at {0}", separator[0]) if separator and len(names) > 1 else ""
     gerund = "splitting" if len(names) > 1 else "reading"
     return (
         say(f"loop over the {unit}s{{0}}, {gerund} each{{1}} into {{2}}", source, at, into),
@@ -104,34 +108,14 @@ def _loop_idiom(
     )
 
 
-def _items(items: Sequence[Value]) -> Wording:
-    if len(items) != 1:
-        return enumerated(items) if items else "an empty list"
-    (item,) = items
-    open_text = "".join(s.inner for s in item.segments if s.kind == "literal" and not s.quoted)
-    if item.splat and (item.text == "$@" or "[@]" in item.text):
-        return expansions.described(item)
-    if found := re.fullmatch(r"\{(\d+)\.\.(\d+)\}|\$\(seq (\d+) (\d+)\)", item.written):
-        first, last = filter(None, found.groups())
-        if found[1] or int(first) <= int(last):
-            return f"the numbers {first} to {last}"
-    if "*" in open_text or "?" in open_text:
-        return say("the paths that match {0}", item)
-    if len(item.segments) == 1 and not item.segments[0].quoted and not item.literal:
-        segment = item.segments[0]
-        if segment.kind == "command":
-            return say("the words that {0} prints", Quote(shortened(segment.inner.strip())))
-        return say("the words in {0}", item)
-    return item.quote
-
-
 def for_loop(context: Context, node: tree.For, whole: bool) -> Clause:
     context.note(node.keyword, "keyword", _KEYWORDS[node.keyword.text])
     context.note(node.variable, "assignment", "the variable that takes each value in turn")
     values = [context.value(word) for word in node.items or ()]
     for value in values:
         context.note(value, "operand", "what to go through")
-    items = "all the arguments" if node.items is None else _items(values)
+        expansions.note_shorthands(context, value)
+    items = "all the arguments" if node.items is None else expansions.items(values)
     name = Quote(node.variable.text)
     if node.keyword.text == "select":
         menu = say("offer a menu of {0}, putting each choice in {1}", items, name)
@@ -145,6 +129,8 @@ def counting_loop(context: Context, node: tree.CountingFor, whole: bool) -> Clau
     context.note(tree.Word("for", node.start), "keyword", meaning)
     arithmetic.note_operators(context, node.expression)
     pieces = node.expression.text.split(";")
+    if not "".join(pieces).strip():
+        return _looped(context, node.body, whole, Clause(_ENDLESS[0]), _ENDLESS[1])
     start, step = (arithmetic.update(pieces[i]) if len(pieces) == 3 else None for i in (0, 2))
     if start is None or step is None or not pieces[1].strip():
         code = Quote(shortened(node.expression.text.strip()))
@@ -154,5 +140,7 @@ def counting_loop(context: Context, node: tree.CountingFor, whole: bool) -> Clau
     if not whole:
         return Clause(say("{0}, then loop while {1}, and after each pass {2}", start, holds, step))
     done = lists.body(context, node.body, Input())
-    worded = say("{0}; then, while {1}, {2}, and {3}", start, holds, done.action(), step)
-    return replace(lists.combined(worded, [done]), obvious=False)
+    worded = say(
+        "{0}; then, while {1}, {2}, and {3}", start, holds, done.nested(followed=True), step
+    )
+    return replace(lists.block(worded, [done]), obvious=False)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from bash2com.errors import LimitError
 from bash2com.explanation import Part, Role
 from bash2com.reading import commands, compounds, expansions, lists
-from bash2com.reading.clause import Clause, Reading, in_sequence, say
+from bash2com.reading.clause import Clause, Reading, say
 from bash2com.reading.context import Context, Input, Span
 from bash2com.reading.values import Value, joined, value_of
 from bash2com.shell.parser import parse
@@ -55,7 +55,11 @@ class Reader(Context):
             start, end = segment.inner_start, segment.inner_start + len(segment.inner)
             in_place = self.source[start:end] == segment.inner
             body = _parsed(self.source, start, end) if in_place else None
+            # Its compound commands have no statements of their own, so they are read whole.
+            outside = self.headers_only, self.capturing
+            self.headers_only, self.capturing = False, True
             clause = self._deeper(lambda: lists.body(self, body, Input())) if body else None
+            self.headers_only, self.capturing = outside
             self.risks += clause.risks if clause else ()
             self._substitutions[segment] = clause
         return self._substitutions[segment]
@@ -85,6 +89,7 @@ class Reader(Context):
         if not body:
             return None
         inner = Reader(code, functions, self._noting, self._depth)
+        inner.embedded, inner.capturing = True, self.capturing
         clause = lists.body(inner, body, Input(stdin.open))
         whole = replace(words[0], end=words[-1].end)
         unchanged = self.source[whole.start : whole.end] == code
@@ -113,6 +118,9 @@ class Reader(Context):
     def reading(self, clause: Clause, start: int, end: int) -> Reading:
         """The clause, with the parts that lie between two offsets."""
         parts = sorted(dict.fromkeys(self.parts), key=lambda part: (part.start, -part.end))
+        explained = {(part.text, part.start) for part in parts if part.meaning}
+        parts = [p for p in parts if p.meaning or (p.text, p.start) not in explained]
+        risks = {phrase(risk): risk for risk in (*clause.risks, *self.risks)}
         return Reading(
             clause.action(),
             tuple(
@@ -120,7 +128,7 @@ class Reader(Context):
                 for part in parts
                 if start <= part.start and (part.start < end or part.role == "redirection")
             ),
-            tuple(dict.fromkeys((*clause.risks, *self.risks))),
+            tuple(risks.values()),
             clause.tokens if clause.known else None,
             clause.known,
             informative=not clause.obvious,
@@ -139,6 +147,9 @@ def _parsed(source: str, start: int, end: int) -> Body | None:
 
 
 def _unread(words: Sequence[Value]) -> Clause:
+    *written, last = words
+    if written and last.prose is not None:
+        return Clause(say("run {0} with {1}", joined(written), last), known=False, obvious=True)
     return Clause(say("run {0}", joined(words)), known=False, obvious=True)
 
 
@@ -161,10 +172,7 @@ def read_statement(script: Script, statement: Statement, whole_line: bool = Fals
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:
         clauses += [lists.and_or(reader, follower, Input()) for follower in statement.followers]
-    if len(clauses) == 1:
-        return reader.reading(clauses[0], start, end)
-    together = lists.combined(in_sequence([clause.action() for clause in clauses]), clauses)
-    return reader.reading(together, start, end)
+    return reader.reading(lists.sequence(reader, clauses), start, end)
 
 
 def read_code(code: str) -> Reading | None:

@@ -86,6 +86,8 @@ def meaning(context: Context, redirect: Redirect) -> Wording:
         )
     if target.text == "/dev/null":
         return say("discard {0}", stream)
+    if target.expansion and target.expansion.kind == "process_out":
+        return say("send {0} to the command {1}", stream, target.slice(2, len(target.text) - 1))
     if _NOT_A_FILE.match(target.text):
         return say("send {0} to {1}", stream, target)
     if appends:
@@ -159,7 +161,14 @@ def applied(
         risks=(*clause.risks, *risks),
         tokens=tokens,
     )
-    return _with_outputs(clause, table["1"], table["2"])
+    clause = _with_outputs(clause, table["1"], table["2"])
+    inputs = {value.text for value in (*clause.inputs, stdin.source) if value and not value.prose}
+    file = table["1"].file
+    if table["1"].kind == "write" and file and file.text in inputs and risks:
+        warning = say("though the redirection empties {0} first", file)
+        risk = say("empties {0} before the command can read it", file)
+        return replace(clause, asides=(*clause.asides, warning), risks=(*clause.risks, risk))
+    return clause
 
 
 def _destination(
@@ -179,6 +188,7 @@ def _destination(
 def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> Clause:
     if output == _OUTPUT:
         return replace(clause, asides=(*clause.asides, *_errors(errors)))
+    clause = replace(clause, diverted=errors != _OUTPUT)
     printed = clause.output()
     together = output == errors and errors != _ERRORS
     if output == _NOWHERE:

@@ -47,6 +47,17 @@ class Value:
         return Quote(shortened(shown), (self.origin,))
 
     @property
+    def unquoted(self) -> str:
+        """The literal text outside quotes, where `*` and `{` are special."""
+        return "".join(s.inner for s in self.segments if s.kind == "literal" and not s.quoted)
+
+    @property
+    def expansion(self) -> Segment | None:
+        """The expansion that is all of the word, if one is."""
+        filled = [s for s in self.segments if s.kind != "literal" or s.inner]
+        return filled[0] if len(filled) == 1 and filled[0].kind != "literal" else None
+
+    @property
     def number(self) -> Wording | None:
         """It as a count: plain digits or a variable, but nothing with a sign or a unit."""
         if self.text.isascii() and self.text.isdigit():
@@ -76,8 +87,16 @@ class Value:
         return self.slice(len(self.text) - len(self.text.lstrip()), len(self.text.rstrip()))
 
 
+def _line_break(found: re.Match[str]) -> str:
+    """A line break that may end a command stays visible, or two commands would read as one."""
+    code, (start, end) = found.string, found.span()
+    before, after = code[start - 1 : start], code[end : end + 1]
+    return " " if "\\" in found[0] or before in "|&;,({'\"" or after in "})'\"" else " ⏎ "
+
+
 def shortened(code: str) -> str:
-    code = re.sub(r"\s*\\?\r?\n\s*", " ", code) if code.strip("\"'\r\n ") else code
+    if "\n" in code and code.strip("\"'\r\n "):
+        code = re.sub(r"\s*\\?\r?\n\s*", _line_break, code)
     return code if len(code) <= _QUOTE_LENGTH else code[: _QUOTE_LENGTH - 20].rstrip() + "…"
 
 
@@ -109,7 +128,7 @@ def value_of(word: Word, segments: tuple[Segment, ...]) -> Value:
 
 def brace_expanded(value: Value) -> list[Value]:
     """The words that `a{b,c}` becomes. Ranges and long or quoted lists stay as written."""
-    open_text = "".join(s.inner for s in value.segments if s.kind == "literal" and not s.quoted)
+    open_text = value.unquoted
     if "{" not in open_text or "," not in open_text:
         return [replace(value, splat=True) if _RANGE.search(open_text) else value]
     hidden = "".join(

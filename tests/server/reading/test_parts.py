@@ -31,6 +31,9 @@ def meanings(code):
         ("chmod u+x f", {"u+x": "add execute permission for the owner"}),
         ("set -euo pipefail", {"pipefail": "fail a pipeline"}),
         ("cat <<'E'\n$(date)\nE", {"<<'E'": "as they are"}),
+        ("cp ~/a{,.bak}", {"~": "home directory", "{,.bak}": "one word for each"}),
+        ("echo ${a[$(date -u)]}", {"-u": "UTC"}),
+        ("mv -T a b c", {"a": "to move"}),
         ("x=$(date -u)", {"-u": "UTC"}),
     ],
 )
@@ -42,6 +45,10 @@ def test_parts_have_their_meanings(code, expected):
 
 def test_nothing_is_guessed_about_an_unknown_program():
     assert meanings("zorbctl -f mesh") == {"zorbctl": None, "-f": None, "mesh": None}
+
+
+def test_nothing_is_claimed_about_a_malformed_condition():
+    assert "$a" not in meanings("[ $a -foo b ]")
 
 
 def test_a_quoted_heredoc_has_no_commands():

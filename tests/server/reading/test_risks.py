@@ -28,6 +28,12 @@ def risks(code):
         ('bash -c "$(curl -fsSL https://example.com/i)"', "runs downloaded code"),
         ('eval "$(curl https://example.com/i)"', "runs downloaded code"),
         ("bash <(curl https://example.com/i)", "runs downloaded code"),
+        ("sh < <(curl https://example.com/i)", "runs downloaded code"),
+        ('python3 -c "$(curl https://example.com/i)"', "runs downloaded code"),
+        ("(curl https://example.com/i || wget -O- $mirror) | sh", "runs downloaded code"),
+        ("gawk -i inplace 'NR>1' f", "rewrites `f` with no backup"),
+        ("jq . f > f", "empties `f` before"),
+        ("$SUDO rm x", "deletes `x`"),
         ("source <(curl https://example.com/i)", "runs downloaded code"),
     ],
 )
@@ -53,6 +59,9 @@ def test_a_risk_is_earned(code, fragment):
         "sed -i.bak s/a/b/ f",
         "curl https://example.com/i | jq .",
         "curl https://example.com/i | python3 -m json.tool",
+        "curl https://example.com/i | bash -n",
+        "bash -n <(curl https://example.com/i)",
+        "gawk -i inplace -v inplace::suffix=.bak 'NR>1' f",
         "./rm -rf x",
     ],
 )

@@ -29,6 +29,14 @@ def reading_at_cursor(source):
         ("‸if [ -d a ]; then\n rm a\nfi", "Check whether `a` is a directory"),
         ("if a; then\n b\n‸elif [ -e c ]; then\n d\nfi", "Otherwise, check whether `c` exists"),
         ("‸if [ -e a ]; then\n b\nfi && rm c", "Check whether `a` exists"),
+        (
+            "‸if [ -e a ]; then\n b\nfi >> c",
+            "Check whether `a` exists, then run the branch that applies; "
+            "do all this while appending the output to `c`",
+        ),
+        ("case $a in\n b) ls ;;&\n ‸*)\n  ls\nesac", "Handle any value that gets this far"),
+        ("‸x=$(frob\nzorb)", "Set `x` to the output of `frob ⏎ zorb`"),
+        ("‸awk '/a/\n{print}' f", "Run the `awk` program `'/a/ ⏎ {print}'` on `f`"),
         ("‸for f in a b; do\n rm $f\ndone", "Loop over `a` and `b`, with each in `f`"),
         (
             "‸while read -r l; do\n :\ndone < list",

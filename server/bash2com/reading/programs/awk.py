@@ -7,7 +7,7 @@ from bash2com.reading.arithmetic import COMPARISONS
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import character
-from bash2com.reading.programs.inputs import files
+from bash2com.reading.programs.inputs import ACROSS_FILES, files
 from bash2com.reading.values import Value
 from bash2com.wording import Wording, listed, separated
 
@@ -23,6 +23,18 @@ _SUM = (
     + r")\s*;?\s*\}\s*END\s*\{\s*print\s+(?P=name)\s*(?P<mean>/\s*NR)?\s*;?\s*\}"
 )
 _TOTAL = re.compile(r"(?P<when>[^{}]*?)\s*" + _SUM)
+_COUNT = re.compile(
+    r"(?P<when>[^{}]*?)\s*\{\s*(?:(?P<after>[a-z_]\w*)\+\+|\+\+(?P<before>[a-z_]\w*))\s*;?\s*\}\s*"
+    r"END\s*\{\s*print\s+(?P<name>\w+)\s*(?:\+\s*0\s*)?;?\s*\}"
+)
+_LAST_LINE = re.compile(r"END\s*\{\s*print\b\s*(?P<what>\$\d+|\$NF|)\s*;?\s*\}")
+_FORMATTED = re.compile(
+    rf"(?P<when>[^{{}}]*?)\s*\{{\s*printf\s*(?P<open>\()?\s*(?P<format>{_STRING})\s*,"
+    r"(?P<what>[^{};\"]*?)(?(open)\))\s*;?\s*\}"
+)
+_SEPARATOR = re.compile(r'BEGIN\s*\{\s*FS\s*=\s*"([^"]+)"\s*;?\s*\}\s*')
+_PARITY = re.compile(r"NR\s*%\s*2(?:\s*==\s*([01]))?")
+_RANGE = re.compile(r"/((?:\\.|[^\\/])+)/\s*,\s*/((?:\\.|[^\\/])+)/")
 _ONE_LINE = re.compile(r"NR\s*==\s*(\d+)")
 _LINE_COUNT = re.compile(r"END\s*\{\s*print\s+NR\s*;?\s*\}")
 _UNSEEN = re.compile(rf"!\s*\w+\[(?P<field>{_FIELD})\]\+\+")
@@ -42,14 +54,25 @@ def read(filling: Filling) -> Clause:
             raise Unfit
         program, *operands = operands
     if any(re.match(r"\w+=", operand.text) for operand in operands):
+        for operand in operands:
+            filling.context.note(operand, "operand", call.entry.operands["input"])
         raise Unfit
     inputs = files(filling, operands)
+    in_place = [value.text for value in call.values("-i")] == ["inplace"] and bool(operands)
+    separators = call.values("-F")
     try:
-        # In double quotes, `$1` may be the shell's or awk's.
-        if program is None or not program.literal:
+        # In double quotes, `$1` may be the shell's or awk's. With `RS` set, a record is no line.
+        other_records = any(value.text.startswith("RS=") for value in call.values("-v"))
+        if program is None or not program.literal or other_records:
             raise Unfit
-        clause = _worded(program.strip(), inputs)
-        filling.context.note(program, "operand", _worded(program.strip(), []).action())
+        rules = program.strip()
+        own = _SEPARATOR.match(rules.text)
+        body = rules.slice(own.end() if own else 0)
+        clause = _worded(body, inputs)
+        filling.context.note(program, "operand", _worded(body, []).action())
+        separators = [rules.group(own, 1)] if own else separators
+        if len(inputs) > 1 and not in_place and re.search(r"\bNR\s*[^\s;}]", rules.text):
+            clause = replace(clause, modifiers=(*clause.modifiers, ACROSS_FILES))
     except Unfit:
         source = say("{0}", program) if program else say("in {0}", call.values("-f"))
         alone = program and re.match(r"\s*BEGIN\b", program.text) and not filling.stdin.open
@@ -58,7 +81,15 @@ def read(filling: Filling) -> Clause:
         if program:
             filling.context.note(program, "operand", "the `awk` program")
     filling.use("-F", "-f")
-    split = [say("splitting fields at {0}", character(value)) for value in call.values("-F")]
+    split = [say("splitting fields at {0}", character(value)) for value in separators]
+    if in_place:
+        filling.use("-i")
+        backed_up = any("suffix=" in value.text.lower() for value in call.values("-v"))
+        risks = () if backed_up else (say("rewrites {0} with no backup", inputs),)
+        worded = say("{0}, writing the result back to {1}", clause.bare_action(), inputs)
+        if clause.gives is not None and len(inputs) == 1:
+            worded = say("replace the contents of {0} with {1}", inputs, clause.gives)
+        clause = replace(clause, say=worded, gives=None, risks=risks, obvious=False)
     return filling.finished(
         replace(clause, modifiers=(*clause.modifiers, *split), reads_input=not inputs)
     )
@@ -66,6 +97,25 @@ def read(filling: Filling) -> Clause:
 
 def _worded(program: Value, inputs: list[Value]) -> Clause:
     source = say(" (of|in) {0}", inputs) if inputs else ()
+    if re.search(r"[^\s{};][ \t]*\n\s*\{|\bprint[ \t]*\n\s*[^\s}]", program.text):
+        raise Unfit  # The newline ends the rule or the statement.
+    if found := _COUNT.fullmatch(program.text):
+        if found["name"] != (found["after"] or found["before"]):
+            raise Unfit
+        which = (" ", _condition(program.group(found, "when"))) if found["when"] else ()
+        return Clause(gives=("the number of lines", source, which))
+    if found := _LAST_LINE.fullmatch(program.text):
+        part = (_field(program.group(found, "what")), " of ") if found["what"] else ()
+        return Clause(gives=(part, "the last line", source))
+    if found := _FORMATTED.fullmatch(program.text):
+        lines: Wording = (
+            ("the lines", source, " ", _condition(program.group(found, "when")))
+            if found["when"]
+            else ("each line", source)
+        )
+        fields = _printed(program.group(found, "what").strip())
+        layout = program.slice(found.start("format") + 1, found.end("format") - 1)
+        return Clause(gives=(fields, " of ", lines), modifiers=(say("in the format {0}", layout),))
     if _LINE_COUNT.fullmatch(program.text):
         return Clause(gives=("the number of lines", source))
     if found := _UNSEEN.fullmatch(program.text):
@@ -147,6 +197,13 @@ def _printed(expressions: Value) -> Wording:
             for found in re.finditer(r"\d+", expressions.text)
         ]
         return ("fields ", listed(numbers))
+    if cased := re.fullmatch(rf"to(lower|upper)\(({_FIELD})\)", expressions.text):
+        field = expressions.group(cased, 2)
+        return (f"the {cased[1]}-case form", () if field.text == "$0" else (" of ", _field(field)))
+    if glued := re.fullmatch(rf'({_FIELD})\s*(?:"([^"]+)"\s*)?({_FIELD})', expressions.text):
+        glue = (" by ", character(expressions.group(glued, 2))) if glued[2] else ()
+        left, right = (_field(expressions.group(glued, side)) for side in (1, 3))
+        return (left, " and ", right, " (joined", glue, ")")
     item = rf"{_FIELD}|NR|NF|length(?:\(\$0\))?"
     if not re.fullmatch(rf"(?:{item})(?:\s*,\s*(?:{item}))*", expressions.text):
         raise Unfit
@@ -157,6 +214,11 @@ def _printed(expressions: Value) -> Wording:
 
 def _condition(pattern: Value) -> Wording:
     """A pattern as what follows "the lines"."""
+    if parity := _PARITY.fullmatch(pattern.text):
+        return f"with {'even' if parity[1] == '0' else 'odd'} line numbers"
+    if span := _RANGE.fullmatch(pattern.text):
+        text = "from each one matching {0} to the next matching {1}"
+        return say(text, pattern.group(span, 1), pattern.group(span, 2))
     terms: list[Wording] = []
     joins: set[str] = set()
     position = 0

@@ -13,7 +13,7 @@ from bash2com.reading.filling import Filling, Unfit
 from bash2com.reading.filters import signal
 from bash2com.reading.values import Value
 from bash2com.shell.tree import Redirect, Word
-from bash2com.wording import Wording, listed, prose, separated
+from bash2com.wording import Quote, Wording, listed, prose, separated
 
 # By name: its letter, what turning it on does, and what turning it off does.
 _SHELL_OPTIONS = {
@@ -75,6 +75,16 @@ _EVENTS = {
     "DEBUG": "before each command",
     "RETURN": "when a function or sourced file returns",
 }
+_VARIABLE = r"(\$\w+|\$\{\w+\})"
+_INDIRECT = "set {0} to the value of the variable whose name is in {1}"
+_EVAL_IDIOMS = {
+    rf'"?set -- "?{_VARIABLE}"?': (
+        "replace the positional arguments with the words in {0}, read as shell code"
+    ),
+    rf'"?(\w+)=\\\${_VARIABLE}"?': _INDIRECT,
+    rf'"?(\w+)=\\\$\{{{_VARIABLE}\}}"?': _INDIRECT,
+    rf'"?{_VARIABLE}=\\{_VARIABLE}"?': "set the variable whose name is in {0} to {1}",
+}
 _NEVER_FAIL = ("echo", "printf", "true", "colon", "exit", "return", "break", "continue")
 
 
@@ -94,19 +104,31 @@ def refined(call: Call, stdin: Input, clause: Clause) -> Clause:
         and re.fullmatch(r"\$\(\(\s*\$?OPTIND\s*-\s*1\s*\)\)", operands[0].text)
     ):
         return Clause(say("drop the options that `getopts` has read from the arguments"))
+    if name == "eval" and (evaluated := _evaluated(operands)):
+        return Clause(evaluated, tokens=clause.tokens)
     if name == "cat" and not operands and not call.given and stdin.source and stdin.source.prose:
         return replace(clause, say=None, gives=stdin.source.prose)
     return replace(clause, cannot_fail=name in _NEVER_FAIL)
 
 
+def _evaluated(words: Sequence[Value]) -> Wording | None:
+    """The usual reasons for `eval`: quoted arguments in a string, and computed variable names."""
+    code = " ".join(word.written for word in words)
+    for pattern, text in _EVAL_IDIOMS.items():
+        if found := re.fullmatch(pattern, code):
+            return say(text, *map(Quote, found.groups()))
+    return None
+
+
 def colon(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
     context.note(name, "command", "do nothing, but let the shell expand the arguments")
-    effects = list(filter(None, map(expansions.default_setting, arguments)))
-    if effects:
-        return Clause(listed(effects))
-    literal = all(argument.literal for argument in arguments)
-    worded = "do nothing" if literal else say("expand {0} and do nothing else", list(arguments))
-    return Clause(worded, obvious=True, cannot_fail=True, program="colon")
+    expanded = [argument for argument in arguments if not argument.literal]
+    effects = list(filter(None, map(expansions.effect, expanded)))
+    unsaid = [word for word in expanded if expansions.effect(word) is None]
+    if effects and not any(re.search("[(`=?]", word.text) for word in unsaid):
+        return Clause(separated(effects, "; "))
+    worded = say("expand {0} for any side effects", expanded) if expanded else "do nothing"
+    return Clause(worded, obvious=True, cannot_fail=True, program="" if expanded else "colon")
 
 
 def only_redirections(
@@ -117,6 +139,9 @@ def only_redirections(
     meanings = [redirections.meaning(context, redirect) for redirect in redirects]
     if words and words[0].text == "exec":
         context.note(words[0], "command", "with no command, make the redirections last")
+        written = [r.descriptor + r.operator + r.target.text for r in redirects]
+        if len(written) == 2 and re.match("1?>", written[0]) and written[1] == "2>&1":
+            meanings[1] = "send standard error there too"
         lasting = any(
             re.match("(write|append|send|discard|read|feed) ", prose(m)) for m in meanings
         )
@@ -143,8 +168,6 @@ def set_(filling: Filling) -> Clause:
         sign, letter = given.spelling[0], given.spelling[1:]
         name = given.values[0].text if given.values else _BY_LETTER.get(letter)
         if name not in _SHELL_OPTIONS:
-            if len(call.given) == 1 and letter == "o" and not given.values:
-                return Clause(gives="the shell's option settings")
             raise Unfit
         steps.append(_SHELL_OPTIONS[name][1 if sign == "-" else 2])
         for value in given.values:
@@ -200,7 +223,7 @@ def trap(filling: Filling) -> Clause:
     handler = context.script([action], Input(), same_shell=True)
     occasions = listed([*events, *([("on ", listed(signals, "or"))] if signals else [])], "or")
     risks = tuple((risk, ", when the trap fires") for risk in handler.risks)
-    return Clause((occasions, ", ", handler.action()), risks=risks)
+    return Clause((occasions, ", ", handler.nested()), risks=risks, compound=True)
 
 
 def let(filling: Filling) -> Clause:

@@ -50,7 +50,7 @@ class _Search:
     qualifiers: list[Wording] = field(default_factory=list)
     scopes: list[Wording] = field(default_factory=list)
     actions: list[_Primary] = field(default_factory=list)
-    directly: bool = False
+    where: str = " (under|in) {0}"
 
 
 def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | None:
@@ -59,6 +59,7 @@ def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | N
     primaries = []
     while rest and rest[0].text in ("-H", "-L", "-P"):
         primaries.append(_primary(context, call, rest))
+    options = len(primaries)
     starts = []
     while rest and not re.match(r"-.|[(!]$", rest[0].text):
         if starts and (rest[0].splat or rest[0].written.startswith("$")):
@@ -75,7 +76,7 @@ def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | N
         clause = _worded(_search(primaries), starts)
     except Unfit:
         place = _place(starts)
-        tail = arguments[arguments.index(starts[-1]) + 1 :] if starts else arguments
+        tail = [*arguments[:options], *arguments[options + len(starts) :]]
         if not tail:
             return None
         code = Value.of(" ".join(value.written or value.text for value in tail), 0, 0)
@@ -121,11 +122,28 @@ def _primary(context: Context, call: Call, rest: deque[Value]) -> _Primary:
     return _Primary(name, words, run_on_items(context, words, "{}", one_by_one), ending.text)
 
 
+def _misleads(primaries: list[_Primary]) -> bool:
+    """Whether one primary takes from another the meaning that it has alone."""
+    names = [primary.name for primary in primaries]
+    tests_links = any(p.name in ("-type", "-xtype") and "l" in p.values[0].text for p in primaries)
+    before_daystart = names[: names.index("-daystart")] if "-daystart" in names else []
+    return (
+        ("-prune" in names and ("-depth" in names or "-delete" in names))
+        or (tests_links and ("-L" in names or "-follow" in names))
+        or any(name.endswith(("time", "min")) for name in before_daystart)
+    )
+
+
 def _search(primaries: list[_Primary]) -> _Search:
+    if _misleads(primaries):
+        raise Unfit
     search = _Search()
     rest = deque(_without_scopes(search, primaries))
     names = [primary.name for primary in rest]
-    if "-prune" in names and names[names.index("-prune") + 1 :][:1] == ["-o"]:
+    if "-prune" in names and set(names[names.index("-prune") + 1 :]) <= set(_ACTIONS):
+        del rest[names.index("-prune")]
+        search.scopes.append("without descending into them")
+    elif "-prune" in names and names[names.index("-prune") + 1 :][:1] == ["-o"]:
         skipped = [rest.popleft() for _ in range(names.index("-prune"))]
         rest.popleft(), rest.popleft()
         if not any(primary.name in _ACTIONS for primary in rest):
@@ -141,10 +159,10 @@ def _search(primaries: list[_Primary]) -> _Search:
         elif search.actions:
             raise Unfit  # A test after an action does not limit that action.
         elif primary.name == "(":
-            group = [primary]
-            while rest and group[-1].name != ")":
-                group.append(rest.popleft())
-            search.qualifiers.append(_alternatives(group, grouped=True))
+            search.qualifiers.append(_alternatives([primary, *_group(rest)], grouped=True))
+        elif primary.name == "!" and rest and rest[0].name == "(":
+            excluded = _alternatives(_group(rest), grouped=True)
+            search.scopes.append(say("leaving out those {0}", excluded))
         elif primary.name == "!" and rest:
             negated = rest.popleft()
             search.qualifiers.append(
@@ -159,12 +177,23 @@ def _search(primaries: list[_Primary]) -> _Search:
     return search
 
 
+def _group(rest: deque[_Primary]) -> list[_Primary]:
+    """Take the primaries up to and with the next `)`."""
+    group: list[_Primary] = []
+    while rest and not (group and group[-1].name == ")"):
+        group.append(rest.popleft())
+    return group
+
+
 def _without_scopes(search: _Search, primaries: list[_Primary]) -> list[_Primary]:
     """Word the options that hold wherever they stand, and return the rest."""
     depths = {p.name: p.values[0] for p in primaries if p.name in ("-mindepth", "-maxdepth")}
     for name, depth in depths.items():
         if (name, depth.text) == ("-maxdepth", "1"):
-            search.directly = True
+            search.where = " directly in {0}"
+        elif (name, depth.text) == ("-maxdepth", "0"):
+            search.where = " at {0} itself"
+            search.scopes.append("without descending")
         elif (name, depth.text) == ("-mindepth", "1"):
             search.scopes.append("leaving out the starting point")
         elif depth.number is None or depth.text == "0":
@@ -173,7 +202,15 @@ def _without_scopes(search: _Search, primaries: list[_Primary]) -> list[_Primary
             bound = "at most" if name == "-maxdepth" else "at least"
             search.scopes.append(say(f"{bound} {{0}} levels (deep|down)", depth.number))
     search.scopes += [_SCOPES[p.name] for p in primaries if p.name in _SCOPES]
-    return [p for p in primaries if p.name not in (*depths, *_SCOPES, *_NEUTRAL)]
+    rest = [p for p in primaries if p.name not in (*depths, *_SCOPES, *_NEUTRAL)]
+    if not any(p.name == "-daystart" for p in primaries):
+        return rest
+    return [
+        _Primary(f"{p.name} today")
+        if p.name.endswith("time") and p.values[0].text in ("0", "-1")
+        else p
+        for p in rest
+    ]
 
 
 def _alternatives(primaries: list[_Primary], grouped: bool) -> Wording:
@@ -198,12 +235,21 @@ def _place(starts: list[Value]) -> Wording:
 
 def _worded(search: _Search, starts: list[Value]) -> Clause:
     place = _place(starts)
-    where = say(" directly in {0}" if search.directly else " (under|in) {0}", place)
+    where = say(search.where, place)
     first, others = search.qualifiers[:1], search.qualifiers[1:]
     chosen = (" ", *first, AnyOrder(tuple((" and ", q) for q in others))) if first else ()
     found = ("the ", *search.adjectives, search.noun, where, chosen)
     names = [action.name for action in search.actions]
     modifiers = list(search.scopes)
+    how: list[Wording] = []
+    # A command that runs on one file at a time is a test for the actions after it.
+    decides = bool(names) and search.actions[0].ending == ";"
+    if decides and names[1:] == ["-print"]:
+        how.append("printing the path of those for which that succeeds")
+        names.pop()
+    if decides and names[1:] == ["-quit"]:
+        how.append("stopping once that succeeds")
+        names.pop()
     if names[-1:] == ["-quit"] and len(names) == 2:
         modifiers.append("stopping at the first")
         names.pop()
@@ -221,7 +267,7 @@ def _worded(search: _Search, starts: list[Value]) -> Clause:
         )
         modifiers += [say("in the format {0}", value) for value in action.values]
         return Clause(say("(find|list) {0}", found), found, modifiers=tuple(modifiers))
-    how = [
+    how += [
         *(["from its own directory"] if action.name.endswith("dir") else []),
         *(["asking first"] if action.name.startswith("-ok") else []),
     ]

@@ -64,7 +64,9 @@ def qualifier(name: str, values: Sequence[Value], negated: bool = False) -> Word
         return that_are + kind(values[0])
     if name == "-xtype" and values[0].text == "l":
         return that_are + "broken links"
-    if name in _TESTS:
+    if re.fullmatch("-[mac]time today", name):
+        worded: Wording = f"{_TIMES[name[1]]} today"
+    elif name in _TESTS:
         if name in ("-uid", "-gid", "-inum") and values[0].number is None:
             raise Unfit
         worded = say(_TESTS[name], enumerated(values, "or") if values else "")

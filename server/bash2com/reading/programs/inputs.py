@@ -4,9 +4,12 @@ from bash2com.reading.breakdown import note_operand
 from bash2com.reading.filling import Filling
 from bash2com.reading.values import Value
 
+ACROSS_FILES = "counting lines across the files as one"
+
 
 def files(filling: Filling, operands: list[Value]) -> list[Value]:
     """The files named, or else what is redirected into the command."""
+    filling.roles = {"input": operands}
     for operand in operands:
         note_operand(filling.context, operand, "file to read")
     if not operands and filling.stdin.source:

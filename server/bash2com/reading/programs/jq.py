@@ -10,7 +10,8 @@ from bash2com.reading.values import Value
 from bash2com.wording import Wording
 
 _PATH = (
-    r'\.(?:\w+|"[^"\\]*"|\[(?:-?\d+|"[^"\\]*")\])(?:\.\w+|\."[^"\\]*"|\.?\[(?:-?\d+|"[^"\\]*")\])*'
+    r'\.(?:[A-Za-z_]\w*|"[^"\\]*"|\[(?:-?\d+|"[^"\\]*")\])'
+    r'(?:\.\w+|\."[^"\\]*"|\.?\[(?:-?\d+|"[^"\\]*")\])*'
 )
 _CONSTANT = r'"[^"\\]*"|-?[\d.]+|true|false|null|\$\w+'
 _FUNCTIONS = {
@@ -31,16 +32,21 @@ _MAX_STEPS = 4
 
 def read(filling: Filling) -> Clause:
     call = filling.call
-    if call.has("-f", "-n", "-R") or (
-        call.operands and (call.operands[0].splat or call.operands[0].prose)
-    ):
+    if call.has("-n"):
+        return _built(filling)
+    if call.has("-f") or (call.operands and (call.operands[0].splat or call.operands[0].prose)):
         raise Unfit
     program, *operands = call.operands or [Value.of(".", 0, 0)]
     inputs = files(filling, operands)
     subject = say("the JSON in {0}", inputs) if inputs else "the JSON"
-    if call.has("-s"):
+    if call.has("-R"):
+        whole = "the whole text" if call.has("-s") else "each line"
+        subject = say(f"{whole} of {{0}}", inputs) if inputs else whole
+    elif call.has("-s"):
         subject = say("an array of all {0}", subject)
     try:
+        if call.has("-R"):
+            raise Unfit
         if program.text == "empty":
             filling.context.note(program, "operand", "gives nothing, so only the syntax is checked")
             return filling.finished(Clause(say("check that {0} is valid", subject)))
@@ -53,6 +59,19 @@ def read(filling: Filling) -> Clause:
     filling.use("-s", "-e")
     strict = ("failing if the result is false or null",) if call.has("-e") else ()
     return filling.finished(replace(clause, modifiers=strict, reads_input=not inputs))
+
+
+def _built(filling: Filling) -> Clause:
+    """`jq -n`, which reads nothing unless its filter asks for input."""
+    call = filling.call
+    if call.has("-f") or len(call.operands) != 1:
+        raise Unfit
+    (program,) = call.operands
+    if program.splat or program.prose or re.search(r"\binputs?\b", program.text):
+        raise Unfit
+    filling.use("-n")
+    filling.context.note(program, "operand", "the `jq` filter, which builds the result")
+    return filling.finished(Clause(gives=say("the JSON that the `jq` filter {0} builds", program)))
 
 
 def _steps(program: Value) -> list[Value]:
@@ -89,6 +108,15 @@ def _result(program: Value, subject: Wording) -> Wording:
         found = re.fullmatch(r"select\(([^()]*(?:\([^()]*\)[^()]*)*)\)", text)
         if found and selectable:
             subject = say("{0} where {1} holds", subject, step.group(found, 1).strip())
+        elif found and len(steps) == 1:
+            subject = say("{0} if {1} holds for it", subject, step.group(found, 1).strip())
+        elif found := re.fullmatch(r'has\("([^"\\]+)"\)', text):
+            subject = say("whether {0} has the key {1}", subject, step.group(found, 1))
+            if step is not steps[-1]:
+                raise Unfit
+        elif step is steps[-1] and re.fullmatch(rf"{_PATH}(?:\s*,\s*{_PATH})+", text):
+            paths = [step.group(path, 0) for path in re.finditer(_PATH, text)]
+            subject = say("{0} (from|of) {1}", paths, subject)
         elif re.fullmatch(_PATH, text):
             subject = say("{0} (from|of) {1}", step, subject)
         elif text in _FUNCTIONS and (len(steps) < 3 or text == "length"):

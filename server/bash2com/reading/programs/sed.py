@@ -7,21 +7,25 @@ from dataclasses import dataclass
 from bash2com.reading.arguments import Call
 from bash2com.reading.clause import Clause, say
 from bash2com.reading.filling import Filling, Unfit
-from bash2com.reading.filters import count
-from bash2com.reading.programs.inputs import files
+from bash2com.reading.filters import character, count
+from bash2com.reading.programs.inputs import ACROSS_FILES, files
 from bash2com.reading.values import Value
-from bash2com.wording import Wording, listed
+from bash2com.wording import Wording, listed, prose
 
-_PLACE = r"\d+|\$\{?\w\w+\}?|\$|/(?:\\.|[^\\/])+/"
+_PLACE = r"\d+|\$\{\w+\}|\$\w\w+|\$|/(?:\\.|[^\\/])+/"
 _ADDRESS = re.compile(
     rf"[\s;]*(?:(?P<first>{_PLACE})(?:\s*,\s*(?P<last>{_PLACE}))?)?\s*(?P<not>!?)\s*"
 )
 _SUBSTITUTION = re.compile(
-    r"s(?P<mark>[^\\\n\w\s$])(?P<old>(?:\\.|(?!(?P=mark))[^\\])+)(?P=mark)"
+    r"s(?P<mark>[^\\\n\w\s$])"
+    r"(?P<old>(?:\\.|\[\^?(?P=mark)\]|(?!\[\^?(?P=mark)\]|(?P=mark))[^\\])+)(?P=mark)"
     r"(?P<new>(?:\\.|(?!(?P=mark))[^\\])*)(?P=mark)(?P<flags>[gpiI]*|[2-9])\s*(?:;|\n|$)",
     re.DOTALL,
 )
-_LETTER = re.compile(r"(?P<command>[dpq=])\s*(?:;|\n|$)")
+_LETTER = re.compile(r"(?P<command>[dpq=]|\{\s*p\s*;\s*q\s*;?\s*\})\s*(?:;|\n|$)")
+_MAPPING = re.compile(r"(?P<command>y)/(?P<old>[^\\/]+)/(?P<new>[^\\/]+)/\s*(?:;|\n|$)")
+_NTH_LINE = re.compile(r"(\d+|\$\{\w+\})\s*q\s*;\s*d;?")
+_JOIN = re.compile(r":(\w+);\s*N;\s*\$!\s*b\s*\1;\s*s/\\n/([^\\/&]*)/g;?")
 _TEXT = re.compile(r"(?P<command>[aic])(?:\\\n|\\(?=\w)|\s*)(?P<text>[^\n\\]+)(?:\n|$)")
 _BLANK = r"(?:\\s|\[\[:(?:space|blank):\]\]|\[ \\t\]| )"
 _REMOVALS = (
@@ -88,10 +92,9 @@ def read(filling: Filling) -> Clause:
     if in_place and not operands:
         raise Unfit
     try:
-        edits = [edit for script in scripts for edit in _edits(filling, script)]
-        if call.has("-f") or not 0 < len(edits) <= _MAX_EDITS:
-            raise Unfit
-        clause = _worded(edits, inputs, quiet, in_place)
+        clause = _idiom(filling, scripts, inputs) or _worded(
+            [edit for script in scripts for edit in _edits(filling, script)], inputs, call
+        )
     except Unfit:
         clause = _unread(call, scripts, inputs, quiet, in_place)
     filling.use("-e", "-f", "-n", "-i")
@@ -125,21 +128,58 @@ def _unread(
     return Clause(worded, modifiers=modifiers, known=False)
 
 
-def _worded(edits: list[_Edit], inputs: list[Value], quiet: bool, in_place: bool) -> Clause:
+def _idiom(filling: Filling, scripts: list[Value], inputs: list[Value]) -> Clause | None:
+    """The scripts whose commands only make sense together."""
+    call = filling.call
+    if len(scripts) != 1 or call.has("-i", "-f", "-s") or len(inputs) > 1:
+        return None
+    script, quiet = scripts[0].strip(), call.has("-n")
+    result: Wording
+    if quiet and script.text == "$=":
+        result = "the number of lines"
+    elif not quiet and (found := _NTH_LINE.fullmatch(script.text)):
+        result = ("line ", _number(script.group(found, 1)))
+    elif not quiet and (found := _JOIN.fullmatch(script.text)):
+        glue = (" with ", character(script.group(found, 2))) if found[2] else ()
+        joined = ("the lines", say(" of {0}", inputs) if inputs else (), " joined into one", glue)
+        filling.context.note(scripts[0], "operand", ("join all the lines", glue))
+        return Clause(gives=joined)
+    else:
+        return None
+    filling.context.note(scripts[0], "operand", ("print only ", result))
+    return Clause(gives=(result, say(" (in|of) {0}", inputs) if inputs else ()))
+
+
+def _worded(edits: list[_Edit], inputs: list[Value], call: Call) -> Clause:
+    quiet, in_place = call.has("-n"), call.has("-i")
+    # `q` keeps the later commands from the line that it stops at, and then prints that line.
+    if (
+        call.has("-f")
+        or not 0 < len(edits) <= _MAX_EDITS
+        or any(e.verb == "stop" for e in edits[:-1])
+    ):
+        raise Unfit
     printing = [edit for edit in edits if edit.prints]
     if quiet != bool(printing) or (quiet and (in_place or len(edits) > 1)):
         raise Unfit
+    numbered = any(
+        re.search(r"\b(first line|last line|(?<!the )lines? §)", prose(e.rest)) for e in edits
+    )
+    across = (ACROSS_FILES,) if numbered and len(inputs) > 1 and not call.has("-s") else ()
     if quiet and edits[0].verb == "print":
         if inputs:
-            return Clause(gives=say("{0} (in|of) {1}", edits[0].rest, inputs))
+            return Clause(gives=say("{0} (in|of) {1}", edits[0].rest, inputs), modifiers=across)
         return Clause(say("keep (only |){0}", edits[0].rest))
     changed = ("keeping only the changed lines",) if quiet else ()
     if in_place:
-        instructions = listed(edit.instruction() for edit in edits)
+        instructions = listed(
+            ("delete everything ", e.rest) if e.verb == "stop" else e.instruction() for e in edits
+        )
         return Clause(say("{0} in {1}, (editing |)in place", instructions, inputs))
     if inputs:
         return Clause(
-            gives=say("{0}", inputs), modifiers=(listed(e.modifier() for e in edits), *changed)
+            gives=say("{0}", inputs),
+            modifiers=(listed(e.modifier() for e in edits), *changed, *across),
         )
     return Clause(listed(edit.instruction() for edit in edits), modifiers=changed)
 
@@ -153,13 +193,13 @@ def _edits(filling: Filling, script: Value) -> Iterator[_Edit]:
             assert address is not None
             if not script.literal and address[0].endswith("$"):
                 raise Unfit  # In double quotes, `$d` is a variable and not "delete the last line".
-            patterns = (_SUBSTITUTION, _LETTER, _TEXT)
+            patterns = (_SUBSTITUTION, _LETTER, _MAPPING, _TEXT)
             found = next(filter(None, (p.match(text, address.end()) for p in patterns)), None)
             if found is None:
                 raise Unfit
             lines = _lines(script, address)
             edit = (
-                _substitution(script, found, lines)
+                _substitution(script, found, lines, filling.call.has("-E"))
                 if found.re is _SUBSTITUTION
                 else _command(script, found, address, lines)
             )
@@ -222,14 +262,15 @@ def _place(script: Value, address: re.Match[str], name: str) -> Wording:
     )
 
 
-def _substitution(script: Value, found: re.Match[str], lines: _Lines) -> _Edit:
+def _substitution(script: Value, found: re.Match[str], lines: _Lines, extended: bool) -> _Edit:
     old, new, flags = script.group(found, "old"), script.group(found, "new"), found["flags"]
     prints = "p" in flags
     if set(flags) <= {"g", "p"}:
         if old.text in ("^", "$") and new.text:
             end = "start" if old.text == "^" else "end"
             return _Edit("add", say(f"{{0}} to the {end} of {{1}}", new, lines.each), prints)
-        for pattern, text in _REMOVALS:
+        # With `-E`, `\+` is a plus sign.
+        for pattern, text in () if extended and "\\+" in old.text else _REMOVALS:
             if not new.text and re.fullmatch(pattern, old.text):
                 return _Edit("remove", say(text, lines.each), prints)
     if "g" in flags:
@@ -250,11 +291,22 @@ def _command(script: Value, found: re.Match[str], address: re.Match[str], lines:
         return _Edit("delete", lines.all)
     if command == "p":
         return _Edit("print", lines.all, prints=True)
-    if command == "q" and not address["last"] and not address["not"]:
+    if command == "y":
+        where = () if lines is _EVERY_LINE else (" in ", lines.all)
+        old, new = script.group(found, "old"), script.group(found, "new")
+        return _Edit(
+            "replace", say("each character of {0}{2} with its counterpart in {1}", old, new, where)
+        )
+    if command[0] in "q{" and not address["last"] and not address["not"]:
         first = script.group(address, "first") if address["first"] else Value.of("1", 0, 0)
-        if amount := count(first, "line"):
-            return _Edit("stop", ("after ", amount))
-    if command in "q=" or (command == "c" and address["last"]):
+        if first.text.startswith("/"):
+            line = say("the first line that matches {0}", first.slice(1, len(first.text) - 1))
+        else:
+            line = lines.all if address["first"] else "the first line"
+        if command != "q":
+            return _Edit("print", line, prints=True)
+        return _Edit("stop", ("after ", count(first, "line") or line))
+    if command[0] in "q={" or (command == "c" and address["last"]):
         raise Unfit
     text = script.group(found, "text")
     if command == "c":

@@ -68,6 +68,7 @@ def read(filling: Filling) -> Clause:
         modifiers=(*inner.modifiers, *modifiers),
         risks=inner.risks,
         known=inner.known,
+        compound=inner.compound,
         reads_input=True,
     )
     clause = filling.finished(clause)
