@@ -142,7 +142,7 @@ def _count_newline(call: Call, stdin: Input) -> None:
     name, source = call.entry.name, stdin.source
     exact = (
         name.endswith("sum")
-        or name in ("base64", "od", "xxd")
+        or name in ("base32", "base64", "od", "xxd")
         or (name == "wc" and call.has("-c", "-m"))
     )
     if (

@@ -25,7 +25,8 @@ class Fit:
 def choose(context: Context, call: Call, stdin: Input) -> Fit | None:
     """The first form that accounts for the whole call."""
     # A form that names the redirected input is better than one for any standard input.
-    for source in dict.fromkeys([stdin.source, None]):
+    redirected = stdin.source is not None and not _names_its_input(context, call)
+    for source in [stdin.source, None] if redirected else [None]:
         for form in call.entry.forms:
             roles = bind(form.operands, call, source)
             if roles is None:
@@ -39,6 +40,15 @@ def choose(context: Context, call: Call, stdin: Input) -> Fit | None:
                 stdin.named = True
             return Fit(form, filling, clause)
     return None
+
+
+def _names_its_input(context: Context, call: Call) -> bool:
+    """In `uniq f < g`, `f` is still the input, though it could also be read as the output."""
+    bindings = ((form, bind(form.operands, call) or {}) for form in call.entry.forms)
+    return any(
+        roles.get("input") and Filling(context, call, Input(), roles).holds(form.when, {})
+        for form, roles in bindings
+    )
 
 
 def _worded(form: Form, filling: Filling) -> Clause:

@@ -27,6 +27,11 @@ _COUNT = re.compile(
     r"(?P<when>[^{}]*?)\s*\{\s*(?:(?P<after>[a-z_]\w*)\+\+|\+\+(?P<before>[a-z_]\w*))\s*;?\s*\}\s*"
     r"END\s*\{\s*print\s+(?P<name>\w+)\s*(?:\+\s*0\s*)?;?\s*\}"
 )
+_GROUPED = re.compile(
+    rf"\{{\s*(?P<name>\w+)\[(?P<key>{_FIELD})\]\s*(?:\+\+|\+=\s*(?P<amount>{_FIELD}))\s*;?\s*\}}\s*"
+    r"END\s*\{\s*for\s*\(\s*(?P<each>\w+) in (?P=name)\s*\)\s*\{?\s*print\s+"
+    r"(?:(?P=each)\s*,\s*(?P=name)\[(?P=each)\]|(?P=name)\[(?P=each)\]\s*,\s*(?P=each))[\s;}]*"
+)
 _LAST_LINE = re.compile(r"END\s*\{\s*print\b\s*(?P<what>\$\d+|\$NF|)\s*;?\s*\}")
 _FORMATTED = re.compile(
     rf"(?P<when>[^{{}}]*?)\s*\{{\s*printf\s*(?P<open>\()?\s*(?P<format>{_STRING})\s*,"
@@ -104,6 +109,13 @@ def _worded(program: Value, inputs: list[Value]) -> Clause:
             raise Unfit
         which = (" ", _condition(program.group(found, "when"))) if found["when"] else ()
         return Clause(gives=("the number of lines", source, which))
+    if found := _GROUPED.fullmatch(program.text):
+        amount = _field(program.group(found, "amount")) if found["amount"] else None
+        tally = "the count of lines" if amount is None else ("the sum of ", amount)
+        key = _field(program.group(found, "key"))
+        return Clause(
+            gives=(tally, " for each value of ", key, source and (" in ", say("{0}", inputs)))
+        )
     if found := _LAST_LINE.fullmatch(program.text):
         part = (_field(program.group(found, "what")), " of ") if found["what"] else ()
         return Clause(gives=(part, "the last line", source))

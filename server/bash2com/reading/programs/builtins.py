@@ -108,7 +108,21 @@ def refined(call: Call, stdin: Input, clause: Clause) -> Clause:
         return Clause(evaluated, tokens=clause.tokens)
     if name == "cat" and not operands and not call.given and stdin.source and stdin.source.prose:
         return replace(clause, say=None, gives=stdin.source.prose)
+    if (printed := _printed_expansion(call)) is not None:
+        return Clause(gives=printed, program=name, cannot_fail=True)
     return replace(clause, cannot_fail=name in _NEVER_FAIL)
+
+
+def _printed_expansion(call: Call) -> Wording | None:
+    """What `echo "${p%/*}"` prints. A plain variable is clearer quoted than put into words."""
+    *layout, last = call.operands or [None]
+    plain = {"echo": [], "printf": ["%s\\n"]}.get(call.entry.name)
+    if last is None or call.given or [word.text for word in layout] != plain or last.splat:
+        return None
+    segment = last.expansion
+    if segment is None or segment.kind not in ("parameter", "arithmetic"):
+        return None
+    return None if re.fullmatch(r"\w+|\w+:?-", segment.inner) else expansions.described(last)
 
 
 def _evaluated(words: Sequence[Value]) -> Wording | None:

@@ -13,6 +13,7 @@ _PATH = (
     r'\.(?:[A-Za-z_]\w*|"[^"\\]*"|\[(?:-?\d+|"[^"\\]*")\])'
     r'(?:\.\w+|\."[^"\\]*"|\.?\[(?:-?\d+|"[^"\\]*")\])*'
 )
+_PATHS = rf"\[\s*{_PATH}(?:\s*,\s*{_PATH})*\s*\]"
 _CONSTANT = r'"[^"\\]*"|-?[\d.]+|true|false|null|\$\w+'
 _FUNCTIONS = {
     "length": "the length of {0}",
@@ -85,6 +86,16 @@ def _steps(program: Value) -> list[Value]:
     return [*steps, program.slice(start).strip()]
 
 
+def _shaped(step: Value, subject: Wording) -> Wording | None:
+    """A last step that picks keys, `{id, name}`, or fills in a string."""
+    if re.fullmatch(r"\{\s*\w+(?:\s*,\s*\w+)*\s*\}", step.text):
+        keys = [step.group(key, 0) for key in re.finditer(r"\w+", step.text)]
+        return say("an object with only {0} from {1}", keys, subject)
+    if re.fullmatch(rf'"(?:[^"\\]|\\[nt]|\\\({_PATH}\))*"', step.text) and "\\(" in step.text:
+        return say("{0} in the format {1}", subject, step.slice(1, len(step.text) - 1))
+    return None
+
+
 def _result(program: Value, subject: Wording) -> Wording:
     if program.text == ".":
         return subject
@@ -115,6 +126,13 @@ def _result(program: Value, subject: Wording) -> Wording:
             if step is not steps[-1]:
                 raise Unfit
         elif step is steps[-1] and re.fullmatch(rf"{_PATH}(?:\s*,\s*{_PATH})+", text):
+            paths = [step.group(path, 0) for path in re.finditer(_PATH, text)]
+            subject = say("{0} (from|of) {1}", paths, subject)
+        elif step is steps[-1] and (shaped := _shaped(step, subject)):
+            subject = shaped
+        elif text in ("@csv", "@tsv") and step is steps[-1] and len(steps) > 1:
+            subject = say(f"{{0}} as a {text[1:].upper()} row", subject)
+        elif steps[-1].text in ("@csv", "@tsv") and re.fullmatch(_PATHS, text):
             paths = [step.group(path, 0) for path in re.finditer(_PATH, text)]
             subject = say("{0} (from|of) {1}", paths, subject)
         elif re.fullmatch(_PATH, text):
