@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -36,8 +37,14 @@ _MAX_WORDINGS = 4
 class _Job:
     code: str
     reading: Reading
-    masked: Masked | None
     accepted: Text | None = None
+
+    @cached_property
+    def masked(self) -> Masked | None:
+        return mask(self.reading)
+
+    def summary(self) -> Text:
+        return self.accepted or sentence(self.reading.wording)
 
     def passing(self, outputs: Iterable[str]) -> Iterator[Text]:
         for output in outputs:
@@ -49,7 +56,7 @@ class _Job:
         reading = self.reading
         return Explanation(
             self.code,
-            self.accepted or sentence(reading.wording),
+            self.summary(),
             "model" if self.accepted else "composed",
             reading.parts,
             tuple(dict.fromkeys(map(sentence, reading.risks))),
@@ -85,27 +92,27 @@ class Explainer:
         cancelled: CancelCheck = None,
         whole_line: bool = False,
     ) -> Explanation:
-        job = _job(script, statement, whole_line, cancelled)
+        job = _job(script, statement, cancelled, whole_line)
         self._write([job], cancelled)
         return job.explanation()
 
     def explain_many(
-        self,
-        script: Script,
-        statements: Iterable[Statement],
-        cancelled: CancelCheck = None,
-        whole_line: bool = False,
+        self, script: Script, statements: Iterable[Statement], cancelled: CancelCheck = None
     ) -> Iterator[Explanation]:
-        """Explain statements in order, decoding them in batches.
-
-        `whole_line` is for comments: the summary of `a; b` covers `b` too, there are no parts, and
-        the network is spared the statements that will get no comment.
-        """
-        pending = iter(statements)
-        while batch := list(islice(pending, _BATCH)):
-            jobs = [_job(script, statement, whole_line, cancelled) for statement in batch]
-            self._write([j for j in jobs if j.reading.informative or not whole_line], cancelled)
+        """Explain statements in order, decoding them in batches."""
+        for batch in _batches(statements):
+            jobs = [_job(script, statement, cancelled) for statement in batch]
+            self._write(jobs, cancelled)
             yield from (job.explanation() for job in jobs)
+
+    def comments(
+        self, script: Script, statements: Iterable[Statement], cancelled: CancelCheck = None
+    ) -> Iterator[Text | None]:
+        """The summary of each statement's line, or None where it would only repeat the code."""
+        for batch in _batches(statements):
+            jobs = [_job(script, s, cancelled, whole_line=True, brief=True) for s in batch]
+            self._write([job for job in jobs if job.reading.informative], cancelled)
+            yield from (job.summary() if job.reading.informative else None for job in jobs)
 
     def explain_code(self, code: str) -> Explanation:
         """Explain a piece of code whole: a compound command is summarised with its body."""
@@ -115,7 +122,7 @@ class Explainer:
         problem = next((s.problem for s in statements if s.problem), None)
         reading = None if problem else read_code(code)
         reading = reading or _unread(problem or "This is not complete Bash.")
-        job = _Job(code, reading, mask(reading))
+        job = _Job(code, reading)
         self._write([job], None)
         return job.explanation()
 
@@ -123,9 +130,9 @@ class Explainer:
         self, script: Script, statement: Statement, cancelled: CancelCheck = None
     ) -> list[Text]:
         """Different sentences that all pass the check, the usual one first."""
-        job = _job(script, statement, True, cancelled)
+        job = _job(script, statement, cancelled, whole_line=True)
         self._write([job], cancelled)
-        found = [job.explanation().summary]
+        found = [job.summary()]
         if job.masked:
             found += job.passing(self._generate([job.masked], BEAMS[-1], cancelled)[0])
         chance = random.Random(0)
@@ -161,13 +168,24 @@ class Explainer:
         return [found[key] for key in keys]
 
 
-def _job(script: Script, statement: Statement, whole_line: bool, cancelled: CancelCheck) -> _Job:
+def _batches(statements: Iterable[Statement]) -> Iterator[list[Statement]]:
+    pending = iter(statements)
+    while batch := list(islice(pending, _BATCH)):
+        yield batch
+
+
+def _job(
+    script: Script,
+    statement: Statement,
+    cancelled: CancelCheck,
+    whole_line: bool = False,
+    brief: bool = False,
+) -> _Job:
     if cancelled and cancelled():
         raise Cancelled
     if statement.problem:
-        return _Job(statement.code, _unread(statement.problem), None)
-    reading = read_statement(script, statement, whole_line)
-    return _Job(statement.code, reading, mask(reading))
+        return _Job(statement.code, _unread(statement.problem))
+    return _Job(statement.code, read_statement(script, statement, whole_line, brief))
 
 
 def _unread(problem: str) -> Reading:

@@ -66,12 +66,11 @@ def _insertions(
     label: str,
 ) -> list[tuple[int, str]]:
     statements = [statement for statement, _ in targets]
-    explanations = explainer.explain_many(script, statements, whole_line=True)
-    tracked = progress.track(explanations, len(statements), label)
+    tracked = progress.track(explainer.comments(script, statements), len(statements), label)
     return sorted(
-        (site.offset, comment_text(site, explanation.summary.plain(), width))
-        for (_, site), explanation in zip(targets, tracked, strict=True)
-        if explanation.informative
+        (site.offset, comment_text(site, summary.plain(), width))
+        for (_, site), summary in zip(targets, tracked, strict=True)
+        if summary
     )
 
 

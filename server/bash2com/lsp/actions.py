@@ -163,11 +163,18 @@ class Actions:
         advance: Callable[[int, int], None] | None = None,
     ) -> list[types.TextEdit]:
         statements = [target.statement for target in targets]
-        explained = explainer.explain_many(snapshot.script, statements, cancelled, whole_line=True)
+        script = snapshot.script
+        summaries = (
+            explainer.comments(script, statements, cancelled)
+            if informative_only
+            else (
+                explainer.explain(script, s, cancelled, whole_line=True).summary for s in statements
+            )
+        )
         edits = []
-        for done, (target, explanation) in enumerate(zip(targets, explained, strict=True), 1):
-            if explanation.informative or not informative_only:
-                edits.append(self._insertion(snapshot, target.site, explanation.summary.plain()))
+        for done, (target, summary) in enumerate(zip(targets, summaries, strict=True), 1):
+            if summary:
+                edits.append(self._insertion(snapshot, target.site, summary.plain()))
             if advance:
                 advance(done, len(targets))
         return edits

@@ -33,12 +33,12 @@ def inlay_hints(
     nearest = sorted(first_on_line, key=lambda line: abs(line - 1 - focus))[:MOST_HINTS]
     statements = [first_on_line[line] for line in sorted(nearest)]
 
-    explanations = explainer.explain_many(snapshot.script, statements, cancelled, whole_line=True)
+    summaries = explainer.comments(snapshot.script, statements, cancelled)
     hints = []
-    for statement, explanation in zip(statements, explanations, strict=True):
-        if explanation.informative:
+    for statement, summary in zip(statements, summaries, strict=True):
+        if summary:
             _, line_end = positions.line_span(positions.position(statement.start).line)
             # Without the dash, a hint reads as more arguments of the command.
-            label = f"— {explanation.summary.plain()}"
+            label = f"— {summary.plain()}"
             hints.append(types.InlayHint(positions.position(line_end), label, padding_left=True))
     return hints

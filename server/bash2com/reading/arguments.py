@@ -68,12 +68,16 @@ def manual_entry(name: str) -> Entry | None:
     return Entry(name, page.purpose.replace("`", "'"), options=options, options_first=True)
 
 
-def read_call(entry: Entry, name: Value, arguments: Sequence[Value]) -> Call:
-    return _Sorter(entry, name, arguments).sorted()
+def read_call(entry: Entry, name: Value, arguments: Sequence[Value], manuals: bool = False) -> Call:
+    """With `manuals`, options that the glossary lacks are looked up in the man page."""
+    return _Sorter(entry, name, arguments, manuals).sorted()
 
 
 class _Sorter:
-    def __init__(self, entry: Entry, name: Value, arguments: Sequence[Value]) -> None:
+    def __init__(
+        self, entry: Entry, name: Value, arguments: Sequence[Value], manuals: bool
+    ) -> None:
+        self.manuals = manuals
         self.rest = deque(arguments)
         self.call = Call(entry, [])
         self._enter(entry, name)
@@ -193,7 +197,8 @@ class _Sorter:
         """An option that the glossary lacks. The man page may know it, but no summary uses it."""
         entry = self.call.entry
         self.call.certain = False
-        manual = None if entry.builtin else manual_entry(entry.name.replace(" ", "-"))
+        has_page = self.manuals and not entry.builtin
+        manual = manual_entry(entry.name.replace(" ", "-")) if has_page else None
         key, equals, _ = word.text.partition("=")
         if manual and key in manual.options:
             attached = word.slice(len(key) + 1) if equals else None

@@ -72,7 +72,8 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         return program(context, arguments[1:], stdin)
     if plain == ":" and arguments:
         return builtins.colon(context, name, arguments)
-    entry = entries.lookup(plain) or (None if plain in _HELPER_NAMES else manual_entry(plain))
+    manuals = not context.brief and plain not in _HELPER_NAMES
+    entry = entries.lookup(plain) or (manual_entry(plain) if manuals else None)
     if entry is None:
         context.note(name, "command", None)
         breakdown.note_unknown(context, arguments)
@@ -81,7 +82,7 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         call = Call(entry, [(name, entry)])
         clause = find.read(context, call, arguments)
     else:
-        call = read_call(entry, name, arguments)
+        call = read_call(entry, name, arguments, manuals)
         clause = _called(context, call, stdin)
     clause = clause or _named_only(context, call, arguments, stdin)
     interpreter = entry.name == "source" or any(form.runs_input for form in call.entry.forms)

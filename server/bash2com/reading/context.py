@@ -33,6 +33,8 @@ class Context(ABC):
     source: str
     # A compound command that spans lines is read without its body.
     headers_only: bool = False
+    # Only the summary is wanted, and quickly: no part is noted and no man page is read.
+    brief: bool = False
     # The code is in `$(...)`, so what a command prints matters even when it is also a test.
     capturing: bool = False
     # The code is another command's argument, and may run on another machine.

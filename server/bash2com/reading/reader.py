@@ -24,20 +24,20 @@ Functions: TypeAlias = Callable[[str], str | None]
 
 class Reader(Context):
     def __init__(
-        self, source: str, functions: Functions, noting: bool = True, depth: int = 0
+        self, source: str, functions: Functions, brief: bool = False, depth: int = 0
     ) -> None:
         self.source = source
         self.parts: list[Part] = []
         self.risks: list[Wording] = []  # Those of substitutions, which run wherever they stand.
         self._functions = functions
-        self._noting = noting
+        self.brief = brief
         self._depth = depth
         self._values: dict[Word, Value] = {}
         self._substitutions: dict[Segment, Clause | None] = {}
         self._inner: dict[tuple[bool, Value, int], Clause] = {}
 
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
-        if self._noting and at.start < at.end:
+        if not self.brief and at.start < at.end:
             wording = marked_up(meaning) if isinstance(meaning, str) else meaning
             worded = None if wording is None else phrase(wording)
             shown = text or self.source[at.start : at.end]
@@ -88,7 +88,7 @@ class Reader(Context):
         body = _parsed(code, 0, len(code))
         if not body:
             return None
-        inner = Reader(code, functions, self._noting, self._depth)
+        inner = Reader(code, functions, self.brief, self._depth)
         inner.embedded, inner.capturing = True, self.capturing
         clause = lists.body(inner, body, Input(stdin.open))
         whole = replace(words[0], end=words[-1].end)
@@ -163,11 +163,13 @@ def _computed_script(reader: Reader, code: Value) -> Clause:
     return Clause(say("run the output of {0} as shell code", inner), risks=risks)
 
 
-def read_statement(script: Script, statement: Statement, whole_line: bool = False) -> Reading:
-    """With `whole_line`, it is read for a comment: with the rest of its line, and with no parts."""
+def read_statement(
+    script: Script, statement: Statement, whole_line: bool = False, brief: bool = False
+) -> Reading:
+    """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must."""
     node = statement.node
     assert node is not None
-    reader = Reader(statement.source, script.function_comment, noting=not whole_line)
+    reader = Reader(statement.source, script.function_comment, brief)
     start, end = statement.start - statement.offset, statement.end - statement.offset
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:

@@ -115,9 +115,11 @@ def refined(call: Call, stdin: Input, clause: Clause) -> Clause:
 
 def _printed_expansion(call: Call) -> Wording | None:
     """What `echo "${p%/*}"` prints. A plain variable is clearer quoted than put into words."""
-    *layout, last = call.operands or [None]
+    if not call.operands or call.given:
+        return None
+    *layout, last = call.operands
     plain = {"echo": [], "printf": ["%s\\n"]}.get(call.entry.name)
-    if last is None or call.given or [word.text for word in layout] != plain or last.splat:
+    if [word.text for word in layout] != plain or last.splat:
         return None
     segment = last.expansion
     if segment is None or segment.kind not in ("parameter", "arithmetic"):

@@ -60,7 +60,7 @@ def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | N
     while rest and rest[0].text in ("-H", "-L", "-P"):
         primaries.append(_primary(context, call, rest))
     options = len(primaries)
-    starts = []
+    starts: list[Value] = []
     while rest and not re.match(r"-.|[(!]$", rest[0].text):
         if starts and (rest[0].splat or rest[0].written.startswith("$")):
             break  # It may hold tests just as well as more places to search.
