@@ -63,7 +63,9 @@ def read(filling: Filling) -> Clause:
             filling.context.note(operand, "operand", call.entry.operands["input"])
         raise Unfit
     inputs = files(filling, operands)
-    in_place = [value.text for value in call.values("-i")] == ["inplace"] and bool(operands)
+    in_place = [value.text for value in call.values("-i")] == ["inplace"] and bool(
+        operands and inputs
+    )
     separators = call.values("-F")
     try:
         # In double quotes, `$1` may be the shell's or awk's. With `RS` set, a record is no line.

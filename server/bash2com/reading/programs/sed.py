@@ -89,7 +89,7 @@ def read(filling: Filling) -> Clause:
             filling.context.note(suffix, "operand", f"{backup}; only BSD sed takes it as a word")
     inputs = files(filling, operands)
     quiet, in_place = call.has("-n"), call.has("-i")
-    if in_place and not operands:
+    if in_place and not (operands and inputs):
         raise Unfit
     try:
         clause = _idiom(filling, scripts, inputs) or _worded(
