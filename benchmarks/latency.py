@@ -211,7 +211,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="a bundle (default: the shipped one)")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--checkpoint", type=Path, help="the bundle's checkpoint, for PyTorch")
-    parser.add_argument("--beam", type=int, default=4, help="for the comparison with PyTorch")
+    parser.add_argument("--beams", type=int, nargs="+", default=[1, 4, 10], help="against PyTorch")
     parser.add_argument("--scripts", type=Path, nargs="+", help="default: some from /usr/bin")
     arguments = parser.parse_args()
 
@@ -245,9 +245,10 @@ def main() -> None:
     name = f"`comment` against hovers, {count:,} statements in {len(paths)} files"
     row(name, batched, single, "a second", "≥ 5 times", batched >= 5 * single)
     if arguments.checkpoint:
-        onnx, eager = time_decoding(explainer, arguments.checkpoint, arguments.beam)
-        name = f"Decoding against eager PyTorch, beam {arguments.beam}"
-        row(name, onnx, eager, "ms", "≥ 10 times faster", eager >= 10 * onnx)
+        for beam in arguments.beams:
+            onnx, eager = time_decoding(explainer, arguments.checkpoint, beam)
+            name = f"Decoding against eager PyTorch, beam {beam}"
+            row(name, onnx, eager, "ms", "≥ 10 times faster", eager >= 10 * onnx)
     else:
         print("\nDecoding against PyTorch is skipped: it needs --checkpoint.")
 

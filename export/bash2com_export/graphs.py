@@ -56,7 +56,9 @@ def decoder_graph(graph: GraphBuilder, network: Network) -> onnx.ModelProto:
     tokens = graph.input("tokens", INT64, ["rows"])
     position = graph.input("position", INT64, [1])
     parents = graph.input("parents", INT64, ["rows"])
-    owners = graph.input("owners", INT64, ["rows"])
+    owners = graph.input("owners", INT64, ["groups"])
+    # The rows attend to the source in equal groups, one for each owner: [groups, -1, width].
+    grouping = graph.input("grouping", INT64, [3])
     beam = graph.input("beam", INT64, [1])
     mask = graph.node("Gather", graph.input("mask", INT32, ["sentences", "length"]), owners)
 
@@ -75,7 +77,7 @@ def decoder_graph(graph: GraphBuilder, network: Network) -> onnx.ModelProto:
         states, *present = _self_attend(graph, layer, states, past=past)
         cache += present
         memory = rows_of("memory", index, owners, "sentences", "length")
-        states = _cross_attend(graph, layer, states, memory, mask)
+        states = _cross_attend(graph, layer, states, memory, mask, grouping)
         states = _feed_forward(graph, layer, states)
     if network.output_norm is not None:
         states = graph.norm(states, network.output_norm)
@@ -134,12 +136,19 @@ def _self_attend(
 
 
 def _cross_attend(
-    graph: GraphBuilder, layer: DecoderLayer, states: str, memory: list[str], mask: str
+    graph: GraphBuilder,
+    layer: DecoderLayer,
+    states: str,
+    memory: list[str],
+    mask: str,
+    grouping: str,
 ) -> str:
     attention, norm = layer.cross_attention, layer.cross_attention_norm
     query = graph.linear(_branch_input(graph, layer, norm, states), attention.query)
-    (attended,) = _attend(graph, attention, [query, *memory], mask, [])
-    return _join(graph, layer, norm, states, attended)
+    grouped = graph.node("Reshape", query, grouping)
+    (attended,) = _attend(graph, attention, [grouped, *memory], mask, [])
+    by_row = graph.node("Reshape", attended, graph.constant([-1, 1, attention.output.out_features]))
+    return _join(graph, layer, norm, states, by_row)
 
 
 def _feed_forward(graph: GraphBuilder, layer: Layer, states: str) -> str:

@@ -15,8 +15,8 @@ from bash2com_model.search import Hypothesis, Indices, Scores, search
 # Vectorised sums round differently over a ragged tail. With sources padded to whole vectors, the
 # further padding that a longer neighbour in the batch brings changes no bit of a result.
 _PADDING_MULTIPLE = 8
-# Up to this width an operator ends sooner than a sleeping worker thread wakes.
-_SINGLE_THREAD_WIDTH = 512
+# Up to this width an operator is too short to share among more than two threads.
+_SMALL_WIDTH = 512
 _FATAL_ONLY = 4
 _CHOICES = ["scores", "choices"]
 
@@ -32,12 +32,14 @@ def cache_names(prefix: str, layers: int) -> list[str]:
 class Engine:
     """Decodes batches of token ids. It keeps no state between calls, so threads may share it."""
 
-    def __init__(self, bundle: Bundle, device: Device) -> None:
+    def __init__(self, bundle: Bundle, device: Device, threads: int = 0) -> None:
         self.device = device
         self._manifest = manifest = bundle.manifest
         if device == "cuda":
             cuda.prepare()
-        self._encoder, self._decoder = (_load(bundle, name, device) for name in GRAPHS[device])
+        self._encoder, self._decoder = (
+            _load(bundle, name, device, threads) for name in GRAPHS[device]
+        )
         self._memory, self._past, self._present = (
             cache_names(prefix, manifest.decoder_layers) for prefix in ("memory", "past", "present")
         )
@@ -56,6 +58,9 @@ class Engine:
         def step(tokens: Indices, parents: Indices, owners: Indices) -> tuple[Scores, Indices]:
             if cancelled is not None and cancelled():
                 raise Cancelled
+            # A lone sentence's beams share one copy of its keys and values.
+            owners = owners[:1] if len(sources) == 1 else owners
+            inputs["grouping"] = np.array([len(owners), -1, manifest.width], dtype=np.int64)
             inputs.update(tokens=tokens, position=next(positions), parents=parents, owners=owners)
             scores, choices, *cache = self._run(self._decoder, inputs, _CHOICES, self._present)
             inputs.update(zip(self._past, cache, strict=True))
@@ -102,12 +107,13 @@ class Engine:
         return [value.numpy().copy() for value in outputs[: len(fetched)]] + outputs[len(fetched) :]
 
 
-def _load(bundle: Bundle, name: str, device: Device) -> onnxruntime.InferenceSession:
+def _load(bundle: Bundle, name: str, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _FATAL_ONLY
-    small = bundle.manifest.width <= _SINGLE_THREAD_WIDTH
-    options.intra_op_num_threads = 1 if small else min(4, os.cpu_count() or 1)
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    threads = threads or (2 if bundle.manifest.width <= _SMALL_WIDTH else 4)
+    options.intra_op_num_threads = min(threads, os.cpu_count() or 1)
+    # Waking a worker takes longer than an operator, so workers spin, but only while a step runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # Shapes never repeat from step to step, and an arena would hold a large batch's peak for good.
     options.enable_mem_pattern = False
     options.enable_cpu_mem_arena = False

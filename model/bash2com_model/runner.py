@@ -38,9 +38,16 @@ class Runner:
     """
 
     def __init__(
-        self, path: Path | None = None, device: Literal["auto", "cpu", "cuda"] = "auto"
+        self,
+        path: Path | None = None,
+        device: Literal["auto", "cpu", "cuda"] = "auto",
+        threads: int = 0,
     ) -> None:
-        """Load the bundle at `path`, or the shipped one. Raises `BundleError` or `DeviceError`."""
+        """Load the bundle at `path`, or the shipped one. Raises `BundleError` or `DeviceError`.
+
+        `threads` is for the CPU; 0 chooses by the network's size.
+        """
+        self._threads = threads
         if device not in ("auto", "cpu", "cuda"):
             raise DeviceError(f'There is no device "{device}". Use auto, cpu or cuda.')
         self.bundle = Bundle.open(SHIPPED if path is None else path)
@@ -123,7 +130,7 @@ class Runner:
 
     def _load_on_cpu(self) -> Engine:
         try:
-            return Engine(self.bundle, "cpu")
+            return Engine(self.bundle, "cpu", self._threads)
         except Exception as error:
             raise damaged(self.bundle.path, _first_line(error)) from error
 

@@ -68,9 +68,12 @@ class Explainer:
     """Explains statements. Several threads may use one at a time."""
 
     def __init__(
-        self, model: Path | None = None, device: Literal["auto", "cpu", "cuda"] = "auto"
+        self,
+        model: Path | None = None,
+        device: Literal["auto", "cpu", "cuda"] = "auto",
+        threads: int = 0,
     ) -> None:
-        self._model, self._device = model, device
+        self.model, self.device, self._threads = model, device, threads
         self._runner: Runner | None = None
         self._loading = threading.Lock()
         self._outputs: OrderedDict[tuple[str, int], list[str]] = OrderedDict()
@@ -82,7 +85,7 @@ class Explainer:
                 # ONNX Runtime is slow to import, and many statements need no network.
                 from bash2com_model.runner import Runner
 
-                self._runner = Runner(self._model, self._device)
+                self._runner = Runner(self.model, self.device, self._threads)
             return self._runner
 
     def explain(

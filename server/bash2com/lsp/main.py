@@ -39,6 +39,9 @@ def main() -> NoReturn:
 
     # Importing makes many objects and no garbage, so collecting meanwhile only costs time.
     gc.disable()
+    from bash2com.lsp.quick_import import import_lsprotocol
+
+    import_lsprotocol()
     from bash2com.lsp.server import Server
 
     server = Server()

@@ -162,3 +162,14 @@ def test_only_a_long_run_shows_progress(run, save, monkeypatch, quick_seconds, s
     with contextlib.redirect_stderr(Terminal()) as terminal:
         assert run("comment", "a.sh").out == expected
     assert ("1/3" in terminal.getvalue()) == shown
+
+
+def test_many_files_give_what_each_gives_alone(run, program, tmp_path):
+    names = [f"{number}.sh" for number in range(24)]
+    for number, name in enumerate(names):
+        (tmp_path / name).write_text(f"head -n {number + 2} log\nrm -r out{number}\n")
+    (tmp_path / "7.sh").write_bytes(b"\0")
+    alone = [run("comment", name) for name in names]
+    together = subprocess.run([program, "comment", *names], capture_output=True, text=True)
+    assert together.stdout == "".join(result.out for result in alone)
+    assert (together.returncode, together.stderr) == (1, alone[7].err)

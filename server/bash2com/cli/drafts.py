@@ -1,0 +1,85 @@
+"""Works out the comments of files, in several processes when there are many."""
+
+import os
+import signal
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bash2com.cli.files import read_text
+from bash2com.cli.terminal import Progress
+from bash2com.comments import comment_site, comment_text
+from bash2com.explainer import Explainer
+from bash2com.shell.script import Script
+
+# With fewer files for each, a worker costs more to start than it saves.
+_FILES_FOR_A_WORKER = 10
+_MOST_WORKERS = 8
+
+_explainer: Explainer  # In a worker, its own.
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    insertions: list[tuple[int, str]]
+    skipped: str | None  # The first statement that cannot be read, and why.
+
+
+def drafts(
+    explainer: Explainer, names: Sequence[str], width: int
+) -> Generator[Callable[[], Draft], None, None]:
+    """For each file in order, a call that gives its draft or raises its error."""
+    progress = Progress()
+    workers = min(len(names) // _FILES_FOR_A_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
+    # A file that is named twice must be read again after it has been written.
+    independent = "-" not in names and len(set(map(os.path.realpath, names))) == len(names)
+    if workers < 2 or not independent or explainer.device == "cuda":
+        for number, name in enumerate(names, 1):
+            label = f"{name} ({number} of {len(names)})" if len(names) > 1 else name
+            yield partial(_draft, explainer, name, width, progress, label)
+        return
+
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A forked copy of ONNX Runtime would wait for threads that it no longer has.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (explainer.model,))
+    try:
+        futures = [pool.submit(_draft_in_worker, name, width) for name in names]
+        for future in progress.track(futures, len(names), "Files"):
+            yield future.result
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(model: Path | None) -> None:
+    global _explainer
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
+    _explainer = Explainer(model, "cpu", threads=1)
+
+
+def _draft_in_worker(name: str, width: int) -> Draft:
+    return _draft(_explainer, name, width, None, name)
+
+
+def _draft(
+    explainer: Explainer, name: str, width: int, progress: Progress | None, label: str
+) -> Draft:
+    script = Script(read_text(name))
+    targets, skipped = [], None
+    for statement in script.statements():
+        if statement.problem:
+            skipped = skipped or f"line {statement.line} was skipped: {statement.problem}"
+        elif site := comment_site(script, statement):
+            targets.append((statement, site))
+    summaries = explainer.comments(script, [statement for statement, _ in targets])
+    if progress:
+        summaries = progress.track(summaries, len(targets), label)
+    insertions = sorted(
+        (site.offset, comment_text(site, summary.plain(), width))
+        for (_, site), summary in zip(targets, summaries, strict=True)
+        if summary
+    )
+    return Draft(script.text, insertions, skipped)
