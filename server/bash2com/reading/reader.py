@@ -12,7 +12,7 @@ from bash2com.reading.context import Context, Input, Span
 from bash2com.reading.values import Value, joined, value_of
 from bash2com.shell.parser import parse
 from bash2com.shell.script import Script, Statement
-from bash2com.shell.tree import Body, Segment, Word
+from bash2com.shell.tree import Body, Function, Segment, Word
 from bash2com.shell.words import segments
 from bash2com.wording import Wording, marked_up, phrase
 
@@ -174,7 +174,10 @@ def read_statement(
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:
         clauses += [lists.and_or(reader, follower, Input()) for follower in statement.followers]
-    return reader.reading(lists.sequence(reader, clauses), start, end)
+    clause = lists.sequence(reader, clauses)
+    # A comment above a function is quoted at its calls, so it must be the author's own.
+    defines = any(isinstance(stage, Function) for one in node.pipelines for stage in one.stages)
+    return reader.reading(replace(clause, obvious=True) if defines else clause, start, end)
 
 
 def read_code(code: str) -> Reading | None:

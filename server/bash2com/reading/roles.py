@@ -39,6 +39,8 @@ def _share(roles: Sequence[str], operands: Sequence[Value]) -> dict[str, list[Va
         bound[name], rest = rest[:taken], rest[taken:]
         if not taken and role[-1] not in "?*":
             return None
+        if name == "input" and any(re.match(r"\+[\d$]", value.text) for value in bound[name]):
+            return None  # The old `tail +5` and `sort +1` name no file.
         if role[-1] not in "*+" and any(value.splat for value in bound[name]):
             return None
     return None if rest else bound

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import os
+import random
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from bash2com.cli.files import replace_text
 from bash2com.errors import Bash2ComError
 from bash2com.shell.limits import MAX_FILE_CHARS
+from shell_fuzz import valid_script
 
 CODE = "mkdir -p logs"
 # `@` stands for a line of code, and `~` for its comment.
@@ -173,3 +175,12 @@ def test_many_files_give_what_each_gives_alone(run, program, tmp_path):
     together = subprocess.run([program, "comment", *names], capture_output=True, text=True)
     assert together.stdout == "".join(result.out for result in alone)
     assert (together.returncode, together.stderr) == (1, alone[7].err)
+
+
+def test_a_second_run_adds_nothing(run, tmp_path):
+    chance = random.Random(0)
+    scripts = ["tidy() { rm -r out; }\ntidy\n", *(valid_script(chance) for _ in range(60))]
+    for script in scripts:
+        (tmp_path / "a.sh").write_bytes(script.encode())
+        run("comment", "--write", "a.sh")
+        assert run("comment", "--diff", "a.sh").out == "", script
