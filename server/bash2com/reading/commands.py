@@ -55,6 +55,9 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
         clause = program(context, words, stdin)
     if words and node.assignments:
         clause = assignments.for_command(context, node.assignments, clause)
+    if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words):
+        pasted = "where a no-break space joins two words into one"
+        clause = replace(clause, asides=(*clause.asides, pasted), tokens=None)
     return redirections.applied(context, node.redirects, stdin, clause)
 
 

@@ -52,6 +52,7 @@ def reading_at_cursor(source):
         ("rm() { :; }\n‸rm -rf x", "Call the function `rm` with `-rf x`"),
         ("tidy() { :; }\n‸trap tidy EXIT", "When the shell exits, call the function `tidy`"),
         ("tidy() { :; }\n‸ssh h tidy", "On `h`, run `tidy`"),
+        ("‸rm\xa0x", "Run `rm\\xa0x`, where a no-break space joins two words into one"),
         ("rm() { :; }\n‸sudo rm x", "Delete `x`, as root"),
     ],
 )
