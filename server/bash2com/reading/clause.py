@@ -12,6 +12,8 @@ from bash2com.wording import AnyOrder, Choice, Wording, prose, separated
 
 # The statement as the network sees it, before masking. None if it is not for the network.
 Tokens: TypeAlias = tuple[str | Value, ...] | None
+# Far more than a network reads. Giving up here keeps a huge statement's cost linear.
+_MAX_TOKENS = 256
 
 
 class Test(NamedTuple):
@@ -130,7 +132,8 @@ def concatenated(*runs: Iterable[str | Value] | None) -> Tokens:
     """Join runs of tokens. One that is not for the network rules out the whole."""
     if any(run is None for run in runs):
         return None
-    return tuple(token for run in runs for token in run or ())
+    tokens = tuple(token for run in runs for token in run or ())
+    return tokens if len(tokens) <= _MAX_TOKENS else None
 
 
 def in_sequence(steps: Sequence[Wording], apart: bool = False) -> tuple[Wording, ...]:

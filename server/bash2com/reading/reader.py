@@ -9,15 +9,17 @@ from bash2com.explanation import Part, Role
 from bash2com.reading import commands, compounds, expansions, lists
 from bash2com.reading.clause import Clause, Reading, say
 from bash2com.reading.context import Context, Input, Span
-from bash2com.reading.values import Value, joined, value_of
+from bash2com.reading.values import Value, joined, shortened, value_of
 from bash2com.shell.parser import parse
 from bash2com.shell.script import Script, Statement
 from bash2com.shell.tree import Body, Function, Segment, Word
 from bash2com.shell.words import segments
-from bash2com.wording import Wording, marked_up, phrase
+from bash2com.wording import Quote, Wording, marked_up, phrase, prose
 
 # Wrappers and quoted scripts nest without any syntax that the parser could limit.
 _MAX_DEPTH = 8
+# Characters, code not counted. A longer sentence is no summary.
+_MAX_PROSE = 800
 
 Functions: TypeAlias = Callable[[str], str | None]
 
@@ -121,8 +123,16 @@ class Reader(Context):
         explained = {(part.text, part.start) for part in parts if part.meaning}
         parts = [p for p in parts if p.meaning or (p.text, p.start) not in explained]
         risks = {phrase(risk): risk for risk in (*clause.risks, *self.risks)}
+        wording = clause.action()
+        if len(prose(wording)) > _MAX_PROSE:
+            wording = (
+                "run ",
+                Quote(shortened(self.source[start:end])),
+                ", which is too long to sum up",
+            )
+            clause = replace(clause, known=False, obvious=True)
         return Reading(
-            clause.action(),
+            wording,
             tuple(
                 replace(part, start=part.start - start, end=part.end - start)
                 for part in parts

@@ -68,3 +68,9 @@ def test_a_comment_would_only_repeat(code):
 @pytest.mark.parametrize("code", ["x=${p##*/}", "rm -r a", "echo hi >> f", "set -e", "[ -z $a ]"])
 def test_a_comment_is_worth_writing(code):
     assert reading_at_cursor("‸" + code).informative
+
+
+def test_a_sentence_that_would_fill_a_page_is_not_given():
+    reading = read_code("local " + "a=1 " * 500)
+    assert sentence(reading.wording).plain().endswith("…`, which is too long to sum up")
+    assert not reading.informative
