@@ -2,6 +2,8 @@ import pytest
 
 from bash2com.errors import Bash2ComError
 from bash2com.explainer import Explainer
+from bash2com.masking import mask
+from bash2com.reading.reader import read_code
 from bash2com.shell.script import Script
 from bash2com_model.errors import Cancelled
 from bash2com_model.runner import Candidate
@@ -81,7 +83,9 @@ def test_the_shipped_network_words_everyday_commands(code):
 
 
 def test_a_statement_too_long_for_the_network_is_composed_whole():
-    code = "cat a | " + " | ".join(["sort -b -d -f -i -r -s -u -z"] * 7) + " | wc -c"
-    source, summary = answer(Explainer(), code)
+    code = "cat a | " + " | ".join(["sed -e s/x/y/g -e s/y/z/g"] * 7) + " | wc -c"
+    explainer = Explainer()
+    assert not explainer.load().fits(mask(read_code(code)).source)
+    source, summary = answer(explainer, code)
     assert source == "composed"
     assert summary.endswith("count the bytes")
