@@ -59,7 +59,7 @@ class _Job:
             self.summary(),
             "model" if self.accepted else "composed",
             reading.parts,
-            tuple(dict.fromkeys(map(sentence, reading.risks))),
+            tuple(map(sentence, reading.risks)),
             reading.informative,
         )
 

@@ -30,3 +30,12 @@ class Explanation:
     risks: tuple[Text, ...]
     # False where the summary only repeats the code, as for `x=1` or an unknown program.
     informative: bool
+
+    def listed_parts(self) -> list[Part]:
+        """The parts worth showing a reader: none if nothing is known.
+
+        An unknown option is worth pointing out; an operand with no meaning only repeats the code.
+        """
+        if not any(part.meaning for part in self.parts):
+            return []
+        return [part for part in self.parts if part.meaning or part.role in ("command", "option")]

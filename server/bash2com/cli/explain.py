@@ -99,11 +99,4 @@ def _plain(explanation: Explanation, prefix: str) -> str:
 
 
 def _key(explanation: Explanation) -> list[tuple[Part, Text]]:
-    """The parts to list. An operand with no meaning would only repeat the code."""
-    if not any(part.meaning for part in explanation.parts):
-        return []
-    return [
-        (part, part.meaning or Text(("not known",)))
-        for part in explanation.parts
-        if part.meaning or part.role in ("command", "option")
-    ]
+    return [(part, part.meaning or Text(("not known",))) for part in explanation.listed_parts()]

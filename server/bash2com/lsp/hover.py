@@ -16,9 +16,7 @@ def hover_text(explanation: Explanation, cursor: int, *, markdown: bool, parts: 
     label = "**Risk:**" if markdown else "Risk:"
     blocks = [render(explanation.summary)]
     blocks += [f"{label} {render(risk)}" for risk in explanation.risks]
-    if parts and any(part.meaning for part in explanation.parts):
-        # An unknown option is worth pointing out; an operand with no meaning only repeats the code.
-        listed = [p for p in explanation.parts if p.meaning or p.role in ("command", "option")]
+    if parts and (listed := explanation.listed_parts()):
         blocks.append("\n".join(_part_lines(listed, cursor, markdown)))
     return "\n\n".join(blocks)
 
