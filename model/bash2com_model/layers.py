@@ -59,6 +59,22 @@ class Shape:
     norm_first: bool = False
 
 
+class Dropout(nn.Module):
+    """Dropout that cuts four draws from each random number, which halves its cost on a CPU."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.share = share
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or not self.share:
+            return values
+        numbers = values.new_empty(-(-values.numel() // 4), dtype=torch.int64)
+        draws = numbers.random_(-(2**63), None).view(torch.int16)[: values.numel()]
+        kept = draws.view(values.shape) >= min(round(self.share * 2**16), 2**16 - 1) - 2**15
+        return values * kept.to(values.dtype).div_(max(1 - self.share, 2**-16))
+
+
 class Embeddings(nn.Module):
     """Words plus learnt positions, normalised."""
 
@@ -67,7 +83,7 @@ class Embeddings(nn.Module):
         self.words = nn.Embedding(words, shape.width)
         self.positions = nn.Embedding(positions, shape.width)
         self.norm = nn.LayerNorm(shape.width, shape.epsilon)
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = Dropout(shape.dropout)
 
     def forward(self, batch: Packed) -> Tensor:
         summed = self.words(batch.tokens) + self.positions(batch.positions)
@@ -80,25 +96,37 @@ class Attention(nn.Module):
 
     def __init__(self, shape: Shape, causal: bool = False) -> None:
         super().__init__()
-        self.heads, self.dropout, self.causal = shape.heads, shape.dropout, causal
+        self.heads, self.causal = shape.heads, causal
+        self.dropout = Dropout(shape.dropout)
         self.query, self.key, self.value, self.output = (
             nn.Linear(shape.width, shape.width) for _ in range(4)
         )
 
     def forward(self, states: Tensor, batch: Packed, context: Tensor, source: Packed) -> Tensor:
-        attended = functional.scaled_dot_product_attention(
-            self._split(batch.pad(self.query(states))),
-            self._split(source.pad(self.key(context))),
-            self._split(source.pad(self.value(context))),
-            # Padding comes last, so a causal mask hides it already.
-            attn_mask=None if self.causal else source.mask[:, None, None, :],
-            dropout_p=self.dropout if self.training else 0.0,
-            is_causal=self.causal,
+        queries = self.split(batch.pad(self.query(states)))
+        keys, values = (self.split(source.pad(each(context))) for each in (self.key, self.value))
+        # Padding comes last, so a causal mask hides it already.
+        longest = keys.shape[2]
+        mask = (
+            source.mask.new_ones(longest, longest).tril()
+            if self.causal
+            else source.mask[:, None, None, :]
         )
-        output: Tensor = self.output(batch.unpad(attended.transpose(1, 2).flatten(2)))
+        output: Tensor = self.output(batch.unpad(self.attend(queries, keys, values, mask)))
         return output
 
-    def _split(self, padded: Tensor) -> Tensor:
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+        """[batch, heads, tokens, width / heads] each → [batch, query tokens, width]."""
+        if self.training or queries.dtype != torch.float32:
+            # On a CPU the fused kernel is slower at these lengths, with dropout or in bf16.
+            hidden = torch.where(mask, 0.0, -torch.inf).to(queries.dtype)
+            scores = torch.add(hidden, queries @ keys.mT, alpha=queries.shape[-1] ** -0.5)
+            attended: Tensor = self.dropout(scores.softmax(-1)) @ values
+        else:
+            attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
+        return attended.transpose(1, 2).flatten(2)
+
+    def split(self, padded: Tensor) -> Tensor:
         """[batch, longest, width] → [batch, heads, longest, width / heads]."""
         return padded.view(*padded.shape[:2], self.heads, -1).transpose(1, 2)
 
@@ -109,26 +137,26 @@ class Layer(nn.Module):
     def __init__(self, shape: Shape, causal: bool) -> None:
         super().__init__()
         self.norm_first = shape.norm_first
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = Dropout(shape.dropout)
         self.attention = Attention(shape, causal)
         self.attention_norm = nn.LayerNorm(shape.width, shape.epsilon)
         self.expand = nn.Linear(shape.width, shape.feed_forward)
         self.contract = nn.Linear(shape.feed_forward, shape.width)
         self.feed_forward_norm = nn.LayerNorm(shape.width, shape.epsilon)
 
-    def _residual(
+    def residual(
         self, states: Tensor, norm: nn.LayerNorm, branch: Callable[[Tensor], Tensor]
     ) -> Tensor:
         update: Tensor = self.dropout(branch(norm(states) if self.norm_first else states))
         return states + update if self.norm_first else norm(states + update)
 
     def _attend(self, states: Tensor, batch: Packed) -> Tensor:
-        return self._residual(
+        return self.residual(
             states, self.attention_norm, lambda x: self.attention(x, batch, x, batch)
         )
 
-    def _feed_forward(self, states: Tensor) -> Tensor:
-        return self._residual(
+    def feed_forward(self, states: Tensor) -> Tensor:
+        return self.residual(
             states, self.feed_forward_norm, lambda x: self.contract(functional.gelu(self.expand(x)))
         )
 
@@ -140,7 +168,7 @@ class EncoderLayer(Layer):
         super().__init__(shape, causal=False)
 
     def forward(self, states: Tensor, source: Packed) -> Tensor:
-        return self._feed_forward(self._attend(states, source))
+        return self.feed_forward(self._attend(states, source))
 
 
 class DecoderLayer(Layer):
@@ -152,9 +180,9 @@ class DecoderLayer(Layer):
         self.cross_attention_norm = nn.LayerNorm(shape.width, shape.epsilon)
 
     def forward(self, states: Tensor, target: Packed, memory: Tensor, source: Packed) -> Tensor:
-        states = self._residual(
+        states = self.residual(
             self._attend(states, target),
             self.cross_attention_norm,
             lambda x: self.cross_attention(x, target, memory, source),
         )
-        return self._feed_forward(states)
+        return self.feed_forward(states)

@@ -11,6 +11,7 @@ from torch.nn import functional
 from bash2com_model.checkpoint import Checkpoint
 from bash2com_training.batches import Batch, Example
 from bash2com_training.bleu import bleu, bleu_counts
+from bash2com_training.decoding import generate
 from bash2com_training.recipe import Validation
 
 _BATCH_ROWS = 128
@@ -45,11 +46,5 @@ def validate(
 
 def best_sentences(model: Checkpoint, examples: Sequence[Example], beam: int) -> list[str]:
     """Return the best sentence for each example, or an empty one where none ends in time."""
-    size = max(1, _BATCH_ROWS // beam)
-    comments = []
-    for first in range(0, len(examples), size):
-        sources = [example.source for example in examples[first : first + size]]
-        for found in model.network.generate(sources, beam):
-            text = model.target_tokenizer.decode(found[0].tokens) if found else ""
-            comments.append(" ".join(text.split()))
-    return comments
+    found = generate([model], [[example.source for example in examples]], beam)
+    return [candidates[0].text if candidates else "" for candidates in found]
