@@ -12,6 +12,7 @@ Device = Literal["cpu", "cuda"]
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "shipped"
+SHIPPED_SUGGESTER = SHIPPED.with_name("shipped_suggester")
 
 MANIFEST = "manifest.json"
 GRAPHS: dict[Device, tuple[str, str]] = {

@@ -56,7 +56,7 @@ def comment_site(script: Script, statement: Statement) -> Site | None:
     assert site is not None
     if site and is_continued(text, site) and not _ends_comment(comments, site - 1):
         return None
-    return Site(site + offset, text[line:start], _line_ending(script.text, site + offset))
+    return Site(site + offset, text[line:start], line_ending(script.text, site + offset))
 
 
 def _top_directive(text: str, comments: list[Span], start: int, at_file_start: bool) -> int:
@@ -74,7 +74,7 @@ def _ends_comment(comments: list[Span], offset: int) -> bool:
     return index > 0 and comments[index - 1][1] == offset
 
 
-def _line_ending(text: str, offset: int) -> str:
+def line_ending(text: str, offset: int) -> str:
     newline = text.find("\n", offset)
     after = newline + 1 if newline >= 0 else offset
     return "\r\n" if text.endswith("\r\n", 0, after) else "\n"

@@ -73,7 +73,7 @@ class Explainer:
         device: Literal["auto", "cpu", "cuda"] = "auto",
         threads: int = 0,
     ) -> None:
-        self.model, self.device, self._threads = model, device, threads
+        self.model, self.device, self.threads = model, device, threads
         self._runner: Runner | None = None
         self._loading = threading.Lock()
         self._outputs: OrderedDict[tuple[str, int], list[str]] = OrderedDict()
@@ -85,7 +85,7 @@ class Explainer:
                 # ONNX Runtime is slow to import, and many statements need no network.
                 from bash2com_model.runner import Runner
 
-                self._runner = Runner(self.model, self.device, self._threads)
+                self._runner = Runner(self.model, self.device, self.threads)
             return self._runner
 
     def explain(
@@ -125,9 +125,15 @@ class Explainer:
         problem = next((s.problem for s in statements if s.problem), None)
         reading = None if problem else read_code(code)
         reading = reading or _unread(problem or "This is not complete Bash.")
-        job = _Job(code, reading)
-        self._write([job], None)
-        return job.explanation()
+        return self.explain_readings([(code, reading)])[0]
+
+    def explain_readings(
+        self, readings: Iterable[tuple[str, Reading]], cancelled: CancelCheck = None
+    ) -> list[Explanation]:
+        """Explain pieces of code that have been read already."""
+        jobs = [_Job(code, reading) for code, reading in readings]
+        self._write(jobs, cancelled)
+        return [job.explanation() for job in jobs]
 
     def wordings(
         self, script: Script, statement: Statement, cancelled: CancelCheck = None

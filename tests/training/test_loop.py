@@ -13,7 +13,7 @@ from bash2com_training.batches import Example, encode_pairs, epoch_batches
 from bash2com_training.corpora import Pair
 from bash2com_training.errors import TrainingError
 from bash2com_training.optimiser import make_optimiser, rate_share
-from bash2com_training.recipe import Training
+from bash2com_training.recipe import Model, Recipe, Training
 from bash2com_training.splits import read_splits
 from tiny_model import PAIRS, train_tiny
 
@@ -117,7 +117,11 @@ def test_the_schedule_rises_and_falls():
 
 def test_pretrained_and_new_weights_have_their_own_rates(tiny_run):
     network = Checkpoint.load(tiny_run).network
-    optimiser = make_optimiser(network, Training(learning_rate=3, pretrained_learning_rate=1))
+    recipe = Recipe(
+        model=Model(vocabulary="compact"),
+        training=Training(learning_rate=3, pretrained_learning_rate=1),
+    )
+    optimiser = make_optimiser(network, recipe)
     rates = {
         weight: group["peak"] for group in optimiser.param_groups for weight in group["params"]
     }

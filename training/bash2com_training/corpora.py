@@ -5,6 +5,7 @@ Each function reads the folder `corpora`, or the pinned upstream when that is `N
 
 import csv
 import io
+import json
 import re
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -29,6 +30,14 @@ def nl2bash(corpora: Path | None) -> list[Pair]:
         for command, english in zip(
             files["all.cm"].splitlines(), files["all.nl"].splitlines(), strict=True
         )
+    ]
+
+
+def nlc2cmd(corpora: Path | None) -> list[Pair]:
+    """Return the NLC2CMD competition's training pairs, a cleaned NL2Bash (Agarwal et al. 2021)."""
+    (content,) = upstream.read(upstream.NLC2CMD, corpora).values()
+    return [
+        Pair(row["cmd"].strip(), row["invocation"].strip()) for row in json.loads(content).values()
     ]
 
 

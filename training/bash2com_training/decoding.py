@@ -11,6 +11,7 @@ from bash2com_model.layers import Attention, DecoderLayer, Packed
 from bash2com_model.network import BANNED_LOGIT, Network
 from bash2com_model.runner import Candidate
 from bash2com_model.search import Hypothesis, Indices, Scores, search
+from bash2com_training.batches import Batch, Example
 from bash2com_training.errors import TrainingError
 
 _ROWS = 320
@@ -115,3 +116,24 @@ def _attend(attention: Attention, states: Tensor, kept: Sequence[Tensor], mask: 
     queries = attention.split(attention.query(states)[:, None])
     output: Tensor = attention.output(attention.attend(queries, kept[0], kept[1], mask)[:, 0])
     return output
+
+
+@torch.no_grad()
+def log_probabilities(model: Checkpoint, examples: Sequence[Example]) -> list[float]:
+    """Return each target's total log-probability, given its source."""
+    network = model.network
+    order = sorted(range(len(examples)), key=lambda row: examples[row].source)
+    found: dict[int, float] = {}
+    with precision_of(model):
+        for first in range(0, len(order), _ROWS):
+            rows = order[first : first + _ROWS]
+            batch = Batch.of([examples[row] for row in rows], network)
+            # Many targets share a source, which is encoded once.
+            sources = list(dict.fromkeys(tuple(examples[row].source) for row in rows))
+            states = network.encode(Packed.of(sources, network.device))
+            memories = dict(zip(sources, states.split(list(map(len, sources))), strict=True))
+            memory = torch.cat([memories[tuple(examples[row].source)] for row in rows])
+            logits = network.logits(network.decode(batch.target, memory, batch.source)).float()
+            tokens = logits.log_softmax(-1).gather(1, batch.labels[:, None])
+            found.update(zip(rows, batch.target.pad(tokens).sum((1, 2)).tolist(), strict=True))
+    return [found[row] for row in range(len(examples))]

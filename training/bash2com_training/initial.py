@@ -56,11 +56,13 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
         start, end, _ = marks
         special = pieces.all_special_ids
     else:
-        source = vocabulary.source_tokenizer(
-            (pair.source for pair in pairs),
-            settings.min_count,
-            earlier.source_tokenizer if earlier else None,
-        )
+        texts, before = (pair.source for pair in pairs), earlier and earlier.source_tokenizer
+        if settings.vocabulary == "compact":
+            source = vocabulary.source_tokenizer(texts, settings.min_count, before)
+        elif pretrained.config.model_type == "bert":
+            source = vocabulary.piece_tokenizer(texts, backend, before)
+        else:
+            raise TrainingError('The vocabulary "pieces" needs a BERT encoder.')
         target = vocabulary.target_tokenizer(
             (pair.target for pair in pairs), earlier.target_tokenizer if earlier else None
         )
@@ -143,6 +145,9 @@ def _word_vectors(
     noise = _NOISE * table.std()
     vectors = list(table[marks])
     for token in vocabulary.tokens_of(tokenizer)[len(marks) :]:
+        if token.startswith("##") and (piece := pieces.token_to_id(token)) is not None:
+            vectors.append(table[piece])
+            continue
         encoding = pieces.encode(token.strip(), add_special_tokens=False)
         vector = table[encoding.ids or [unknown]].mean(0)
         exact = encoding.tokens == [token]

@@ -75,7 +75,7 @@ class Trainer:
         self.plain_steps = self.steps - round(share * self.steps)
 
         self.network = self.model.network.to(accelerator.device).train()
-        optimiser = make_optimiser(self.network, settings)
+        optimiser = make_optimiser(self.network, recipe)
         state, self.model.state = self.model.state, {}
         self.progress = Progress(**state.get("progress", {}))
         if state:

@@ -3,13 +3,14 @@
 import torch
 
 from bash2com_model.network import Network
-from bash2com_training.recipe import Training
+from bash2com_training.recipe import Recipe
 
 
-def make_optimiser(network: Network, settings: Training) -> torch.optim.AdamW:
+def make_optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
     """Group the weights by their `peak` learning rate, and by whether they decay."""
+    settings = recipe.training
     pretrained = set(network.encoder.parameters())
-    if network.architecture.shared_embeddings:
+    if recipe.model.vocabulary != "compact":
         pretrained.update(network.source_embeddings.parameters())
     groups = [
         {

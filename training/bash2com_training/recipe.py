@@ -11,7 +11,7 @@ from bash2com_training.errors import TrainingError
 
 @dataclass(frozen=True)
 class Data:
-    source: Literal["paper", "files", "product"] = "paper"
+    source: Literal["paper", "files", "product", "requests"] = "paper"
     folder: str = ""
     overlong: Literal["drop", "truncate"] = "drop"
     options: dict[str, Any] = field(default_factory=dict)
@@ -20,7 +20,7 @@ class Data:
 @dataclass(frozen=True)
 class Model:
     encoder: str = "microsoft/codebert-base"
-    vocabulary: Literal["encoder", "compact"] = "encoder"
+    vocabulary: Literal["encoder", "compact", "pieces"] = "encoder"
     min_count: int = 1
     masa: Literal["lstm", "gru", "bilstm", "off"] = "lstm"
     decoder_layers: int = 6

@@ -31,6 +31,10 @@ def gather_splits(recipe: Recipe, corpora: Path | None) -> Splits:
             from bash2com_training.pairs.build import build_splits
 
             return Splits(*build_splits(corpora, recipe.data.options, recipe.seed))
+        case "requests":
+            from bash2com_training.requests.build import request_splits
+
+            return Splits(*request_splits(corpora, recipe.data.options, recipe.seed))
 
 
 def read_splits(folder: Path) -> Splits:

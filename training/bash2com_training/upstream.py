@@ -33,6 +33,7 @@ class Upstream:
 _RAW = "https://raw.githubusercontent.com"
 _BASHEXPLAINER = f"{_RAW}/NTDXYG/BASHEXPLAINER/388322cc251cf031c376bb7616f8ba441fc88928"
 _NL2BASH = f"{_RAW}/TellinaTool/nl2bash/466c5fe873ab08c7cc0112ea1521cc6ad9c20992/data/bash"
+_MAGNUM = f"{_RAW}/magnumresearchgroup/Magnum-NLC2CMD/e63da427e7f3bbce6d8b16f176fe229f54b4c54f"
 _TLDR = "https://github.com/tldr-pages/tldr/archive/08e345f42639f67d99282813247ac670dc6e87cb"
 _SHEETS = "https://github.com/cheat/cheatsheets/archive/36bdb99dcfadde210503d8c2dcf94b34ee950e1d"
 
@@ -50,6 +51,11 @@ NL2BASH = Upstream(
     "nl2bash",
     {"all.cm": f"{_NL2BASH}/all.cm", "all.nl": f"{_NL2BASH}/all.nl"},
     "eb937979543b0146f7fa78f22181f6e09850734e7ae4d8671a19de714c70b0ae",
+)
+NLC2CMD = Upstream(
+    "nlc2cmd",
+    {"nl2bash-data.json": f"{_MAGNUM}/src/data/nl2bash-data.json"},
+    "3c19ad305c8036ae51185e83453b43ce60cc767abc5f11cba7102b1177e55b33",
 )
 TLDR = Upstream(
     "tldr",

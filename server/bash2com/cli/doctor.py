@@ -5,15 +5,17 @@ from importlib.metadata import PackageNotFoundError, version
 
 from bash2com.cli.terminal import complain
 from bash2com.explainer import Explainer
+from bash2com.suggesting.suggester import Suggester
 from bash2com.text import printable
 
 _RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
 _LIBRARIES = ("tokenizers", "tree-sitter", "tree-sitter-bash", "pygls")
 _TRIAL = "tar -xzf site.tar.gz -C /var/www"
+_REQUEST = "count the lines in notes.txt"
 
 
 def doctor(explainer: Explainer) -> int:
-    """Print what is installed, then load the model and use it once."""
+    """Print what is installed, then load the networks and use each once."""
     _row("bash2com", version("bash2com"))
     _row("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
     installed = {name: found for name in (*_RUNTIMES, *_LIBRARIES) if (found := _version(name))}
@@ -35,6 +37,12 @@ def doctor(explainer: Explainer) -> int:
     trial = explainer.explain_code(_TRIAL)
     _row("Trial", _TRIAL)
     _row("", f"{trial.summary.plain()} ({trial.source})")
+
+    suggester = Suggester(explainer)
+    bundle = suggester.load().bundle
+    _row("Suggestions", f"{bundle.path} ({bundle.manifest.encoder}, checksums match)")
+    _row("Trial", _REQUEST)
+    _row("", next((each.code for each in suggester.suggest(_REQUEST)), "no suggestion"))
     return 0
 
 

@@ -68,6 +68,15 @@ def _run(arguments: argparse.Namespace) -> int:
 
         return comment(explainer, arguments.files, arguments.output, arguments.width)
 
+    if arguments.command == "suggest":
+        from bash2com.cli.suggest import suggest
+        from bash2com.suggesting.suggester import Suggester
+
+        suggester = Suggester(explainer, arguments.suggest_model)
+        if arguments.suggest_model:
+            suggester.load()
+        return suggest(suggester, arguments.texts, as_json=arguments.json)
+
     from bash2com.cli.explain import explain_arguments, explain_file
 
     if arguments.file is not None:
@@ -78,7 +87,8 @@ def _run(arguments: argparse.Namespace) -> int:
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bash2com",
-        description="Say what a Bash command does. Nothing is run, and nothing leaves the machine.",
+        description="Say what a Bash command does, or suggest one. "
+        "Nothing is run, and nothing leaves the machine.",
         epilog="Exit status: 0 on success, 1 if any input failed, 2 for wrong usage.",
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
@@ -101,7 +111,6 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "code", nargs="*", metavar="CODE", help="a command, in quotes (default: standard input)"
     )
     explain.add_argument("--file", help="explain each statement of FILE; - is standard input")
-    explain.add_argument("--json", action="store_true", help="print one JSON object a line")
 
     comment = add_command(
         "comment", "add a comment above each statement", "bash2com comment --diff deploy.sh"
@@ -117,6 +126,21 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     comment.set_defaults(output="text")
 
+    suggest = add_command(
+        "suggest",
+        "suggest commands for a request in English",
+        "bash2com suggest 'count the lines in notes.txt'",
+    )
+    suggest.add_argument("texts", nargs="+", metavar="TEXT", help="a request, in quotes")
+    suggest.add_argument(
+        "--suggest-model",
+        type=Path,
+        metavar="DIR",
+        help="the bundle that proposes commands (default: the shipped one)",
+    )
+    for each in (explain, suggest):
+        each.add_argument("--json", action="store_true", help="print one JSON object a line")
+
     add_command("doctor", "show versions, the model and the device in use", "bash2com doctor")
 
     arguments, unknown = parser.parse_known_args(argv)
@@ -125,7 +149,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         chosen = commands.choices.get(arguments.command, parser)
         chosen.error(f"unrecognized arguments: {printable(' '.join(unknown))}{hint}")
     if arguments.command is None and not arguments.version:
-        parser.error("a command is required: explain, comment or doctor")
+        parser.error("a command is required: explain, comment, suggest or doctor")
     if arguments.command == "explain" and arguments.code and arguments.file is not None:
         explain.error("give either CODE or --file, not both")
     if arguments.command == "comment" and arguments.output != "text" and "-" in arguments.files:

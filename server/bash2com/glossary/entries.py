@@ -22,6 +22,7 @@ class Option:
     minor: bool = False
     risk: str | None = None
     dry_run: bool = False
+    value_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,4 +123,5 @@ def _option(key: str, facts: dict[str, Any]) -> Option:
     values = [word for word in rest if word[0].isupper() or word[0] == "["]
     spellings = (first, *(word for word in rest if word not in values))
     optional = any(value.startswith("[") for value in values)
-    return Option(spellings, values=len(values), optional=optional, **facts)
+    named = tuple(value.strip("[]") for value in values)
+    return Option(spellings, values=len(values), optional=optional, value_names=named, **facts)

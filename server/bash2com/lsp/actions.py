@@ -14,6 +14,7 @@ from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.progress import ProgressBars
 from bash2com.lsp.session import Session
+from bash2com.lsp.suggestions import Suggestions
 from bash2com.shell.script import Statement
 from bash2com_model.errors import Cancelled
 
@@ -37,6 +38,7 @@ class Actions:
     def __init__(self, session: Session) -> None:
         self.progress = ProgressBars(session)
         self._session = session
+        self._suggestions = Suggestions(session, KIND)
         resolved = session.capability("text_document.code_action.resolve_support.properties")
         self._can_resolve = "edit" in (resolved or ())
 
@@ -49,7 +51,12 @@ class Actions:
         # Editors ask whenever the cursor moves. Only a request by the user is worth inference.
         invoked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
         job = partial(self._actions, snapshot, start, end, invoked)
-        return await self._session.compute(snapshot, job) or []
+        comments = await self._session.compute(snapshot, job) or []
+        script = snapshot.script
+        # A selection of several lines asks for comments on its statements.
+        if script.line_of(start) != script.line_of(max(start, end - 1)):
+            return comments
+        return await self._suggestions.offer(snapshot, start, invoked) + comments
 
     async def resolve(self, action: types.CodeAction) -> types.CodeAction:
         match action.data:
@@ -60,7 +67,7 @@ class Actions:
         if snapshot and snapshot.version == version:
             edits = await self._comment(snapshot, start, end, None)
             if not snapshot.outdated:
-                action.edit = self._workspace_edit(snapshot, edits) if edits else None
+                action.edit = self._session.workspace_edit(snapshot, edits) if edits else None
                 return action
         raise JsonRpcContentModified("The document has changed. Ask for the action again.")
 
@@ -81,7 +88,7 @@ class Actions:
         elif edits:
             # One edit for all the comments is one undo step.
             edit = types.ApplyWorkspaceEditParams(
-                self._workspace_edit(snapshot, edits), _FILE_TITLE
+                self._session.workspace_edit(snapshot, edits), _FILE_TITLE
             )
             await self._session.protocol.send_request_async(types.WORKSPACE_APPLY_EDIT, edit)
 
@@ -102,13 +109,13 @@ class Actions:
         if targets and self._can_resolve:
             actions.append(_unresolved(_GENERATE_TITLE, snapshot, start, end))
         elif edits := self._edits(snapshot, targets, len(targets) > 1, explainer, cancelled):
-            edit = self._workspace_edit(snapshot, edits)
+            edit = self._session.workspace_edit(snapshot, edits)
             actions.append(types.CodeAction(_GENERATE_TITLE, KIND, edit=edit))
 
         if invoked and len(targets) == 1:
             for wording in explainer.wordings(script, targets[0].statement, cancelled)[1:]:
                 edits = [self._insertion(snapshot, targets[0].site, wording.plain())]
-                edit = self._workspace_edit(snapshot, edits)
+                edit = self._session.workspace_edit(snapshot, edits)
                 actions.append(types.CodeAction(f"Comment: {wording.plain()}", KIND, edit=edit))
 
         if targets or (invoked and any(_targets(snapshot, 0, len(script.text), cancelled))):
@@ -182,14 +189,6 @@ class Actions:
     def _insertion(self, snapshot: Snapshot, site: Site, sentence: str) -> types.TextEdit:
         text = comment_text(site, sentence, self._session.settings.comment_width)
         return types.TextEdit(snapshot.positions.range(site.offset, site.offset), text)
-
-    def _workspace_edit(
-        self, snapshot: Snapshot, edits: list[types.TextEdit]
-    ) -> types.WorkspaceEdit:
-        if self._session.capability("workspace.workspace_edit.document_changes"):
-            document = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
-            return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
-        return types.WorkspaceEdit(changes={snapshot.uri: edits})
 
 
 def _unresolved(title: str, snapshot: Snapshot, start: int, end: int) -> types.CodeAction:

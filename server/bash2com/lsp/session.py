@@ -83,6 +83,14 @@ class Session:
             return None
         return None if snapshot.outdated else result
 
+    def workspace_edit(
+        self, snapshot: Snapshot, edits: list[types.TextEdit]
+    ) -> types.WorkspaceEdit:
+        if self.capability("workspace.workspace_edit.document_changes"):
+            document = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
+            return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+        return types.WorkspaceEdit(changes={snapshot.uri: edits})
+
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Start a task and keep it alive, as the loop holds tasks only weakly."""
         task = asyncio.create_task(work)

@@ -1,0 +1,137 @@
+"""Compares a request with our own reading of a command."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bash2com.reading.clause import Reading
+from bash2com.suggesting.steps import Step
+from bash2com.suggesting.words import mentions, table, word_list
+from bash2com.text import Code
+from bash2com.wording import phrase
+
+_QUANTITY = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ([a-z]+)")
+_MORE = r"older|more than|over|larger|bigger|greater|above|exceed\w*|at least|longer|before"
+_LESS = r"less|smaller|under|below|within|last|past|newer|younger|fewer|at most|since|up to"
+_DIRECTION = re.compile(rf"\b(?:(?P<more>{_MORE})|{_LESS})( (than|the|of|last|past))* $")
+_NEGATED = re.compile(
+    r"(\bnot|n't|\bno|never|nobody|\bun(touched|modified|changed|used))( (?!and\b)[a-z]+){0,5} $"
+)
+# A megabyte may be 1,000 or 1,024 kilobytes.
+_TOLERANCE = 0.08
+# What an operand says, which the reading only quotes.
+_OPERAND_IDEAS = {
+    "~": "home",
+    "/": "everywhere",
+    ".": "current directory",
+    ".*": "hidden",
+    "*": "current directory",
+}
+
+
+class _Quantity(NamedTuple):
+    dimension: str
+    amount: float
+    direction: int  # 1 for "more than", -1 for "less than", 0 if the words do not say.
+
+
+@dataclass(frozen=True)
+class Match:
+    contradicts: bool
+    uncovered: tuple[str, ...]  # The request's words that nothing in the reading answers to.
+    coverage: float  # The share of its words that something does.
+    missed: int  # Claims that only the request makes.
+    added: int  # Claims that only the reading makes.
+
+
+def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
+    """`asked` is the request's prose."""
+    pieces = phrase(reading.wording).pieces
+    said = "".join("§" if isinstance(piece, Code) else piece for piece in pieces).lower()
+    said += "".join(f", {idea}" for idea in _operand_ideas(steps))
+    background = f"{said}, {', '.join(_glossary_words(steps))}".lower()
+
+    patterns = (*table("ideas").values(), *table("claims").values())
+    shared = [pattern for pattern in patterns if mentions(pattern, background)]
+    rest = re.sub(rf"\b(?:{'|'.join(shared) or '$^'})[\w'-]*", " ", asked)
+    stems = {_stem(word) for word in re.findall(r"[a-z0-9]+", background)}
+    uncovered = tuple(word for word in _content(rest) if _stem(word) not in stems)
+    claims = table("claims").values()
+    return Match(
+        contradicts=_is_opposite(asked, said) or _differs_in_amount(asked, said),
+        uncovered=uncovered,
+        coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
+        missed=sum(mentions(c, asked) and not mentions(c, background) for c in claims),
+        added=sum(mentions(c, said) and not mentions(c, asked) for c in claims),
+    )
+
+
+def _operand_ideas(steps: Sequence[Step]) -> Iterator[str]:
+    for argument in (argument for step in steps for argument in step.arguments):
+        text = argument.value.text
+        if "*" in text:
+            yield "matching"
+        if text in _OPERAND_IDEAS and (argument.kind == "path" or argument.option == "-name"):
+            yield _OPERAND_IDEAS[text]
+
+
+def _glossary_words(steps: Sequence[Step]) -> Iterator[str]:
+    for step in steps:
+        yield step.name
+        if step.call:
+            yield step.call.entry.purpose
+            yield from (given.option.means for given in step.call.given if given.option)
+
+
+def _content(prose: str) -> list[str]:
+    idle = word_list("function") | word_list("filler")
+    return [word for word in re.findall(r"[a-z][a-z0-9']+", prose) if word not in idle]
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(ies|ing|ed|es|ly|[esy])$", "", word)[:6]
+
+
+def _is_opposite(asked: str, said: str) -> bool:
+    def only(prose: str, side: str, other: str) -> bool:
+        return mentions(side, prose) and not mentions(other, prose)
+
+    return any(
+        only(asked, one, other) and only(said, other, one)
+        for sides in table("opposites").values()
+        for one, other in (sides, sides[::-1])
+    )
+
+
+def _differs_in_amount(asked: str, said: str) -> bool:
+    """Whether the reading has an age or a size, but not the one that the request gives."""
+    stated = list(_quantities(said))
+    for wanted in _quantities(asked):
+        rivals = [quantity for quantity in stated if quantity.dimension == wanted.dimension]
+        if rivals and not any(
+            abs(rival.amount - wanted.amount) <= _TOLERANCE * wanted.amount
+            and wanted.direction in (0, rival.direction)
+            for rival in rivals
+        ):
+            return True
+    return False
+
+
+def _quantities(prose: str) -> Iterator[_Quantity]:
+    prose = re.sub(r"\b(last|past) (?=day|minute)", r"\1 1 ", prose).replace(
+        " 512-byte block", " block"
+    )
+    for found in _QUANTITY.finditer(prose):
+        before = prose[: found.start()]
+        bound = _DIRECTION.search(before)
+        direction = 0 if bound is None else 1 if bound["more"] else -1
+        lead = before[: bound.start()] if bound else before
+        # In "not changed in more than 7 days", the negation has been allowed for.
+        if _NEGATED.search(lead) and not (direction == 1 and lead.endswith((" in ", " for "))):
+            # "Not changed in 7 days" has no word for its direction but the negation.
+            direction = -direction or 1
+        for dimension in ("seconds", "bytes"):
+            units = table(dimension) | ({"block": 512} if dimension == "bytes" else {})
+            if unit := units.get(found[2]) or units.get(found[2].removesuffix("s")):
+                yield _Quantity(dimension, float(found[1]) * unit, direction)

@@ -1,0 +1,106 @@
+"""Whether a command could run as it stands, and has no operand that the network made up."""
+
+import re
+from collections.abc import Sequence
+
+from bash2com.glossary.entries import Option
+from bash2com.suggesting.operands import PLACEHOLDER
+from bash2com.suggesting.request import Request
+from bash2com.suggesting.steps import Argument, Step
+from bash2com.suggesting.words import extension, table, word_list
+
+_NOT_ON_LINUX = re.compile(r"\((older )?(BSD|macOS|BusyBox)\)")
+# What a value of this name must look like, unless the shell expands it.
+_SHAPES = {
+    "days": r"[+-]?\d+",
+    "minutes": r"[+-]?\d+",
+    "levels": r"\d+",
+    "count": r"[+-]?\d+[A-Za-z]{0,3}",
+}
+_FIND_SHAPES = {
+    "-size": r"[+-]?\d+[bcwkMG]?",
+    "-type": r"[bcdflps](,[bcdflps])*",
+    "-perm": r"[-/]?([0-7]{1,4}|[ugoa]*[-+=][rwxXst]*(,[ugoa]*[-+=][rwxXst]*)*)",
+    "-name": r"[^/]+",
+    "-iname": r"[^/]+",
+}
+_MODE = r"[0-7]{3,4}|[ugoa]*([-+=][rwxXstugo]*)+(,[ugoa]*([-+=][rwxXstugo]*)+)*"
+_REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
+# The ways in which a program for sed or awk can write files or run commands.
+_HIDDEN_EFFECT = {
+    "sed": re.compile(r"(^|[;{/|$\d]g?)\s*([wW]\s|e(\s|;|$))"),
+    "awk": re.compile(r"system\s*\(|\|\s*(getline|\")|printf?\b[^;{}]*>"),
+}
+
+
+def uses_real_options(step: Step) -> bool:
+    """Whether the glossary knows the program and all its options, and Linux has those."""
+    if step.call is None:
+        return not step.words
+    # An option that another name for a program implies, as `zgrep` does, is not written.
+    options = [g.option for g in step.call.given if g.option and g.at.start < g.at.end]
+    return step.call.certain and not any(map(_is_foreign, options))
+
+
+def _is_foreign(option: Option) -> bool:
+    return bool(_NOT_ON_LINUX.search(option.means)) and "GNU" not in option.means
+
+
+def is_sound(steps: Sequence[Step], request: Request) -> bool:
+    named = {literal.text for literal in request.slots.values() if literal.kind in ("file", "path")}
+    for step in steps:
+        # The user may name a script of their own, or leave the command open.
+        program = step.words[0].text if step.words and not step.call else ""
+        theirs = named & {program, program.removeprefix("./")} or PLACEHOLDER.fullmatch(program)
+        if not (theirs or uses_real_options(step)) or _repeats_an_option(step):
+            return False
+        if not all(
+            _is_well_formed(step, a) and not is_invented(a, request) for a in step.arguments
+        ):
+            return False
+    return True
+
+
+def _repeats_an_option(step: Step) -> bool:
+    if step.call is None or step.name in _REPEATS_MEAN_MORE:
+        return False
+    given = [
+        (given.option, *(value.text for value in given.values))
+        for given in step.call.given
+        if step.name != "find" or (given.values and given.spelling != "-type")
+    ]
+    return len(set(given)) < len(given)
+
+
+def _is_well_formed(step: Step, argument: Argument) -> bool:
+    text = argument.value.text
+    if argument.kind == "code" and step.name in _HIDDEN_EFFECT:
+        balanced = step.name != "awk" or all(
+            text.count(a) == text.count(b) for a, b in ("{}", "()")
+        )
+        return balanced and not _HIDDEN_EFFECT[step.name].search(PLACEHOLDER.sub("", text))
+    shape = _FIND_SHAPES.get(argument.option) if step.name == "find" else None
+    shape = _MODE if (step.name, argument.name) == ("chmod", "mode") else shape
+    shape = shape or _SHAPES.get(argument.name)
+    return not shape or not argument.value.literal or bool(re.fullmatch(shape, text))
+
+
+def is_invented(argument: Argument, request: Request) -> bool:
+    """Whether it names a file, a pattern or an amount that the request gives no ground for."""
+    asked = request.text.lower()
+    text = PLACEHOLDER.sub("", argument.value.text)
+    if any(segment.kind.startswith(("command", "process")) for segment in argument.value.segments):
+        return False
+    if argument.name in ("days", "minutes") or argument.option == "-size":
+        has_number = any(literal.kind == "number" for literal in request.slots.values())
+        return not has_number and text.strip("+-") not in ("", "0", "1") and argument.value.literal
+    if argument.kind not in ("path", "regex") and not argument.name.startswith(("pattern", "glob")):
+        return False
+    endings = {extension(word) for word in re.findall(r"\w+", asked)}
+    for family, members in table("families").items():
+        endings.update(members.split() if re.search(rf"\b({family})", asked) else ())
+    words = re.findall(r"(?<!\\)[A-Za-z][A-Za-z0-9]+", re.sub(r"\[.*?\]+|\\\w", " ", text))
+    fixed = word_list("fixed") if "*." not in text else frozenset()
+    return any(
+        w not in asked and w not in endings and w not in fixed for w in map(str.lower, words)
+    )

@@ -1,0 +1,63 @@
+"""Decides whether a command may be offered for a request, and how well it answers it."""
+
+from dataclasses import dataclass
+
+from bash2com.glossary import entries
+from bash2com.reading.clause import Reading
+from bash2com.reading.reader import read_code
+from bash2com.suggesting.effects import IRREVERSIBLE, deed_of, is_inert_until_filled, was_asked_for
+from bash2com.suggesting.match import Match, compare
+from bash2com.suggesting.operands import Filled
+from bash2com.suggesting.request import Literal, Request
+from bash2com.suggesting.soundness import is_sound
+from bash2com.suggesting.steps import steps_of
+
+
+class Rejected(Exception):
+    """The command must not be offered. The message says why."""
+
+
+@dataclass(frozen=True)
+class Vetted:
+    code: str
+    reading: Reading
+    match: Match
+    unused_numbers: int
+
+
+def vet(filled: Filled, request: Request) -> Vetted:
+    code = filled.code
+    steps = steps_of(code)
+    if steps is None or not code.isprintable() or not is_sound(steps, request):
+        raise Rejected("It is not valid, or it has an unknown option or a made-up operand.")
+    unused = [literal for slot, literal in request.slots.items() if slot not in filled.used]
+    left_out = [literal for literal in unused if literal.certain and not _is_implied(literal, code)]
+    if any(literal.kind not in ("number", "symbol", "text") for literal in left_out):
+        raise Rejected("It leaves out a name that the request gives.")
+    asked = request.prose(filled.used)
+    deeds = [deed_of(step) for step in steps]
+    if not was_asked_for(deeds, request, asked):
+        raise Rejected("It changes something that the request does not ask to change.")
+    if not is_inert_until_filled(deeds):
+        raise Rejected("A part of it would run before its placeholders are filled in.")
+    reading = read_code(code)
+    assert reading is not None
+    match = compare(asked, reading, steps)
+    if match.contradicts:
+        raise Rejected("Its reading contradicts the request.")
+    effects = {effect for deed in deeds for effect in deed.effects}
+    # A word that nothing accounts for may be the one that limits what is to be changed.
+    if (effects & IRREVERSIBLE and left_out) or (_deletes_in_bulk(effects, code) and match.uncovered):
+        raise Rejected("It cannot be undone, and does not account for all of the request.")
+    return Vetted(code, reading, match, len(left_out))
+
+
+def _deletes_in_bulk(effects: set[str], code: str) -> bool:
+    return "delete" in effects and (code.startswith("find") or "*" in code or "|" in code)
+
+
+def _is_implied(literal: Literal, code: str) -> bool:
+    """Whether a command needs no slot for it: it names a program, or stands in the command anyway."""
+    text = literal.text
+    one_day = (text, literal.after) == ("24", "hours")
+    return one_day or text.strip("*./") in code or entries.lookup(text) is not None

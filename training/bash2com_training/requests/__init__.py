@@ -1,0 +1,1 @@
+"""Pairs for the network that turns a request into a command."""

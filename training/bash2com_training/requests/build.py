@@ -1,0 +1,113 @@
+"""Mixes written, generated and borrowed pairs into the splits of the suggesting network."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bash2com.suggesting.request import NUMBERLESS, read_request
+from bash2com.suggesting.template import CORPUS, HOUSE, NOTHING
+from bash2com.suggesting.words import extension, plain_words, table
+from bash2com_training.corpora import Pair
+from bash2com_training.requests import sources
+from bash2com_training.requests.searches import search_pair
+from bash2com_training.requests.targets import constants_in, target_for, with_blanks
+
+_OPENINGS = (
+    "please",
+    "how do i",
+    "how to",
+    "i want to",
+    "i need to",
+    "can you",
+    "now",
+    "command to",
+)
+_MAX_SOURCE, _MAX_TARGET = 48, 40
+
+
+@dataclass(frozen=True)
+class Mix:
+    searches: int = 7000
+    # How many times each pair is used. All but the first are varied.
+    written_copies: int = 3
+    nlc2cmd_copies: int = 2
+    min_count: int = 2  # For a token of the output, in different commands.
+
+
+def request_splits(
+    corpora: Path | None, options: dict[str, Any], seed: int
+) -> tuple[list[Pair], list[Pair]]:
+    mix, chance = Mix(**options), random.Random(seed)
+    held_out = sources.HeldOut(corpora)
+    written = list(_masked(held_out.without(sources.written()), HOUSE, None))
+    searches = held_out.without([search_pair(chance) for _ in range(mix.searches)])
+    constants = {word for pair in written for word in constants_in(pair.target)}
+    borrowed = {
+        name: list(_masked(pairs, CORPUS if name == "nlc2cmd" else HOUSE, constants))
+        for name, pairs in sources.borrowed(corpora, held_out).items()
+    }
+    refused = held_out.without([Pair(NOTHING, text) for text in sources.no_command()])
+    nothing = [Pair(f"{HOUSE} {read_request(text).source}", NOTHING) for _, text in refused]
+
+    words = {word for pair in borrowed["tldr"] for word in re.findall(r" ([a-z]+) §", pair.source)}
+    vary = _Variation(sorted(words - plain_words()), chance)
+    train = [
+        *vary.copies(written, mix.written_copies),
+        *vary.copies(borrowed.pop("nlc2cmd"), mix.nlc2cmd_copies),
+        *vary.copies(nothing, 2),
+        *map(vary.varied, _masked(searches, HOUSE, None)),
+        *(pair for pairs in borrowed.values() for pair in pairs),
+    ]
+    counts = Counter(token for target in {p.target for p in train} for token in set(target.split()))
+    ours = {token for pair in written for token in pair.target.split()} | {NOTHING}
+    known = ours | {token for token, times in counts.items() if times >= mix.min_count}
+    everyday = [
+        Pair(with_blanks(c.commands[0]), c.text) for c in sources.everyday("valid") if c.commands
+    ]
+    valid = [*_masked(everyday, HOUSE, None), *_masked(held_out.split.valid, CORPUS, constants)]
+    chance.shuffle(train)
+    return _spellable(train, known), _spellable(valid, known)
+
+
+def _masked(pairs: Iterable[Pair], style: str, constants: Set[str] | None) -> Iterator[Pair]:
+    for command, text in pairs:
+        request = read_request(text)
+        if target := target_for(command, request, constants):
+            source = f"{style} {request.source}"
+            if len(source.split()) <= _MAX_SOURCE and len(target.split()) <= _MAX_TARGET:
+                yield Pair(source, target)
+
+
+def _spellable(pairs: Iterable[Pair], known: set[str]) -> list[Pair]:
+    return [pair for pair in pairs if known.issuperset(pair.target.split())]
+
+
+@dataclass
+class _Variation:
+    """Changes a request in ways that leave its command as it is."""
+
+    words: Sequence[str]
+    chance: random.Random
+
+    def copies(self, pairs: Sequence[Pair], times: int) -> list[Pair]:
+        return [*pairs, *(self.varied(pair) for pair in pairs for _ in range(times - 1))]
+
+    def varied(self, pair: Pair) -> Pair:
+        chance, target = self.chance, pair.target.split()
+        style, *tokens = pair.source.split()
+        for index, (word, slot) in enumerate(zip(tokens, tokens[1:], strict=False)):
+            copied = slot.startswith("§") and slot in target and tokens.count(slot) == 1
+            telling = word in table("numbers") or word in NUMBERLESS or extension(word)
+            renamable = word in ("<path>", "<name>", "<text>") or (word.isalpha() and not telling)
+            # Any word can be an operand, so the network must go by where it stands.
+            if copied and renamable and chance.random() < 0.25:
+                tokens[index] = chance.choice(self.words)
+        if chance.random() < 0.3:
+            tokens = [token for token in tokens if token != "the"]
+        if chance.random() < 0.08 and not tokens[0].endswith(("s", "how", "what", "which")):
+            tokens.insert(0, chance.choice(_OPENINGS))
+        return Pair(" ".join([style, *tokens]), pair.target)
