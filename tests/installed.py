@@ -6,6 +6,7 @@ from pathlib import Path
 
 import bash2com
 from bash2com.explainer import Explainer
+from bash2com.suggesting.suggester import Suggester
 from lsp_client import Client
 
 CODE = 'rm -rf "$build"'
@@ -15,6 +16,9 @@ assert importlib.util.find_spec("torch") is None
 
 explanation = Explainer().explain_code(CODE)
 assert explanation.source == "model"
+
+first, *_ = Suggester(Explainer()).suggest("count the lines in notes.txt")
+assert first.code == "wc -l notes.txt"
 
 with Client() as client:
     client.initialize()

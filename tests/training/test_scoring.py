@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from bash2com_training import scoring
+from bash2com_training import bootstrap, scoring
 from bash2com_training.__main__ import main
 from bash2com_training.baselines import bm25, nngen
 from bash2com_training.bleu import bleu, bleu_counts
@@ -80,10 +80,29 @@ def test_paired_bootstrap(corpora, tmp_path):
     right, flawed = tmp_path / "right", tmp_path / "flawed"
     scoring.write_comments(right, [pair.target for pair in PAIRS])
     scoring.write_comments(flawed, ["wrong", *(pair.target for pair in PAIRS[1:])])
-    assert set(scoring.compare(flawed, flawed, corpora).values()) == {(0, 0, 0)}
+    assert set(bootstrap.compare(flawed, flawed, corpora).values()) == {(0, 0, 0)}
     # One row in seven is lost; a resample holds it from none to three times.
-    difference = scoring.compare(right, flawed, corpora)["ROUGE-L"]
+    difference = bootstrap.compare(right, flawed, corpora)["ROUGE-L"]
     assert difference == pytest.approx((100 / 7, 0, 300 / 7))
     scoring.write_comments(flawed, ["one line"])
     with pytest.raises(TrainingError, match="has 1 lines, but the test split has 7"):
-        scoring.compare(right, flawed, corpora)
+        bootstrap.compare(right, flawed, corpora)
+
+
+def test_the_bootstrap_starts_from_the_scorers_own_figures(corpora, tmp_path):
+    skip_without_scorers(meteor=True)
+    comments = [PAIRS[0].target, "create directory §1 and more", "copy §2 to §1", "files", ""]
+    scoring.write_comments(tmp_path, [*comments, *(pair.target for pair in PAIRS[5:])])
+    scores = scoring.score(tmp_path, corpora)
+    for rows in ("all", "seen"):
+        for name, samples in bootstrap.resampled(tmp_path, corpora, rows).items():
+            assert samples[0] == pytest.approx(scores[rows][name], abs=0.006)
+
+
+@pytest.mark.parametrize("way", ["--consensus", "--average"])
+def test_several_networks_predict_together(tiny_run, corpora, tmp_path, way):
+    skip_without_scorers(meteor=False)
+    command = ["predict", tiny_run, tiny_run, way, "--beam", 2, "--corpora", corpora]
+    assert main(list(map(str, [*command, "--results", tmp_path]))) == 0
+    assert scoring.read_comments(tmp_path, 7)[:5] == [pair.target for pair in PAIRS[:5]]
+    assert len(json.loads((tmp_path / "recipe.json").read_text())["members"]) == 2

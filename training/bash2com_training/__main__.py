@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bash2com_model.errors import ModelError
-from bash2com_training import scoring
+from bash2com_training import bootstrap, scoring
 from bash2com_training.baselines import BASELINES
 from bash2com_training.errors import TrainingError
 from bash2com_training.recipe import read_recipe
+from bash2com_training.report import report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,9 +36,13 @@ def _train(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from bash2com_training.predict import predict
+    from bash2com_training.predict import Decoding, predict
 
-    predict(arguments.checkpoint, arguments.results, arguments.corpora, arguments.beam)
+    if arguments.consensus or arguments.results is None:
+        scoring.require_scorers(meteor=False)
+    decoding = Decoding(arguments.beam, arguments.average, arguments.consensus)
+    if scores := predict(arguments.checkpoints, arguments.results, arguments.corpora, decoding):
+        print("validation", "  ".join(f"{name} {value}" for name, value in scores.items()))
 
 
 def _reproduce(arguments: argparse.Namespace) -> None:
@@ -47,7 +52,7 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     _train(arguments)
     # Under a launcher every process trains, and the first one goes on alone.
     if os.environ.get("RANK", "0") == "0":
-        arguments.checkpoint = arguments.out
+        arguments.checkpoints, arguments.average = [arguments.out], False
         _predict(arguments)
         _score(arguments)
 
@@ -62,9 +67,14 @@ def _score(arguments: argparse.Namespace) -> None:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
-    differences = scoring.compare(arguments.first, arguments.second, arguments.corpora)
+    first, second = arguments.first, arguments.second
+    differences = bootstrap.compare(first, second, arguments.corpora, arguments.rows)
     for name, (difference, low, high) in differences.items():
         print(f"{name}: {difference:+.2f}, 95% interval {low:+.2f} to {high:+.2f}")
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    print(*report(arguments.results, arguments.corpora, arguments.plot), sep="\n")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -83,10 +93,11 @@ def _parser() -> argparse.ArgumentParser:
 
     train = command("train", _train, "train a recipe, or resume its run")
     reproduce = command("reproduce", _reproduce, "train, predict and score on the paper's split")
-    predict = command("predict", _predict, "write a checkpoint's comments for the test split")
+    predict = command("predict", _predict, "write the comments of one or several networks")
     baseline = command("baseline", _baseline, "write a baseline's comments for the test split")
     score = command("score", _score, "score a folder of results")
     compare = command("compare", _compare, "paired bootstrap of one system minus another")
+    tables = command("report", _report, "print the tables of all results, and plot the ablations")
     for each in (train, reproduce):
         each.add_argument("recipe", type=Path)
         each.add_argument("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
@@ -98,13 +109,28 @@ def _parser() -> argparse.ArgumentParser:
             metavar="KEY=VALUE",
             help="change a setting, as in training.steps=100",
         )
-    predict.add_argument("checkpoint", type=Path, help="a checkpoint, or a run's folder")
+    predict.add_argument(
+        "checkpoints",
+        type=Path,
+        nargs="+",
+        help="checkpoints or run folders; several are an ensemble",
+    )
+    predict.add_argument("--average", action="store_true", help="average their weights instead")
+    predict.add_argument(
+        "--results", type=Path, metavar="DIR", help="without it, only score the validation split"
+    )
     baseline.add_argument("name", choices=BASELINES)
-    for each in (reproduce, predict, baseline):
+    for each in (reproduce, baseline):
         each.add_argument("--results", type=Path, required=True, metavar="DIR")
     for each in (reproduce, predict):
         each.add_argument("--beam", type=int, choices=range(1, 101), default=10, metavar="N")
-    score.add_argument("results", type=Path)
+        each.add_argument(
+            "--consensus", action="store_true", help="choose among beams and retrieved comments"
+        )
+    for each in (score, tables):
+        each.add_argument("results", type=Path)
+    tables.add_argument("--plot", type=Path, required=True, metavar="FILE")
+    compare.add_argument("--rows", choices=["all", "seen", "unseen"], default="all")
     compare.add_argument("first", type=Path)
     compare.add_argument("second", type=Path)
     return parser

@@ -13,6 +13,7 @@ from bash2com_training.errors import TrainingError
 class Data:
     source: Literal["paper", "files", "product", "requests"] = "paper"
     folder: str = ""
+    neighbours: int = 0
     overlong: Literal["drop", "truncate"] = "drop"
     options: dict[str, Any] = field(default_factory=dict)
 

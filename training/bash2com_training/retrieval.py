@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bash2com_training.bleu import ngrams
+from bash2com_training.corpora import Pair
 
 Gram = tuple[str, ...]
 
@@ -50,3 +51,21 @@ class Index:
         raw = {g: (1 + math.log(n)) * self._rarity.get(g, unseen) for g, n in grams.items()}
         norm = math.hypot(*raw.values()) or 1
         return {gram: weight / norm for gram, weight in raw.items()}
+
+
+def with_neighbours(pairs: Sequence[Pair], train: Sequence[Pair], count: int) -> list[Pair]:
+    """Put the comments of the nearest training commands after each command.
+
+    If `pairs` is the training split itself, a row is not its own neighbour.
+    """
+    if not count:
+        return list(pairs)
+    index = Index([pair.source for pair in train])
+    joined = []
+    for row, pair in enumerate(pairs):
+        nearest = [
+            at for at, _ in index.nearest(pair.source, count + 1) if pairs is not train or at != row
+        ]
+        comments = [f"<comment> {train[at].target}" for at in nearest[:count]]
+        joined.append(Pair(" ".join([pair.source, *comments]), pair.target))
+    return joined

@@ -4,26 +4,16 @@ import importlib.util
 import json
 import shutil
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from bash2com_training.bleu import ORDER, bleu, bleu_counts
+from bash2com_training.bleu import ORDER
 from bash2com_training.corpora import paper_split
 from bash2com_training.errors import TrainingError
 
 COMMENTS = "comments.txt"
 SCORES = "scores.json"
-_RESAMPLES = 1000
-
-
-class Difference(NamedTuple):
-    """One system's score minus another's, and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 def write_comments(results: Path, comments: Sequence[str]) -> None:
@@ -36,29 +26,51 @@ def write_comments(results: Path, comments: Sequence[str]) -> None:
 def require_scorers(meteor: bool = True) -> None:
     if importlib.util.find_spec("pycocoevalcap") is None:
         raise TrainingError("Scoring needs pycocoevalcap. Install the `score` extra.")
-    if meteor and shutil.which("java") is None:
+    if meteor and not has_java():
         raise TrainingError("METEOR needs Java, and there is no java on the PATH.")
 
 
+def has_java() -> bool:
+    return shutil.which("java") is not None
+
+
+@cache
+def meteor() -> Any:
+    """The scorer is a Java process that takes seconds to start, so there is only one."""
+    from pycocoevalcap.meteor.meteor import Meteor
+
+    return Meteor()
+
+
+def rouge_l(comment: str, reference: str) -> float:
+    from pycocoevalcap.rouge.rouge import Rouge
+
+    return 100 * float(Rouge().calc_score([comment], [reference]))
+
+
+def subsets(corpora: Path | None) -> dict[str, list[int]]:
+    """The test rows, and apart those whose command is seen in training and those not."""
+    trained = {pair.source for pair in paper_split(corpora, "train")}
+    seen = [pair.source in trained for pair in paper_split(corpora, "test")]
+    return {
+        "all": list(range(len(seen))),
+        "seen": [row for row, known in enumerate(seen) if known],
+        "unseen": [row for row, known in enumerate(seen) if not known],
+    }
+
+
 def score(results: Path, corpora: Path | None) -> dict[str, dict[str, float]]:
-    """Score all rows, and apart those whose command is seen in training or not. Save the scores."""
+    """Score each subset of the test rows, and save the scores."""
     require_scorers()
     from pycocoevalcap.bleu.bleu import Bleu
     from pycocoevalcap.cider.cider import Cider
-    from pycocoevalcap.meteor.meteor import Meteor
     from pycocoevalcap.rouge.rouge import Rouge
 
     test = paper_split(corpora, "test")
-    comments = _read_comments(results, len(test))
-    trained = {pair.source for pair in paper_split(corpora, "train")}
-    subsets = {
-        "all": list(range(len(test))),
-        "seen": [row for row, pair in enumerate(test) if pair.source in trained],
-        "unseen": [row for row, pair in enumerate(test) if pair.source not in trained],
-    }
-    scorers = {"METEOR": Meteor(), "ROUGE-L": Rouge(), "CIDEr": Cider()}
+    comments = read_comments(results, len(test))
+    scorers = {"METEOR": meteor(), "ROUGE-L": Rouge(), "CIDEr": Cider()}
     table = {}
-    for subset, rows in subsets.items():
+    for subset, rows in subsets(corpora).items():
         if not rows:
             continue
         wanted = {row: [test[row].target] for row in rows}
@@ -74,30 +86,7 @@ def score(results: Path, corpora: Path | None) -> dict[str, dict[str, float]]:
     return table
 
 
-def compare(first: Path, second: Path, corpora: Path | None) -> dict[str, Difference]:
-    """Bootstrap the difference in BLEU-4 and ROUGE-L, drawing the same rows for both systems."""
-    require_scorers(meteor=False)
-    from pycocoevalcap.rouge.rouge import Rouge
-
-    references = [pair.target for pair in paper_split(corpora, "test")]
-    size, rouge = len(references), Rouge()
-    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
-    # How often each row is drawn. The first sample is the test split itself.
-    samples = np.vstack([np.ones(size), draws])
-    systems = []
-    for results in (first, second):
-        rows = list(zip(_read_comments(results, size), references, strict=True))
-        counts = np.array([bleu_counts(comment, reference) for comment, reference in rows])
-        rouges = np.array([rouge.calc_score([comment], [reference]) for comment, reference in rows])
-        bleus = [bleu(sums) for sums in samples @ counts]
-        systems.append(np.array([bleus, 100 * samples @ rouges / size]))
-    return {
-        name: Difference(float(gaps[0]), *np.percentile(gaps[1:], [2.5, 97.5]).tolist())
-        for name, gaps in zip(("BLEU-4", "ROUGE-L"), systems[0] - systems[1], strict=True)
-    }
-
-
-def _read_comments(results: Path, rows: int) -> list[str]:
+def read_comments(results: Path, rows: int) -> list[str]:
     path = results / COMMENTS
     try:
         comments = path.read_text(encoding="utf-8-sig").removesuffix("\n").split("\n")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bash2com_training.corpora import Pair, paper_split
 from bash2com_training.errors import TrainingError
 from bash2com_training.recipe import Recipe
+from bash2com_training.retrieval import with_neighbours
 
 
 class Splits(NamedTuple):
@@ -23,7 +24,9 @@ def gather_splits(recipe: Recipe, corpora: Path | None) -> Splits:
     """Read or build the pairs."""
     match recipe.data.source:
         case "paper":
-            return Splits(paper_split(corpora, "train"), paper_split(corpora, "valid"))
+            train, valid = paper_split(corpora, "train"), paper_split(corpora, "valid")
+            count = recipe.data.neighbours
+            return Splits(*(with_neighbours(pairs, train, count) for pairs in (train, valid)))
         case "files":
             return read_splits(Path(recipe.data.folder))
         case "product":

@@ -12,6 +12,8 @@ from bash2com.text import printable
 
 def suggest(suggester: Suggester, texts: Sequence[str], *, as_json: bool) -> int:
     """One answer for each request."""
+    if not any(" " in text for text in texts) and all(texts):
+        texts = [" ".join(texts)]  # One request without quotes.
     status = 0
     for number, text in enumerate(texts, 1):
         found: list[Suggestion] | None
@@ -26,8 +28,6 @@ def suggest(suggester: Suggester, texts: Sequence[str], *, as_json: bool) -> int
             if len(texts) > 1:
                 print("\n" * (number > 1) + f"# {printable(text)}")
             _show(found)
-    if len(texts) > 1 and not as_json and all(len(text.split()) == 1 for text in texts):
-        complain("Each argument is one request, so put a request of several words in quotes.")
     return status
 
 

@@ -50,19 +50,31 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
     pieces = phrase(reading.wording).pieces
     said = "".join("§" if isinstance(piece, Code) else piece for piece in pieces).lower()
     said += "".join(f", {idea}" for idea in _operand_ideas(steps))
-    background = f"{said}, {', '.join(_glossary_words(steps))}".lower()
+    calls = [step.call for step in steps if step.call]
+    names = [f"{call.entry.name}: {call.entry.purpose}" for call in calls]
+    options = [given.option.means for call in calls for given in call.given if given.option]
+    # An option's description tells of more than this use of it, so it backs no claim.
+    stated = ", ".join([said, *names, *(() if reading.known else options)]).lower()
+    background = ", ".join([stated, *options]).lower()
 
     patterns = (*table("ideas").values(), *table("claims").values())
-    shared = [pattern for pattern in patterns if mentions(pattern, background)]
+    families = table("families").items()
+    operands = {
+        word for step in steps for word in re.findall(r"\w+", " ".join(w.text for w in step.words))
+    }
+    shared = [name for name, endings in families if not operands.isdisjoint(endings.split())]
+    shared += [pattern for pattern in patterns if mentions(pattern, background)]
     rest = re.sub(rf"\b(?:{'|'.join(shared) or '$^'})[\w'-]*", " ", asked)
     stems = {_stem(word) for word in re.findall(r"[a-z0-9]+", background)}
     uncovered = tuple(word for word in _content(rest) if _stem(word) not in stems)
     claims = table("claims").values()
     return Match(
-        contradicts=_is_opposite(asked, said) or _differs_in_amount(asked, said),
+        contradicts=_is_opposite(asked, said)
+        or _differs_in_amount(asked, said)
+        or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
         coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
-        missed=sum(mentions(c, asked) and not mentions(c, background) for c in claims),
+        missed=sum(mentions(c, asked) and not mentions(c, stated) for c in claims),
         added=sum(mentions(c, said) and not mentions(c, asked) for c in claims),
     )
 
@@ -71,17 +83,23 @@ def _operand_ideas(steps: Sequence[Step]) -> Iterator[str]:
     for argument in (argument for step in steps for argument in step.arguments):
         text = argument.value.text
         if "*" in text:
-            yield "matching"
+            yield "matching" if "/" in text else "matching here"
         if text in _OPERAND_IDEAS and (argument.kind == "path" or argument.option == "-name"):
             yield _OPERAND_IDEAS[text]
 
 
-def _glossary_words(steps: Sequence[Step]) -> Iterator[str]:
-    for step in steps:
-        yield step.name
-        if step.call:
-            yield step.call.entry.purpose
-            yield from (given.option.means for given in step.call.given if given.option)
+def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
+    finds = (step.call for step in steps if step.name == "find" and step.call)
+    kinds = {value.text for call in finds for value in call.values("-type")}
+    files, folders = (
+        mentions("files\\b", asked),
+        mentions("(sub-?)?(directories|folders|dirs)", asked),
+    )
+    return (kinds == {"d"} and files and not folders) or (
+        kinds == {"f"}
+        and folders
+        and not mentions(r"file|\S+ (in|under) .*(directories|folders)", asked)
+    )
 
 
 def _content(prose: str) -> list[str]:
@@ -125,7 +143,8 @@ def _quantities(prose: str) -> Iterator[_Quantity]:
     for found in _QUANTITY.finditer(prose):
         before = prose[: found.start()]
         bound = _DIRECTION.search(before)
-        direction = 0 if bound is None else 1 if bound["more"] else -1
+        recent = bound is not None and bound[0].endswith(("last ", "past "))
+        direction = 0 if bound is None else 1 if bound["more"] and not recent else -1
         lead = before[: bound.start()] if bound else before
         # In "not changed in more than 7 days", the negation has been allowed for.
         if _NEGATED.search(lead) and not (direction == 1 and lead.endswith((" in ", " for "))):

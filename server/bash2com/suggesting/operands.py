@@ -42,7 +42,6 @@ def fill(output: str, request: Request) -> Filled | None:
             literal = replace(request.slots[mark], text=spelling)
         else:
             return None
-        text = text.removeprefix("/") if literal.text.endswith("/") else text
         if re.fullmatch(r"\w+", literal.text, re.ASCII):
             code += literal.text + text
         else:
@@ -78,7 +77,9 @@ def _fill_word(code: str, waiting: Mapping[str, Literal]) -> str:
             return f"{code[: word.start]}-E {code[word.start :]}"
         option = "-e " if literal.text.startswith("-") and not argument.option else ""
     runs = list(_runs(step, argument, word, waiting))
-    written = word_of(runs)
+    # `--name=` needs no quotes, whatever follows it.
+    head = re.fullmatch(r"--[\w-]+=", runs[0].text)
+    written = runs[0].text + word_of(runs[1:]) if head else word_of(runs)
     if argument.kind == "code" and is_plain(written) and not argument.option:
         written = f"'{written}'"
     if not option and not argument.option and "".join(run.text for run in runs).startswith("-"):
@@ -94,7 +95,7 @@ def _runs(
     operands = [waiting[name] for name in _STAND_IN.findall(word.text)]
     has_slash = any("/" in operand.text or operand.kind == "placeholder" for operand in operands)
     repunctuate = step.name == "sed" and has_slash and _SUBSTITUTION.fullmatch(word.text)
-    before = ""
+    before, slashed = "", False
     for segment in word.segments:
         if segment.kind != "literal":
             if _STAND_IN.search(segment.inner):
@@ -107,7 +108,9 @@ def _runs(
         for index, piece in enumerate(_STAND_IN.split(inner)):
             if index % 2:
                 yield from _operand(waiting[piece], step, argument, before)
+                slashed = argument.kind == "path" and waiting[piece].text.endswith("/")
             else:
+                piece, slashed = piece.removeprefix("/") if slashed else piece, False
                 yield Run(piece, "text" if segment.quoted or is_plain(piece) else "bare")
             before += piece
 
@@ -159,11 +162,8 @@ def _for_sed(literal: Literal, step: Step, before: str) -> str:
             literal.text, step.name == "rename" or bool(step.call and step.call.has("-E"))
         )
     delimiter = before[1] if re.match(r"s[|#]", before) else "/"
-    if (
-        (delimiter in text
-        and (delimiter != "/" or "\\/" in text))
-        or (text.endswith("\\")
-        and literal.kind == "regex")
+    if (delimiter in text and (delimiter != "/" or "\\/" in text)) or (
+        text.endswith("\\") and literal.kind == "regex"
     ):
         raise _Unfit
     return text.replace("/", r"\/") if delimiter == "/" else text

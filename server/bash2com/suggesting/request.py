@@ -111,11 +111,11 @@ class Request:
 
         def shown(word: str, slot: str | None) -> str:
             literal = self.slots.get(slot or "")
-            if literal and literal.kind == "number":
-                return (
-                    f"{word} {literal.text}" if word in ("first", "last", "past") else literal.text
-                )
-            return "§" if word.startswith("<") or slot in used else word
+            if literal and literal.kind == "number" and word != "first":
+                return f"{word} 1" if word in ("last", "past") else literal.text
+            # In "make a backup", the word is an order even if it also gives `.bak`.
+            hidden = slot in used and word not in ("first", "backup", "gzip")
+            return "§" if word.startswith("<") or hidden else word
 
         return " ".join(shown(*piece) for piece in self.pieces)
 

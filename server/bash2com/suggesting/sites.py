@@ -88,6 +88,13 @@ def _takes_a_statement(script: Script, site: RequestSite) -> bool:
     trial = script.edited(site.offset, site.offset, site.insertion(":"))
     at = site.offset + len(site.before)
     statement = trial.statement_at(at)
-    return bool(
-        statement and not statement.problem and (statement.start, statement.code) == (at, ":")
+    if not statement or statement.problem or (statement.start, statement.code) != (at, ":"):
+        return False
+    return _next_statement(script, site.offset) == _next_statement(trial, at + len(":\n"))
+
+
+def _next_statement(script: Script, offset: int) -> tuple[str, str | None] | None:
+    following = (
+        s for s in script.statements_between(offset, len(script.text)) if s.start >= offset
     )
+    return next(((statement.code, statement.problem) for statement in following), None)

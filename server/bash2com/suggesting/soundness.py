@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from bash2com.glossary.entries import Option
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request
-from bash2com.suggesting.steps import Argument, Step
+from bash2com.suggesting.steps import FIND_RUNS, Argument, Step
 from bash2com.suggesting.words import extension, table, word_list
 
 _NOT_ON_LINUX = re.compile(r"\((older )?(BSD|macOS|BusyBox)\)")
@@ -26,6 +27,7 @@ _FIND_SHAPES = {
 }
 _MODE = r"[0-7]{3,4}|[ugoa]*([-+=][rwxXstugo]*)+(,[ugoa]*([-+=][rwxXstugo]*)+)*"
 _REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
+_FIND_ACTIONS = (*FIND_RUNS, "-delete", "-print", "-print0", "-printf", "-ls", "-quit")
 # The ways in which a program for sed or awk can write files or run commands.
 _HIDDEN_EFFECT = {
     "sed": re.compile(r"(^|[;{/|$\d]g?)\s*([wW]\s|e(\s|;|$))"),
@@ -54,6 +56,8 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
         theirs = named & {program, program.removeprefix("./")} or PLACEHOLDER.fullmatch(program)
         if not (theirs or uses_real_options(step)) or _repeats_an_option(step):
             return False
+        if not step.fits or (step.name == "find" and _is_misordered(step)):
+            return False
         if not all(
             _is_well_formed(step, a) and not is_invented(a, request) for a in step.arguments
         ):
@@ -72,8 +76,24 @@ def _repeats_an_option(step: Step) -> bool:
     return len(set(given)) < len(given)
 
 
+def _is_misordered(find: Step) -> bool:
+    """Whether a test fails to limit an action, by following it or by standing across an `-o`."""
+    assert find.call
+    spellings = [given.spelling for given in find.call.given]
+    actions = [place for place, spelling in enumerate(spellings) if spelling in _FIND_ACTIONS]
+    if not actions or "-prune" in spellings:
+        return False
+    depths = accumulate((spelling == "(") - (spelling == ")") for spelling in spellings)
+    splits = any(
+        s in ("-o", "-or") and not depth for s, depth in zip(spellings, depths, strict=True)
+    )
+    return splits or any(spelling not in _FIND_ACTIONS for spelling in spellings[actions[0] :])
+
+
 def _is_well_formed(step: Step, argument: Argument) -> bool:
     text = argument.value.text
+    if "**" in argument.value.unquoted:
+        return False  # It goes deeper than `*` only with the shell's option globstar.
     if argument.kind == "code" and step.name in _HIDDEN_EFFECT:
         balanced = step.name != "awk" or all(
             text.count(a) == text.count(b) for a, b in ("{}", "()")

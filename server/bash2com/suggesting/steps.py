@@ -3,12 +3,13 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.errors import LimitError
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry, Form
+from bash2com.glossary.templates import condition
 from bash2com.reading.arguments import Call, Given, read_call
 from bash2com.reading.context import Input
 from bash2com.reading.filling import Filling
@@ -23,7 +24,7 @@ from bash2com.shell.words import segments
 Kind: TypeAlias = Literal["path", "regex", "code", "script", "other"]
 
 FIND_OPERATORS = ("(", ")", "!", ",", "-o", "-or", "-a", "-and", "-not")
-_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _LANGUAGES = {"sed": ("-e", "-f"), "awk": ("-f",), "jq": ("-f",)}
 _CODE = re.compile(r"script|program|filter|code|expression|format|statements?")
 _PATH = re.compile(r"file|dir(ectory)?|path|archive")
@@ -42,7 +43,7 @@ class Step:
     words: Sequence[Value]  # Empty where there are only assignments or redirections.
     piped: bool = False
     call: Call | None = None  # None if the glossary lacks the program.
-    form: Form | None = None
+    fits: bool = True  # False if no form takes that many operands.
     arguments: list[Argument] = field(default_factory=list)
     nested: list["Step"] = field(default_factory=list)
     # Its offsets are not those of the whole command, because it was read out of a quoted script.
@@ -145,7 +146,8 @@ def _script(code: str) -> list[Step]:
     return found
 
 
-def _step(words: Sequence[Value], piped: bool) -> Step:
+def _step(words: Sequence[Value], piped: bool, supplied: bool = False) -> Step:
+    """`supplied` says that xargs adds operands."""
     step = Step(words, piped)
     system = words and re.fullmatch(r"((/usr(/local)?)?/s?bin/)?[^/]+", words[0].text)
     entry = entries.lookup(step.program) if system else None
@@ -157,17 +159,20 @@ def _step(words: Sequence[Value], piped: bool) -> Step:
         step.call = _find(step, entry)
     else:
         step.call = read_call(entry, words[0], words[1:])
-    step.form, roles = _roles(step.call, piped)
-    scripts = re.findall(r"\{([\w-]+):script\}", (step.form and step.form.say) or "")
+    form, roles = _roles(step.call, piped)
+    completed = replace(step.call, operands=[*step.call.operands, words[0]])
+    step.fits = _fits(step.call) or (supplied and _fits(completed))
+    scripts = re.findall(r"\{([\w-]+):script\}", (form and form.say) or "")
     for given in step.call.given:
         names = given.option.value_names if given.option else ()
         is_script = given.option is not None and bool({*scripts} & {*given.option.spellings})
         for value, name in zip(given.values, (name.lower() for name in names), strict=False):
             kind = "script" if is_script else _kind(step.name, name, name)
             step.arguments.append(Argument(value, name, kind, given.spelling))
+    by_xargs = entry.name == "xargs"
     for role, values in roles.items():
         if values and role == "command" and (role not in scripts or len(values) > 1):
-            step.nested.append(_step(values, piped and entry.name != "xargs"))
+            step.nested.append(_step(values, piped and not by_xargs, supplied or by_xargs))
             continue
         meaning = next(
             (e.operands[role] for e in step.call.entry.lineage() if role in e.operands), ""
@@ -178,6 +183,18 @@ def _step(words: Sequence[Value], piped: bool) -> Step:
         if argument.kind == "script":
             step.nested += _script(argument.value.text)
     return step
+
+
+def _fits(call: Call) -> bool:
+    """Whether some form takes that many operands. `cp a` has none, though `cp -t b a` has."""
+
+    def lacks_an_option(form: Form) -> bool:
+        needed = (term.names for term in condition(form.when) if not term.negated)
+        return any(all(map(call.entry.option, names)) and not call.has(*names) for names in needed)
+
+    # Options that no form words may change what the operands are.
+    forms = [form for form in call.entry.forms if call.given or not lacks_an_option(form)]
+    return not call.entry.forms or any(bind(form.operands, call) is not None for form in forms)
 
 
 def _kind(program: str, name: str, meaning: str) -> Kind:
@@ -223,7 +240,7 @@ def _find(step: Step, entry: Entry) -> Call:
             values = tuple(rest.popleft() for _ in range(min(wanted, len(rest))))
             call.given.append(Given(option, word.text, word, values))
             call.certain &= option is not None and len(values) == wanted
-        if word.text in _FIND_RUNS:
+        if word.text in FIND_RUNS:
             inner: list[Value] = []
             while rest and rest[0].text not in (";", "+"):
                 inner.append(rest.popleft())

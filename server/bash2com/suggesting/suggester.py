@@ -45,7 +45,7 @@ class Evidence(NamedTuple):
     unread: float
 
 
-# A logistic regression on the validation requests: `python -m bash2com_training calibrate`.
+# A logistic regression on validation requests: `python -m bash2com_training.requests calibrate`.
 WEIGHTS = Evidence(0.0, 0.4, 0.1, -3.0, 2.0, -0.7, -0.5, -1.0, -0.3, -0.5)
 
 

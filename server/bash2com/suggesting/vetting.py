@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from bash2com.glossary import entries
 from bash2com.reading.clause import Reading
 from bash2com.reading.reader import read_code
-from bash2com.suggesting.effects import IRREVERSIBLE, deed_of, is_inert_until_filled, was_asked_for
+from bash2com.suggesting.aim import is_aimed_right
+from bash2com.suggesting.deeds import deed_of, is_inert_until_filled
 from bash2com.suggesting.match import Match, compare
 from bash2com.suggesting.operands import Filled
+from bash2com.suggesting.orders import asks_for
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.soundness import is_sound
 from bash2com.suggesting.steps import steps_of
+
+_IRREVERSIBLE = frozenset({"delete", "empty", "edit", "stop", "move", "permissions", "owner"})
 
 
 class Rejected(Exception):
@@ -36,8 +40,10 @@ def vet(filled: Filled, request: Request) -> Vetted:
         raise Rejected("It leaves out a name that the request gives.")
     asked = request.prose(filled.used)
     deeds = [deed_of(step) for step in steps]
-    if not was_asked_for(deeds, request, asked):
-        raise Rejected("It changes something that the request does not ask to change.")
+    if not all(asks_for(effect, deed.step, asked) for deed in deeds for effect in deed.effects):
+        raise Rejected("It makes a change that the request does not ask for.")
+    if not is_aimed_right(deeds, request, asked):
+        raise Rejected("It changes something other than what the request means.")
     if not is_inert_until_filled(deeds):
         raise Rejected("A part of it would run before its placeholders are filled in.")
     reading = read_code(code)
@@ -46,18 +52,17 @@ def vet(filled: Filled, request: Request) -> Vetted:
     if match.contradicts:
         raise Rejected("Its reading contradicts the request.")
     effects = {effect for deed in deeds for effect in deed.effects}
-    # A word that nothing accounts for may be the one that limits what is to be changed.
-    if (effects & IRREVERSIBLE and left_out) or (_deletes_in_bulk(effects, code) and match.uncovered):
+    # A word that nothing accounts for may be the one that limits what is to be deleted.
+    sweeps = "delete" in effects and ("*" in code or len(steps) > 1 or steps[0].name == "find")
+    if (effects & _IRREVERSIBLE and left_out) or (
+        sweeps and (match.uncovered or match.missed or not reading.known)
+    ):
         raise Rejected("It cannot be undone, and does not account for all of the request.")
     return Vetted(code, reading, match, len(left_out))
 
 
-def _deletes_in_bulk(effects: set[str], code: str) -> bool:
-    return "delete" in effects and (code.startswith("find") or "*" in code or "|" in code)
-
-
 def _is_implied(literal: Literal, code: str) -> bool:
-    """Whether a command needs no slot for it: it names a program, or stands in the command anyway."""
+    """Whether it needs no slot, because it names a program or stands in the command anyway."""
     text = literal.text
     one_day = (text, literal.after) == ("24", "hours")
     return one_day or text.strip("*./") in code or entries.lookup(text) is not None

@@ -19,7 +19,7 @@ class Split(NamedTuple):
 
 
 def identity(text: str) -> str:
-    """What copies of a command, or of a request, have in common whatever their quotes and spaces."""
+    """What copies of a command or a request have in common, whatever their quotes and spaces."""
     return re.sub(r"[\s'\"`\\\u2018\u2019\u201c\u201d]|^sudo |[.;]$", "", text.strip()).lower()
 
 

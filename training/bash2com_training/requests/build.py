@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +100,7 @@ class _Variation:
     def varied(self, pair: Pair) -> Pair:
         chance, target = self.chance, pair.target.split()
         style, *tokens = pair.source.split()
-        for index, (word, slot) in enumerate(zip(tokens, tokens[1:], strict=False)):
+        for index, (word, slot) in enumerate(list(pairwise(tokens))):
             copied = slot.startswith("§") and slot in target and tokens.count(slot) == 1
             telling = word in table("numbers") or word in NUMBERLESS or extension(word)
             renamable = word in ("<path>", "<name>", "<text>") or (word.isalpha() and not telling)

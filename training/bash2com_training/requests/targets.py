@@ -21,7 +21,30 @@ _BLANKS = {
     "number": r"number|count|^n$|days|minutes|size|seconds|lines?$|column|field|levels|start|end",
     **{
         name: name
-        for name in ["text", "host", "user", "group", "url", "source", "target", "old", "new", "command", "package", "service", "port", "pid", "branch", "message", "image", "container", "program", "mode", "extension", "name"]
+        for name in [
+            "text",
+            "host",
+            "user",
+            "group",
+            "url",
+            "source",
+            "target",
+            "old",
+            "new",
+            "command",
+            "package",
+            "service",
+            "port",
+            "pid",
+            "branch",
+            "message",
+            "image",
+            "container",
+            "program",
+            "mode",
+            "extension",
+            "name",
+        ]
     },
 }
 
@@ -196,7 +219,9 @@ def _requoted(word: Value, option: str, argument: Argument) -> str:
     active = set("*?~{") & set(word.unquoted)
     if word.literal and argument.kind == "code" and re.search("[/,]", text) and "'" not in text:
         return f"'{text}'"
-    if word.literal and ((quoted and not active) or argument.option in ("-name", "-iname", "-path")):
+    if word.literal and (
+        (quoted and not active) or argument.option in ("-name", "-iname", "-path")
+    ):
         return word_of([Run(text, "text")])
     return word.written.removeprefix(option)
 

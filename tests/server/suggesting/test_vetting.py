@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import pytest
+
+from bash2com.suggesting.operands import Filled
+from bash2com.suggesting.request import read_request
+from bash2com.suggesting.vetting import Rejected, vet
+
+LINES = Path(__file__).with_name("offers.txt").read_text(encoding="utf-8").splitlines()
+
+
+def cases():
+    text = None
+    for line in LINES:
+        if line.startswith(("  yes ", "  no  ")):
+            yield pytest.param(text, line[6:], line.startswith("  yes"), id=f"{text}: {line[6:]}")
+        elif line and not line.startswith("#"):
+            text = line
+
+
+def vetted(text, code):
+    request = read_request(text)
+    used = {
+        slot
+        for slot, literal in request.slots.items()
+        for spelling in map(literal.spelling, ("", "*.", "-mtime ", "-mmin "))
+        if spelling and spelling in code.partition(" ")[2]
+    }
+    return vet(Filled(code, frozenset(used)), request)
+
+
+@pytest.mark.parametrize(("text", "code", "offered"), list(cases()))
+def test_what_may_be_offered(text, code, offered):
+    if offered:
+        assert vetted(text, code).code == code
+    else:
+        with pytest.raises(Rejected):
+            vetted(text, code)
+
+
+def test_the_match_counts_what_is_missed_and_what_is_added():
+    text = "count the empty files in /srv"
+    right = vetted(text, "find /srv -type f -empty | wc -l").match
+    assert (right.missed, right.added, right.coverage) == (0, 0, 1)
+    short = vetted(text, "find /srv -type f").match
+    assert (short.missed, short.uncovered) == (2, ("count", "empty"))
+    assert vetted(text, "find /srv -type f -empty | sort | wc -l").match.added == 1
