@@ -135,7 +135,7 @@ def write_tiny_checkpoint(kind, path):
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     said = {word for pair in PAIRS for text in pair for word in text.split()}
-    words = ["<pad>", "</s>", "<unk>", "File", "#", *sorted(said), *map(str, range(100))]
+    words = ["<pad>", "</s>", "<unk>", "File", "#", "ä", *sorted(said), *map(str, range(100))]
     backend = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, unk_token="<unk>"))
     backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     transformers.TokenizersBackend(
@@ -157,6 +157,15 @@ def write_tiny_checkpoint(kind, path):
         config = transformers.BartConfig(d_model=32, decoder_start_token_id=0, **sizes, **ids)
         model = transformers.BartForConditionalGeneration(config)
     model.save_pretrained(path)
+
+
+def test_punctuation_that_a_tokenizer_lacks_is_written_as_a_letter(tmp_path):
+    from bash2com_training.nlc2cmd.pretrained import Translator
+
+    write_tiny_checkpoint("t5", tmp_path)
+    translator = Translator(str(tmp_path), bf16=False)
+    labels = translator.example("list files", "! ls #")["labels"]
+    assert translator.tokenizer.convert_ids_to_tokens(labels) == ["ä", "ls", "#", "</s>"]
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "bart", "t5"])

@@ -55,7 +55,8 @@ def resampled(results: Path, corpora: Path | None, rows: str = "all") -> dict[st
     samples = np.vstack([np.ones(size), draws])  # How often each row is drawn.
 
     def sums(measure: Callable[[str, str], Floats | float]) -> Floats:
-        return samples @ np.array([measure(*row) for row in chosen], dtype=np.float64)
+        totals: Floats = samples @ np.array([measure(*row) for row in chosen], dtype=np.float64)
+        return totals
 
     scores = {"BLEU-4": np.array(list(map(bleu, sums(bleu_counts))))}
     if has_java():

@@ -131,9 +131,10 @@ def log_probabilities(model: Checkpoint, examples: Sequence[Example]) -> list[fl
             # Many targets share a source, which is encoded once.
             sources = list(dict.fromkeys(tuple(examples[row].source) for row in rows))
             states = network.encode(Packed.of(sources, network.device))
-            memories = dict(zip(sources, states.split(list(map(len, sources))), strict=True))
+            memories = dict(zip(sources, torch.split(states, list(map(len, sources))), strict=True))
             memory = torch.cat([memories[tuple(examples[row].source)] for row in rows])
             logits = network.logits(network.decode(batch.target, memory, batch.source)).float()
+            logits[:, list(network.architecture.banned_tokens)] = BANNED_LOGIT
             tokens = logits.log_softmax(-1).gather(1, batch.labels[:, None])
             found.update(zip(rows, batch.target.pad(tokens).sum((1, 2)).tolist(), strict=True))
     return [found[row] for row in range(len(examples))]

@@ -56,7 +56,8 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
         start, end, _ = marks
         special = pieces.all_special_ids
     else:
-        texts, before = (pair.source for pair in pairs), earlier and earlier.source_tokenizer
+        texts = (pair.source for pair in pairs)
+        before = earlier.source_tokenizer if earlier else None
         if settings.vocabulary == "compact":
             source = vocabulary.source_tokenizer(texts, settings.min_count, before)
         elif pretrained.config.model_type == "bert":

@@ -45,7 +45,8 @@ def predict(
     record: dict[str, Any] = (runs[0] if len(runs) == 1 else {"members": runs}) | asdict(decoding)
     models = [_averaged(models)] if decoding.average else models
     system = _System(models, paper_split(corpora, "train"), decoding)
-    settings, scores = Settings(), {}
+    settings = Settings()
+    scores: dict[str, float] = {}
     if decoding.consensus or results is None:
         valid = paper_split(corpora, "valid")
         settings, scores = _validated(system.pools(valid), valid, decoding)
@@ -85,7 +86,7 @@ class _System:
             for model, pairs in zip(self._models, inputs, strict=True)
         ]
         members = [
-            [Member(text, score, None) for text, score in beam or [("", 0.0)]]
+            [Member(text, score, None) for text, score in beam] or [Member("", 0.0, None)]
             for beam in generate(self._models, sources, self._decoding.beam)
         ]
         if self._decoding.consensus:

@@ -34,7 +34,8 @@ def fill(output: str, request: Request) -> Filled | None:
     if _STAND_IN.search(request.text):
         return None
     runs = runs_of(output.split())
-    code, waiting = runs[0], {}
+    code = runs[0]
+    waiting: dict[str, Literal] = {}
     for mark, text in zip(runs[1::2], runs[2::2], strict=True):
         if mark.startswith("¿"):
             literal = Literal(f"${{FILL_IN_{mark[1:].upper()}:?}}", "placeholder", certain=False)

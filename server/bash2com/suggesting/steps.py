@@ -159,9 +159,12 @@ def _step(words: Sequence[Value], piped: bool, supplied: bool = False) -> Step:
         step.call = _find(step, entry)
     else:
         step.call = read_call(entry, words[0], words[1:])
-    form, roles = _roles(step.call, piped)
+    # The program's own name stands in for what xargs adds.
     completed = replace(step.call, operands=[*step.call.operands, words[0]])
-    step.fits = _fits(step.call) or (supplied and _fits(completed))
+    whole = completed if supplied and _fits(completed) and not _fits(step.call) else step.call
+    step.fits = _fits(whole)
+    form, roles = _roles(whole, piped)
+    roles = {role: [v for v in values if v is not words[0]] for role, values in roles.items()}
     scripts = re.findall(r"\{([\w-]+):script\}", (form and form.say) or "")
     for given in step.call.given:
         names = given.option.value_names if given.option else ()

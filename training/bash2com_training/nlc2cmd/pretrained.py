@@ -1,9 +1,11 @@
 """Fine-tunes GPT-2, BART or T5 on templated commands, and decodes with it."""
 
 import math
+import string
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +23,7 @@ _FINAL = "final"
 _IGNORED = -100
 _MOST_TOKENS = 64
 _DECODED_AT_ONCE = 16
+_SPARE_LETTERS = "äöüéèàçßîâêô"
 
 
 @dataclass(frozen=True)
@@ -60,22 +63,26 @@ class Translator:
             raise TrainingError(f"Cannot load {checkpoint}: {cause}") from error
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self._bf16 = bf16
-
-    def learn_tokens(self, commands: Sequence[str]) -> None:
-        """GPT-2 lacks the markers, and T5 the shell's punctuation."""
-        unknown = self.tokenizer.unk_token_id
-        lacking = [
-            character
-            for character in sorted({c for command in commands for c in command if c.isascii()})
-            if unknown in self.tokenizer.encode(character, add_special_tokens=False)
-        ]
-        self.tokenizer.add_tokens(lacking if self.translates else [SOURCE, TARGET])
+        # T5 lacks some of the shell's punctuation. An added token would lose the spaces around
+        # it, so each such mark is written as an accented letter that T5 has.
+        lacking = filter(self._lacks, string.punctuation)
+        spare = filterfalse(self._lacks, _SPARE_LETTERS)
+        stand_ins = dict(zip(lacking, spare, strict=False))
+        self._disguise = str.maketrans(stand_ins)
+        self._reveal = str.maketrans({letter: mark for mark, letter in stand_ins.items()})
+        if not self.translates:
+            self.tokenizer.add_tokens([SOURCE, TARGET])
         if len(self.tokenizer) > self.model.get_input_embeddings().num_embeddings:
             self.model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
 
+    def _lacks(self, character: str) -> bool:
+        ids = self.tokenizer.encode(character, add_special_tokens=False)
+        return self.tokenizer.unk_token_id in ids
+
     def example(self, request: str, command: str) -> dict[str, list[int]]:
         prompt = self._prompt(request)
-        target = self.tokenizer.encode(f" {command}", add_special_tokens=False)[: _MOST_TOKENS - 1]
+        text = f" {command}".translate(self._disguise)
+        target = self.tokenizer.encode(text, add_special_tokens=False)[: _MOST_TOKENS - 1]
         target.append(self.tokenizer.eos_token_id)
         if self.translates:
             return {"input_ids": prompt, "labels": target}
@@ -122,9 +129,21 @@ class Translator:
                 zip(texts, output.sequences_scores.tolist(), strict=True)
             ):
                 found.setdefault(batch[row // 5], []).append(
-                    Prediction(text.strip(), math.exp(score))
+                    Prediction(text.translate(self._reveal).strip(), math.exp(score))
                 )
         return [found[request] for request in requests]
+
+
+class _CausalTrainer(transformers.Trainer):
+    """Scores the vocabulary only where a command's token follows, to save time."""
+
+    def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
+        labels = inputs["labels"][:, 1:]
+        states = model.base_model(
+            inputs["input_ids"], attention_mask=inputs["attention_mask"], use_cache=False
+        ).last_hidden_state[:, :-1]
+        logits = model.get_output_embeddings()(states[labels != _IGNORED])
+        return torch.nn.functional.cross_entropy(logits, labels[labels != _IGNORED])
 
 
 def fine_tuned(recipe: Recipe, pairs: Sequence[Pair], folder: Path) -> Translator:
@@ -133,8 +152,6 @@ def fine_tuned(recipe: Recipe, pairs: Sequence[Pair], folder: Path) -> Translato
         return Translator(str(folder / _FINAL), recipe.bf16)
     transformers.set_seed(recipe.seed)
     translator = Translator(recipe.checkpoint, recipe.bf16)
-    commands = [templated(pair.source) for pair in pairs]
-    translator.learn_tokens(commands)
     arguments = transformers.TrainingArguments(
         output_dir=str(folder),
         num_train_epochs=recipe.epochs,
@@ -151,14 +168,11 @@ def fine_tuned(recipe: Recipe, pairs: Sequence[Pair], folder: Path) -> Translato
         logging_steps=50,
         report_to="none",
     )
-    trainer = transformers.Trainer(
+    trainer = (transformers.Trainer if translator.translates else _CausalTrainer)(
         translator.model,
         arguments,
         transformers.DataCollatorForSeq2Seq(translator.tokenizer),
-        [
-            translator.example(pair.target, command)
-            for pair, command in zip(pairs, commands, strict=True)
-        ],
+        [translator.example(pair.target, templated(pair.source)) for pair in pairs],
         processing_class=translator.tokenizer,
     )
     trainer.train(resume_from_checkpoint=get_last_checkpoint(str(folder)))  # type: ignore[no-untyped-call]
