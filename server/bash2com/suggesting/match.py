@@ -18,6 +18,9 @@ _DIRECTION = re.compile(rf"\b(?:(?P<more>{_MORE})|{_LESS})( (than|the|of|last|pa
 _NEGATED = re.compile(
     r"(\bnot|n't|\bno|never|nobody|\bun(touched|modified|changed|used))( (?!and\b)[a-z]+){0,5} $"
 )
+_AS_A_PLACE = re.compile(
+    r"\b(in|under|from|across) (all|every|any|its)( the)? (sub-?)?(dir|folder)\w*"
+)
 # A megabyte may be 1,000 or 1,024 kilobytes.
 _TOLERANCE = 0.08
 # What an operand says, which the reading only quotes.
@@ -41,8 +44,8 @@ class Match:
     contradicts: bool
     uncovered: tuple[str, ...]  # The request's words that nothing in the reading answers to.
     coverage: float  # The share of its words that something does.
-    missed: int  # Claims that only the request makes.
-    added: int  # Claims that only the reading makes.
+    missed: frozenset[str]  # Claims that only the request makes.
+    added: frozenset[str]  # Claims that only the reading makes.
 
 
 def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
@@ -67,15 +70,15 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
     rest = re.sub(rf"\b(?:{'|'.join(shared) or '$^'})[\w'-]*", " ", asked)
     stems = {_stem(word) for word in re.findall(r"[a-z0-9]+", background)}
     uncovered = tuple(word for word in _content(rest) if _stem(word) not in stems)
-    claims = table("claims").values()
+    claims = table("claims").items()
     return Match(
         contradicts=_is_opposite(asked, said)
         or _differs_in_amount(asked, said)
         or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
         coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
-        missed=sum(mentions(c, asked) and not mentions(c, stated) for c in claims),
-        added=sum(mentions(c, said) and not mentions(c, asked) for c in claims),
+        missed=frozenset(n for n, c in claims if mentions(c, asked) and not mentions(c, stated)),
+        added=frozenset(n for n, c in claims if mentions(c, said) and not mentions(c, asked)),
     )
 
 
@@ -95,7 +98,10 @@ def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
         mentions("files\\b", asked),
         mentions("(sub-?)?(directories|folders|dirs)", asked),
     )
-    return (kinds == {"d"} and files and not folders) or (
+    # In "delete *.pyc in all subdirectories", the directories are only where to look.
+    sought, places = _AS_A_PLACE.subn("", asked)
+    only_a_place = places and not mentions(r"(sub-?)?(director|folder|dir)", sought)
+    return (kinds == {"d"} and ((files and not folders) or bool(only_a_place))) or (
         kinds == {"f"}
         and folders
         and not mentions(r"file|\S+ (in|under) .*(directories|folders)", asked)

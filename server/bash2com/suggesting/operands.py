@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bash2com.reading.values import Value
+from bash2com.suggesting.naming import with_named_variable
 from bash2com.suggesting.quoting import Run, as_regex, expanding, is_plain, word_of
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.steps import Argument, Step, steps_of
@@ -53,7 +54,9 @@ def fill(output: str, request: Request) -> Filled | None:
             code = _fill_word(code, waiting)
     except _Unfit:
         return None
-    return Filled(code, frozenset(mark for mark in runs[1::2] if mark in request.slots))
+    code, variable = with_named_variable(code, request)
+    naming = (slot for slot, each in request.slots.items() if each.text.lstrip("$") == variable)
+    return Filled(code, frozenset(request.slots.keys() & {*runs[1::2], *naming}))
 
 
 def _fill_word(code: str, waiting: Mapping[str, Literal]) -> str:

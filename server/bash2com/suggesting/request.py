@@ -54,6 +54,9 @@ _CONTAINER = re.compile(
     r"\b(in|under|inside|within|below|from|contents? of|^empty|^clear|cle(ar|an) out)"
     r"( (the|my|out|folder|dir\w*))*$"
 )
+_SKIPPED = re.compile(
+    r"\b(skip|except|but|without|drop|remov|ignor|omit|strip|after)\w*( the)?( first| top| line)?$"
+)
 # What precedes a number that a program reads in a fixed unit, and that unit in seconds.
 _COUNTED_IN = {r"-[acm]time [+-]?$": 86400, r"-[acm]min [+-]?$": 60}
 
@@ -82,6 +85,10 @@ class Literal:
             if self.kind == "number" and seconds and re.search(pattern, preceding):
                 amount = Fraction(self.text) * seconds / unit
                 return str(amount) if amount.denominator == 1 else None
+        # To skip 4 lines is to start at line 5.
+        starts_at = self.text.isdigit() and re.search(r"\btail -[nc] ?\+$", preceding)
+        if starts_at and _SKIPPED.search(self.before):
+            return str(int(self.text) + 1)
         if self.kind == "variable" and preceding.endswith(("${", "${#")):
             return self.text.strip("${}")
         if self.kind == "word" and preceding.endswith(".") and not preceding.endswith(" ."):
@@ -186,7 +193,10 @@ def _pieces(text: str) -> Iterator[_Piece]:
         core = re.sub(r"(?<=[^./])[.!?]+$|^[.!?]$|(?<=/)\.$", "", chunk.rstrip(",;:"))
         if core.count("(") != core.count(")") or core[:1] + core[-1:] == "()":
             core = core.strip("()")
-        yield from _unquoted(core) if core else ()
+        # A remark may follow a word with no space, as in "today(from the start of the day)".
+        remark = re.fullmatch(r"([a-z]+)\(([a-z]+)", core)
+        for part in remark.groups() if remark else filter(None, [core]):
+            yield from _unquoted(part)
         if chunk[-1] in ",;:":
             yield _Piece(",")
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 from bash2com.glossary.entries import Option
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request
+from bash2com.suggesting.sed_syntax import is_sed_script
 from bash2com.suggesting.steps import FIND_RUNS, Argument, Step
 from bash2com.suggesting.words import extension, table, word_list
 
@@ -94,6 +95,15 @@ def _is_well_formed(step: Step, argument: Argument) -> bool:
     text = argument.value.text
     if "**" in argument.value.unquoted:
         return False  # It goes deeper than `*` only with the shell's option globstar.
+    edits = step.name == "sed" and argument.kind == "code"
+    renames = step.name == "rename" and text.startswith("s/")
+    script = "".join(s.inner if s.kind == "literal" else "1" for s in argument.value.segments)
+    if (edits or renames) and not is_sed_script(script):
+        return False
+    # ".jpg" in a request means the files that end so.
+    names_a_file = argument.kind == "path" or argument.option in ("-name", "-iname")
+    if names_a_file and text.startswith(".") and extension(text[1:].removeprefix("tar.")):
+        return False
     if argument.kind == "code" and step.name in _HIDDEN_EFFECT:
         balanced = step.name != "awk" or all(
             text.count(a) == text.count(b) for a, b in ("{}", "()")

@@ -139,7 +139,7 @@ def _evidence(vetted: Vetted, scores: Sequence[float], refusal: float) -> Eviden
     placeholders = len(set(PLACEHOLDER.findall(vetted.code)))
     unread = not vetted.reading.known
     return Evidence(
-        1, house, corpus, refusal, match.coverage, match.missed, match.added,
+        1, house, corpus, refusal, match.coverage, len(match.missed), len(match.added),
         vetted.unused_numbers, placeholders, unread,
     )  # fmt: skip
 

@@ -1,5 +1,6 @@
 """Decides whether a command may be offered for a request, and how well it answers it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bash2com.glossary import entries
@@ -12,9 +13,12 @@ from bash2com.suggesting.operands import Filled
 from bash2com.suggesting.orders import asks_for
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.soundness import is_sound
-from bash2com.suggesting.steps import steps_of
+from bash2com.suggesting.steps import Step, steps_of
+from bash2com.suggesting.words import mentions
 
 _IRREVERSIBLE = frozenset({"delete", "empty", "edit", "stop", "move", "permissions", "owner"})
+# Ways to ask that text be deleted without saying so.
+_THINS = "keep|only|squeez|dedup|collaps|cut|chop|take out|uncomment|unix|crlf"
 
 
 class Rejected(Exception):
@@ -26,6 +30,7 @@ class Vetted:
     code: str
     reading: Reading
     match: Match
+    steps: Sequence[Step]
     unused_numbers: int
 
 
@@ -58,7 +63,10 @@ def vet(filled: Filled, request: Request) -> Vetted:
         sweeps and (match.uncovered or match.missed or not reading.known)
     ):
         raise Rejected("It cannot be undone, and does not account for all of the request.")
-    return Vetted(code, reading, match, len(left_out))
+    cuts_text = "edit" in effects and "delete" in match.added and not mentions(_THINS, asked)
+    if cuts_text or ("delete" in effects and "parents" in match.added):
+        raise Rejected("It deletes more than the request asks.")
+    return Vetted(code, reading, match, steps, len(left_out))
 
 
 def _is_implied(literal: Literal, code: str) -> bool:

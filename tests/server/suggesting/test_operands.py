@@ -39,6 +39,9 @@ def filled(template, request):
         ("tar -cf a --exclude={§1} b", "*.o", "tar -cf a --exclude='*.o' b"),
         ('kill "$(cat {§1})"', '"a b.pid"', "kill \"$(cat 'a b.pid')\""),
         ("cp {¿file} {¿file}.bak", "", 'cp "${FILL_IN_FILE:?}" "${FILL_IN_FILE:?}.bak"'),
+        ("me=$(hostname)", 'save the host name in variable "HOST"', "HOST=$(hostname)"),
+        ("x=$(date)", "set now to the date", "now=$(date)"),
+        ("TZ=UTC date", "print the time in the variable zone", "TZ=UTC date"),
         ("cat {§2}", "a.txt", None),
         ("sh -c 'ls {§1}'", '"a; reboot"', None),
         ("awk '/{§1}/' f", '"/{system(1)}/"', None),
@@ -48,6 +51,15 @@ def filled(template, request):
 )
 def test_filling(template, text, expected):
     assert filled(template, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "start"), [("skip the first 4 lines", "5"), ("print from line 4 on", "4")]
+)
+def test_tail_starts_after_the_lines_to_skip(text, start):
+    request = read_request(text)
+    (slot,) = (slot for slot, literal in request.slots.items() if literal.text == "4")
+    assert filled(f"tail -n +{{{slot}}} f", request) == f"tail -n +{start} f"
 
 
 def hostile_requests(count):

@@ -19,6 +19,7 @@ def certain(text):
         ("lines 10-20 of .bashrc", [("10", "number"), ("20", "number"), (".bashrc", "dotted")]),
         ("move a.txt to ..", [("a.txt", "file"), ("..", "path")]),
         ("get https://example.com/a?b=1.", [("https://example.com/a?b=1", "url")]),
+        ("changed today(from midnight)", []),
         ("split at ';'", [(";", "symbol")]),
     ],
 )

@@ -41,7 +41,7 @@ def test_what_may_be_offered(text, code, offered):
 def test_the_match_counts_what_is_missed_and_what_is_added():
     text = "count the empty files in /srv"
     right = vetted(text, "find /srv -type f -empty | wc -l").match
-    assert (right.missed, right.added, right.coverage) == (0, 0, 1)
+    assert (right.missed, right.added, right.coverage) == (set(), set(), 1)
     short = vetted(text, "find /srv -type f").match
-    assert (short.missed, short.uncovered) == (2, ("count", "empty"))
-    assert vetted(text, "find /srv -type f -empty | sort | wc -l").match.added == 1
+    assert (short.missed, short.uncovered) == ({"count", "empty"}, ("count", "empty"))
+    assert vetted(text, "find /srv -type f -empty | sort | wc -l").match.added == {"sort"}
