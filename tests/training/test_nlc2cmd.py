@@ -7,6 +7,7 @@ from bash2com_training.corpora import Pair
 from bash2com_training.nlc2cmd import postprocessing, study
 from bash2com_training.nlc2cmd.__main__ import main
 from bash2com_training.nlc2cmd.metric import Prediction, score, similarity, utilities
+from bash2com_training.nlc2cmd.selection import select
 from bash2com_training.nlc2cmd.split import Split, identity, nlc2cmd_split
 from bash2com_training.nlc2cmd.systems import tfidf
 from bash2com_training.nlc2cmd.templating import templated
@@ -128,6 +129,14 @@ def test_the_gain_is_chosen_on_validation():
         -1,
         -0.2,
     ]
+
+
+def test_selection_covers_the_likely_references_and_repeats_none():
+    beam = [("ls -l a", -1), ("ls -l b", -1), ("find . | wc", -1.1), ("ls -la", -2), ("'", 0)]
+    assert [each.command for each in select(beam, 2)] == ["ls -l a", "find . | wc"]
+    assert [each.confidence for each in select(beam, 5)] == [1, 1, 1]
+    assert select([("ls", -3)], 5) == [Prediction("ls", 0)]
+    assert select([("'", 0)], 5) == []
 
 
 def write_tiny_checkpoint(kind, path):

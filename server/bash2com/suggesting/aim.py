@@ -17,6 +17,7 @@ _NEGATION = (
     r"(?!( \w+){0,2} (modif|chang|touch|updat|access|open|used|read|sub|recurs|ask|prompt|confirm))"
 )
 _EVERYTHING = re.compile(r"[/~]+\*?|\.+/?")
+_LISTERS = ("find", "ls", "grep", "locate", "cat")
 _FILLS_A_FILE = "creat|mak|writ|overwrit|sav|empt|clear|truncat|fill|put|stor|in.?place"
 
 
@@ -35,6 +36,11 @@ def _overwrites_right(deed: Deed, steps: Sequence[Step], request: Request, asked
     arguments = [argument for step in steps for argument in step.arguments]
     read = {a.value.text for a in arguments if a.name == "input" or a.option == "<"}
     destinations = [literal.text for literal in request.slots.values() if literal.is_destination]
+    if deed.step.name == "diff":  # In "the changes from a to b", b is read.
+        compared = (
+            each for each in request.slots.values() if mentions(r"from \S+ to$", each.before)
+        )
+        read.update(each.text for each in compared)
     for output in deed.overwritten:
         text = output.value.text
         if text in read and not (output.option == "-o" and mentions("in.?place", asked)):
@@ -102,6 +108,19 @@ def _finds_too_much(step: Step, request: Request, asked: str) -> bool:
         not tests or not (place in named or mentions(table("claims")[claim], asked))
         for place, claim in (("/", "everywhere"), ("~", "home"))
         if place in (_bare(start.text) for start in step.call.operands)
+    )
+
+
+def splits_names(step: Step, steps: Sequence[Step]) -> bool:
+    """Whether its files come from a listing that is cut at spaces, by xargs or by the shell."""
+    if not any(other.name in _LISTERS for other in steps):
+        return False
+    feeders = (other.call for other in steps if other.name == "xargs" and step in other.nested)
+    paths = (argument.value for argument in step.arguments if argument.kind == "path")
+    return any(call and not call.has("-0", "-d", "-I", "-i") for call in feeders) or any(
+        segment.kind == "command" and not segment.quoted
+        for path in paths
+        for segment in path.segments
     )
 
 

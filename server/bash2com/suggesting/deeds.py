@@ -16,6 +16,7 @@ from bash2com.wording import prose, quotes
 # A risk that no table of `[effects]` covers.
 OTHER_RISK = "other"
 _WRITES = (">", ">|", "&>", "-fprint", "-fprint0", "-fprintf", "-fls")
+_INTERPRETERS = ("sh", "bash", "dash", "zsh", "ksh", "python", "python3", "node", "ruby")
 _NO_FILE = re.compile(r"/dev/(null|tty|std)")
 
 
@@ -85,6 +86,7 @@ def _effects_of_options(step: Step) -> set[str]:
         "delete": step.name == "find" and step.call.has("-delete"),
         "edit": step.name in ("sed", "awk", "perl") and step.call.has("-i"),
         "overwrite": step.name == "tee" and step.call.operands and not step.call.has("-a"),
+        "run": step.piped and step.name in _INTERPRETERS and not step.call.operands,
     }
     return {effect for effect, present in found.items() if present}
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bash2com.reading.values import Value
-from bash2com.suggesting.naming import with_named_variable
 from bash2com.suggesting.quoting import Run, as_regex, expanding, is_plain, word_of
+from bash2com.suggesting.repairs import repaired
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.steps import Argument, Step, steps_of
 from bash2com.suggesting.template import runs_of
@@ -54,9 +54,8 @@ def fill(output: str, request: Request) -> Filled | None:
             code = _fill_word(code, waiting)
     except _Unfit:
         return None
-    code, variable = with_named_variable(code, request)
-    naming = (slot for slot, each in request.slots.items() if each.text.lstrip("$") == variable)
-    return Filled(code, frozenset(request.slots.keys() & {*runs[1::2], *naming}))
+    code, used = repaired(code, request)
+    return Filled(code, frozenset(used | (request.slots.keys() & runs[1::2])))
 
 
 def _fill_word(code: str, waiting: Mapping[str, Literal]) -> str:

@@ -54,9 +54,6 @@ _CONTAINER = re.compile(
     r"\b(in|under|inside|within|below|from|contents? of|^empty|^clear|cle(ar|an) out)"
     r"( (the|my|out|folder|dir\w*))*$"
 )
-_SKIPPED = re.compile(
-    r"\b(skip|except|but|without|drop|remov|ignor|omit|strip|after)\w*( the)?( first| top| line)?$"
-)
 # What precedes a number that a program reads in a fixed unit, and that unit in seconds.
 _COUNTED_IN = {r"-[acm]time [+-]?$": 86400, r"-[acm]min [+-]?$": 60}
 
@@ -85,10 +82,6 @@ class Literal:
             if self.kind == "number" and seconds and re.search(pattern, preceding):
                 amount = Fraction(self.text) * seconds / unit
                 return str(amount) if amount.denominator == 1 else None
-        # To skip 4 lines is to start at line 5.
-        starts_at = self.text.isdigit() and re.search(r"\btail -[nc] ?\+$", preceding)
-        if starts_at and _SKIPPED.search(self.before):
-            return str(int(self.text) + 1)
         if self.kind == "variable" and preceding.endswith(("${", "${#")):
             return self.text.strip("${}")
         if self.kind == "word" and preceding.endswith(".") and not preceding.endswith(" ."):

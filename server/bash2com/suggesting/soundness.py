@@ -28,6 +28,7 @@ _FIND_SHAPES = {
 }
 _MODE = r"[0-7]{3,4}|[ugoa]*([-+=][rwxXstugo]*)+(,[ugoa]*([-+=][rwxXstugo]*)+)*"
 _REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
+_SILENT = ("touch", "mkdir", "rmdir", "cp", "mv", "rm", "ln", "chmod", "chown", "cd")
 _FIND_ACTIONS = (*FIND_RUNS, "-delete", "-print", "-print0", "-printf", "-ls", "-quit")
 # The ways in which a program for sed or awk can write files or run commands.
 _HIDDEN_EFFECT = {
@@ -57,6 +58,8 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
         theirs = named & {program, program.removeprefix("./")} or PLACEHOLDER.fullmatch(program)
         if not (theirs or uses_real_options(step)) or _repeats_an_option(step):
             return False
+        if _repeats_a_file(step) or _saves_no_output(step):
+            return False
         if not step.fits or (step.name == "find" and _is_misordered(step)):
             return False
         if not all(
@@ -70,11 +73,22 @@ def _repeats_an_option(step: Step) -> bool:
     if step.call is None or step.name in _REPEATS_MEAN_MORE:
         return False
     given = [
-        (given.option, *(value.text for value in given.values))
+        (given.option, *(value.text for value in given.values if step.name != "dd"))
         for given in step.call.given
         if step.name != "find" or (given.values and given.spelling != "-type")
     ]
     return len(set(given)) < len(given)
+
+
+def _repeats_a_file(step: Step) -> bool:
+    paths = [a.value.text for a in step.arguments if a.kind == "path" and not a.option]
+    return len(set(paths)) < len(paths)
+
+
+def _saves_no_output(step: Step) -> bool:
+    """`touch a > b` only empties b."""
+    silent = step.name in _SILENT and step.call is not None and not step.call.has("-v")
+    return silent and any(argument.option == ">" for argument in step.arguments)
 
 
 def _is_misordered(find: Step) -> bool:

@@ -6,47 +6,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from bash2com.errors import LimitError
 from bash2com.explainer import CancelCheck, Explainer
 from bash2com.explanation import Explanation
-from bash2com.suggesting.operands import PLACEHOLDER, Filled, fill
+from bash2com.suggesting.operands import Filled, fill
+from bash2com.suggesting.ranking import Evidence, best_of, evidence_for
 from bash2com.suggesting.request import Request, read_request
 from bash2com.suggesting.template import NOTHING, STYLES
 from bash2com.suggesting.vetting import Rejected, Vetted, vet
-from bash2com.wording import phrase
 from bash2com_model.bundle import SHIPPED_SUGGESTER
 
 if TYPE_CHECKING:
     from bash2com_model.runner import Runner
 
-MOST = 5
 MAX_CHARACTERS = 500
 _BEAM = 10
 # The log-probability of a command that a style's beam does not hold.
 _FLOOR = -10.0
-_LEAST_CONFIDENCE = 0.01
 _TOO_LONG = "The request is too long. Ask for one thing, in at most about 40 words."
-
-
-class Evidence(NamedTuple):
-    """What a suggestion's confidence rests on."""
-
-    constant: float
-    house: float  # The network's log-probability under each style.
-    corpus: float
-    refusal: float  # Its probability that the text asks for no command.
-    coverage: float
-    missed: float
-    added: float
-    unused_numbers: float
-    placeholders: float
-    unread: float
-
-
-# A logistic regression on validation requests: `python -m bash2com_training.requests calibrate`.
-WEIGHTS = Evidence(0.0, 0.4, 0.1, -3.0, 2.0, -0.7, -0.5, -1.0, -0.3, -0.5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,23 +56,12 @@ class Suggester:
 
     def suggest(self, text: str, cancelled: CancelCheck = None) -> list[Suggestion]:
         """Up to five commands, best first. Raises `LimitError` if the request is too long."""
-        ranked = sorted(
-            (
-                (confidence(evidence), vetted)
-                for vetted, evidence in self.candidates(text, cancelled)
-            ),
-            key=lambda each: -each[0],
-        )
-        # Commands with the same reading are one suggestion.
-        different: dict[str, tuple[float, Vetted]] = {}
-        for chance, vetted in ranked:
-            if chance >= _LEAST_CONFIDENCE:
-                different.setdefault(phrase(vetted.reading.wording).plain(), (chance, vetted))
-        best = list(different.values())[:MOST]
-        readings = [(vetted.code, vetted.reading) for _, vetted in best]
+        best = best_of(self.candidates(text, cancelled))
+        readings = [(vetted.code, vetted.reading) for vetted, _ in best]
         explanations = self.explainer.explain_readings(readings, cancelled)
         return [
-            Suggestion(each, chance) for each, (chance, _) in zip(explanations, best, strict=True)
+            Suggestion(explanation, each.confidence)
+            for explanation, each in zip(explanations, best, strict=True)
         ]
 
     def candidates(self, text: str, cancelled: CancelCheck = None) -> list[tuple[Vetted, Evidence]]:
@@ -118,7 +86,7 @@ class Suggester:
         for filled, scores in _commands(beams, request).items():
             with suppress(Rejected):
                 vetted = vet(filled, request)
-                found.append((vetted, _evidence(vetted, scores, refusal)))
+                found.append((vetted, evidence_for(vetted, request, scores, refusal)))
         return found
 
 
@@ -131,19 +99,3 @@ def _commands(beams: Sequence[dict[str, float]], request: Request) -> dict[Fille
                 scores = commands.setdefault(filled, [_FLOOR] * len(beams))
                 scores[style] = max(scores[style], score)
     return commands
-
-
-def _evidence(vetted: Vetted, scores: Sequence[float], refusal: float) -> Evidence:
-    house, corpus = scores
-    match = vetted.match
-    placeholders = len(set(PLACEHOLDER.findall(vetted.code)))
-    unread = not vetted.reading.known
-    return Evidence(
-        1, house, corpus, refusal, match.coverage, len(match.missed), len(match.added),
-        vetted.unused_numbers, placeholders, unread,
-    )  # fmt: skip
-
-
-def confidence(evidence: Evidence) -> float:
-    odds = sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
-    return 1 / (1 + math.exp(-odds))

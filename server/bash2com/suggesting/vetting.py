@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bash2com.glossary import entries
 from bash2com.reading.clause import Reading
 from bash2com.reading.reader import read_code
-from bash2com.suggesting.aim import is_aimed_right
+from bash2com.suggesting.aim import is_aimed_right, splits_names
 from bash2com.suggesting.deeds import deed_of, is_inert_until_filled
 from bash2com.suggesting.match import Match, compare
 from bash2com.suggesting.operands import Filled
@@ -16,9 +16,13 @@ from bash2com.suggesting.soundness import is_sound
 from bash2com.suggesting.steps import Step, steps_of
 from bash2com.suggesting.words import mentions
 
-_IRREVERSIBLE = frozenset({"delete", "empty", "edit", "stop", "move", "permissions", "owner"})
-# Ways to ask that text be deleted without saying so.
-_THINS = "keep|only|squeez|dedup|collaps|cut|chop|take out|uncomment|unix|crlf"
+_ON_FILES = frozenset({"delete", "empty", "edit", "patch", "move", "permissions", "owner"})
+_IRREVERSIBLE = _ON_FILES | {"stop"}
+# Ways to ask that text or a permission be removed, without saying so.
+_THINS = (
+    "keep|only|squeez|dedup|collaps|cut|chop|tak|uncomment|unix|crlf"
+    "|privat|protect|lock|stop|prevent|deny|revok|restrict|forbid|disabl|un(read|writ|exec)"
+)
 
 
 class Rejected(Exception):
@@ -49,6 +53,8 @@ def vet(filled: Filled, request: Request) -> Vetted:
         raise Rejected("It makes a change that the request does not ask for.")
     if not is_aimed_right(deeds, request, asked):
         raise Rejected("It changes something other than what the request means.")
+    if any(deed.effects & _ON_FILES and splits_names(deed.step, steps) for deed in deeds):
+        raise Rejected("A name with a space in it would make it change other files.")
     if not is_inert_until_filled(deeds):
         raise Rejected("A part of it would run before its placeholders are filled in.")
     reading = read_code(code)
@@ -63,8 +69,12 @@ def vet(filled: Filled, request: Request) -> Vetted:
         sweeps and (match.uncovered or match.missed or not reading.known)
     ):
         raise Rejected("It cannot be undone, and does not account for all of the request.")
-    cuts_text = "edit" in effects and "delete" in match.added and not mentions(_THINS, asked)
-    if cuts_text or ("delete" in effects and "parents" in match.added):
+    if effects and "ask" in match.missed:
+        raise Rejected("It does not ask first, as the request says.")
+    takes_away = effects & {"edit", "permissions"} and "delete" in match.added
+    if (takes_away and not mentions(_THINS, asked)) or (
+        "delete" in effects and "parents" in match.added
+    ):
         raise Rejected("It deletes more than the request asks.")
     return Vetted(code, reading, match, steps, len(left_out))
 

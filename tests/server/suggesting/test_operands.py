@@ -62,6 +62,10 @@ def test_tail_starts_after_the_lines_to_skip(text, start):
     assert filled(f"tail -n +{{{slot}}} f", request) == f"tail -n +{start} f"
 
 
+def test_a_guessed_start_is_put_right():
+    assert filled("tail -n +6 f", "all but the first 10 lines") == "tail -n +11 f"
+
+
 def hostile_requests(count):
     chance = random.Random(0)
     for _ in range(count):

@@ -61,11 +61,15 @@ def _unbundled(word: str) -> list[str]:
 
 def similarity(predicted: str, reference: str) -> float:
     """From -1 to 1. Operands do not count."""
+    return agreement(utilities(predicted), utilities(reference))
+
+
+def agreement(predicted: Sequence[Utility], reference: Sequence[Utility]) -> float:
     scores = [
         (1 + _flag_score(ours.flags, theirs.flags)) / 2
         if ours and theirs and ours.name == theirs.name
         else -1
-        for ours, theirs in zip_longest(utilities(predicted), utilities(reference))
+        for ours, theirs in zip_longest(predicted, reference)
     ]
     return fmean(scores) if scores else -1
 

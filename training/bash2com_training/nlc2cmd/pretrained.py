@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import torch
 import transformers
+from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import get_last_checkpoint
 
 from bash2com_training.corpora import Pair
@@ -134,7 +135,15 @@ class Translator:
         return [found[request] for request in requests]
 
 
-class _CausalTrainer(transformers.Trainer):
+class _Trainer(transformers.Trainer):
+    """Batches pairs whose labels are of like length, because a decoder's padding costs most."""
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> LengthGroupedSampler:
+        lengths = [len(example["labels"]) for example in train_dataset]
+        return LengthGroupedSampler(self.args.train_batch_size, lengths=lengths)
+
+
+class _CausalTrainer(_Trainer):
     """Scores the vocabulary only where a command's token follows, to save time."""
 
     def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
@@ -162,13 +171,12 @@ def fine_tuned(recipe: Recipe, pairs: Sequence[Pair], folder: Path) -> Translato
         bf16=recipe.bf16,
         seed=recipe.seed,
         use_cpu=not torch.cuda.is_available(),
-        train_sampling_strategy="group_by_length",
         save_strategy="epoch",
         save_total_limit=1,
         logging_steps=50,
         report_to="none",
     )
-    trainer = (transformers.Trainer if translator.translates else _CausalTrainer)(
+    trainer = (_Trainer if translator.translates else _CausalTrainer)(
         translator.model,
         arguments,
         transformers.DataCollatorForSeq2Seq(translator.tokenizer),

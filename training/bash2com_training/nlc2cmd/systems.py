@@ -7,15 +7,20 @@ from typing import TypeAlias
 
 from bash2com.errors import LimitError
 from bash2com.explainer import Explainer
-from bash2com.suggesting.suggester import MOST, Suggester
+from bash2com.suggesting.ranking import MOST
+from bash2com.suggesting.request import read_request
+from bash2com.suggesting.suggester import Suggester
+from bash2com.suggesting.template import CORPUS, MARK, runs_of
 from bash2com_training.corpora import Pair
 from bash2com_training.nlc2cmd.metric import Prediction, Utility, utilities
+from bash2com_training.nlc2cmd.selection import select
 from bash2com_training.nlc2cmd.templating import templated
 from bash2com_training.retrieval import Index
 
 System: TypeAlias = Callable[[Sequence[str]], list[list[Prediction]]]
 
 _SEARCHED = 50
+_WIDE_BEAM = 64
 
 
 def tfidf(train: Sequence[Pair]) -> System:
@@ -38,7 +43,21 @@ def tfidf(train: Sequence[Pair]) -> System:
     return lambda requests: list(map(retrieve, requests))
 
 
-def ours(model: Path | None) -> System:
+def network(model: Path | None) -> System:
+    """The suggesting network as a competitor: the corpus's style, no operands and no vetting."""
+    runner = Suggester(Explainer(), model).load()
+
+    def translate(request: str) -> list[Prediction]:
+        (beam,) = runner.generate([f"{CORPUS} {read_request(request).source}"], _WIDE_BEAM)
+        outputs = ((output.split(), score) for output, score in beam)
+        # A digit is a valid operand anywhere, also when it is attached to an option.
+        commands = [(MARK.sub("1", "".join(runs_of(t))), s * (len(t) + 1)) for t, s in outputs]
+        return select(commands, MOST)
+
+    return lambda requests: list(map(translate, requests))
+
+
+def product(model: Path | None) -> System:
     """Exactly what `bash2com suggest` answers."""
     suggester = Suggester(Explainer(), model)
 

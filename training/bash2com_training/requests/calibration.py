@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from bash2com.errors import LimitError
-from bash2com.suggesting.suggester import Evidence, Suggester
+from bash2com.suggesting.ranking import Evidence
+from bash2com.suggesting.suggester import Suggester
 from bash2com_training.nlc2cmd.metric import similarity
 from bash2com_training.nlc2cmd.split import nlc2cmd_split
 from bash2com_training.requests.everyday import is_reference
 from bash2com_training.requests.sources import everyday
 
 _SHRINKAGE = 1.0
+# Everyday requests are more like what users write than the corpus's are.
+_EVERYDAY_WEIGHT = 2
 
 
 def calibrate(suggester: Suggester, corpora: Path | None) -> Evidence:
@@ -25,7 +28,7 @@ def calibrate(suggester: Suggester, corpora: Path | None) -> Evidence:
 def _examples(suggester: Suggester, corpora: Path | None) -> Iterator[tuple[Evidence, bool]]:
     for case in everyday("valid"):
         for vetted, evidence in suggester.candidates(case.text):
-            yield evidence, is_reference(vetted.code, case.commands)
+            yield from [(evidence, is_reference(vetted.code, case.commands))] * _EVERYDAY_WEIGHT
     for reference, request in nlc2cmd_split(corpora).valid:
         with suppress(LimitError):
             for vetted, evidence in suggester.candidates(request):
