@@ -28,9 +28,9 @@ local function press(keys)
 end
 
 local opened = 0
-local function open(script)
+local function open(script, flags)
   opened = opened + 1
-  vim.fn.writefile(script, opened .. '.sh')
+  vim.fn.writefile(script, opened .. '.sh', flags or '')
   vim.cmd('silent edit! ' .. opened .. '.sh')
   return await('the server', function()
     return vim.lsp.get_clients({ name = 'bash2com', bufnr = 0 })[1]
@@ -58,7 +58,7 @@ local function act(keys, title)
   local before = vim.b.changedtick
   vim.ui.select = function(items, _, choose)
     choose(vim.iter(items):find(function(item)
-      return item.action.title == title
+      return vim.startswith(item.action.title, title)
     end))
   end
   press(keys)
@@ -113,6 +113,44 @@ test('Comment this file is one undo step', function()
   same(lines(), { '# ' .. tar, TAR, '# ' .. copy, COPY })
   vim.cmd('silent undo')
   same(lines(), { TAR, COPY })
+end)
+
+local REQUEST, COUNT = '# count the lines in a file', 'wc -l "${FILL_IN_FILE:?}"'
+
+local function generate(line)
+  act(line .. 'Ggra', 'Generate command: ' .. COUNT)
+end
+
+test('Generate command selects the placeholder and keeps all indentation', function()
+  open({ 'if ready; then', '\t' .. REQUEST, '    ' .. COPY, 'fi' })
+  vim.bo.expandtab = true
+  generate(2)
+  same(lines(), { 'if ready; then', '\t' .. REQUEST, '\t' .. COUNT, '    ' .. COPY, 'fi' })
+  assert(vim.bo.expandtab and vim.snippet.active({ direction = 1 }))
+  press('notes.txt<Esc>')
+  same(lines()[3], '\twc -l "notes.txt"')
+end)
+
+test('Generate command works at the end of a file, with any line ending', function()
+  for _, ending in ipairs({ '\n', '\r\n' }) do
+    for _, last in ipairs({ ending, '' }) do
+      open(vim.split(TAR .. ending .. '  ' .. REQUEST .. last, '\n'), 'b')
+      vim.bo.fixendofline = false
+      generate(2)
+      press('notes.txt<Esc>')
+      vim.cmd('silent write')
+      local expected = table.concat({ TAR, '  ' .. REQUEST, '  wc -l "notes.txt"' }, ending)
+      same(vim.fn.readblob(vim.fn.expand('%')), expected .. last)
+    end
+  end
+end)
+
+test('Generate command is one undo step', function()
+  open({ REQUEST, TAR })
+  generate(1)
+  press('<Esc>')
+  vim.cmd('silent undo')
+  same(lines(), { REQUEST, TAR })
 end)
 
 test('settings apply without a restart', function()

@@ -17,6 +17,10 @@ const FIND = `find "$backups" -name '*.tar.gz' -mtime +30 -delete`;
 const TAR = 'tar -czf "$backups/site.tar.gz" /var/www';
 const HOSTILE = "cat '[link](https://example.com)' '<b>bold</b>' '`x`'";
 const SCRIPT = `#!/bin/bash\nbackups=/srv/backups\n\n${FIND}\n${TAR}\n${"\n".repeat(14)}${HOSTILE}\n`;
+const REQUEST = "# count the lines in a file";
+const ABOVE = `${TAR}\n    ${REQUEST}`;
+// What follows the request in each file. In the second, it is a last line with no line ending.
+const BELOW = { "middle.sh": "\n        ls\n", "end.sh": "" };
 
 const workspace = path.join(scratch, "site");
 const script = path.join(workspace, "backup.sh");
@@ -106,19 +110,21 @@ async function exercise(page) {
   }
   async function act(code, title) {
     await page.mouse.click(...(await point(code, code)));
+    // VS Code asks for the light bulb's actions after a move, and that would cancel our request.
+    await page.waitForTimeout(1000);
     await page.keyboard.press("Control+.");
     const item = page.locator(".action-widget .monaco-list-row", { hasText: title });
-    await item.waitFor();
+    await item.waitFor({ timeout: 20_000 });
     await shoot("actions");
     // The menu ignores a click until the pointer has moved over it.
     const { x, y } = await item.boundingBox();
     await page.mouse.move(x + 40, y + 10, { steps: 3 });
     await item.click();
   }
-  function saved(expected) {
+  function saved(expected, file = script) {
     return eventually(async () => {
       await page.keyboard.press("Control+s");
-      assert.equal(fs.readFileSync(script, "utf8"), expected);
+      assert.equal(fs.readFileSync(file, "utf8"), expected);
     });
   }
 
@@ -193,6 +199,18 @@ async function exercise(page) {
     await hoverOver(TAR, "tar");
     assert.equal(await hover.locator("p").first().innerText(), rendered(TAR));
   });
+
+  await test("Generate command selects the placeholder and keeps all indentation", async () => {
+    await page.keyboard.press("Control+b");
+    for (const [name, below] of Object.entries(BELOW)) {
+      await page.locator(".explorer-item", { hasText: name }).dblclick();
+      await page.locator(`.monaco-editor[data-uri$="${name}"]`).waitFor();
+      await act(REQUEST, 'Generate command: wc -l "${FILL_IN_FILE:?}"');
+      await page.locator(".view-line", { hasText: "FILL_IN_FILE" }).waitFor();
+      await page.keyboard.type("notes.txt");
+      await saved(`${ABOVE}\n    wc -l "notes.txt"${below}`, path.join(workspace, name));
+    }
+  });
 }
 
 const planted = path.join(workspace, ".vscode", "planted-server");
@@ -203,6 +221,7 @@ write(
 );
 write(installed, launcher, 0o755);
 write(script, SCRIPT);
+for (const [name, below] of Object.entries(BELOW)) write(path.join(workspace, name), ABOVE + below);
 write(path.join(data, "User", "settings.json"), JSON.stringify(settings));
 configure({});
 fs.mkdirSync(screenshots, { recursive: true });

@@ -2,9 +2,13 @@ import { homedir } from "node:os";
 import * as vscode from "vscode";
 import {
   type ClientCapabilities,
+  type CodeAction,
+  CodeActionRequest,
   DidChangeConfigurationNotification,
   LanguageClient,
+  SnippetTextEdit,
   State,
+  TextDocumentEdit,
 } from "vscode-languageclient/node";
 
 import { absolute, locateServer } from "./locate";
@@ -18,7 +22,7 @@ let client: LanguageClient | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const status = new StatusItem();
-  const log = vscode.window.createOutputChannel("bash2com");
+  const log = vscode.window.createOutputChannel("bash2com", { log: true });
   // Restarts queue, so that two of them never leave two servers running.
   let queue = Promise.resolve();
   const restart = () => (queue = queue.then(deactivate).then(() => start(status, log)));
@@ -46,7 +50,7 @@ export async function deactivate(): Promise<void> {
   await running?.dispose().catch(() => undefined);
 }
 
-async function start(status: StatusItem, log: vscode.OutputChannel): Promise<void> {
+async function start(status: StatusItem, log: vscode.LogOutputChannel): Promise<void> {
   const configured = configuration().get("serverPath", "");
   const command = locateServer(configured, trustedRoot());
   if (!command) {
@@ -64,7 +68,16 @@ async function start(status: StatusItem, log: vscode.OutputChannel): Promise<voi
       outputChannel: log,
       // The model and the device are given early, so that the right ones load first.
       initializationOptions: serverSettings,
-      middleware: { workspace: { configuration: ({ items }) => items.map(serverSettings) } },
+      middleware: {
+        workspace: { configuration: ({ items }) => items.map(serverSettings) },
+        async sendRequest(type, params, token, next) {
+          const result = await next(type, params, token);
+          if (type === CodeActionRequest.type) {
+            (result as CodeAction[] | null)?.forEach(dedentSnippet);
+          }
+          return result;
+        },
+      },
     },
   );
   client = started;
@@ -83,6 +96,15 @@ async function start(status: StatusItem, log: vscode.OutputChannel): Promise<voi
     }
   });
   await started.start().catch(() => fail(status, `${command} did not start. ${INSTALL}`));
+}
+
+/** A snippet that starts at the end of a comment gets that line's indentation from VS Code. */
+function dedentSnippet(action: CodeAction): void {
+  const change = action.edit?.documentChanges?.[0];
+  if (TextDocumentEdit.is(change) && SnippetTextEdit.is(change.edits[0])) {
+    const { snippet } = change.edits[0];
+    snippet.value = snippet.value.replace(/^(\r?\n)[ \t]+/, "$1");
+  }
 }
 
 function fail(status: StatusItem, reason: string): void {
