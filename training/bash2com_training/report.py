@@ -7,10 +7,12 @@ from pathlib import Path
 from bash2com_training.bootstrap import Difference, compare
 from bash2com_training.scoring import SCORES
 
+_Tables = dict[str, list[tuple[str, str, float]]]
+
 _METRICS = ("BLEU-4", "METEOR", "ROUGE-L")
 # Each ablation: its label, its results, and the paper's BLEU-4. The first is what the rest are
 # compared with.
-_TABLES = {
+_TABLES: _Tables = {
     "Table 7: adversarial training": [
         ("None", "adversary-none", 28.28),
         ("FGSM", "adversary-fgsm", 25.22),
@@ -35,7 +37,7 @@ def report(results: Path, corpora: Path | None, plot: Path) -> Iterator[str]:
         apart = (f"{table['seen'][m]:.2f} / {table['unseen'][m]:.2f}" for m in _METRICS)
         yield _row(path.parent.name, *cells, *apart)
     gains: dict[str, list[Difference]] = {}
-    for title, ((_, base, _), *rows) in _TABLES.items():
+    for title, ((_, base, _), *rows) in (tables := _finished(results)).items():
         yield f"\n{title}, minus {base}"
         for label, name, _ in rows:
             gaps = compare(results / name, results / base, corpora)
@@ -43,20 +45,30 @@ def report(results: Path, corpora: Path | None, plot: Path) -> Iterator[str]:
             yield _row(
                 label, *(f"{v:+.2f} ({low:+.2f} to {high:+.2f})" for v, low, high in gaps.values())
             )
-    _draw(gains, plot)
+    if tables:
+        _draw(tables, gains, plot)
+
+
+def _finished(results: Path) -> _Tables:
+    """The ablations that have results, and something to be compared with."""
+    scored = {path.parent.name for path in results.glob(f"*/{SCORES}")}
+    tables = {title: [row for row in rows if row[1] in scored] for title, rows in _TABLES.items()}
+    return {
+        title: rows for title, rows in tables.items() if rows[1:] and rows[0] == _TABLES[title][0]
+    }
 
 
 def _row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _draw(gains: dict[str, list[Difference]], path: Path) -> None:
+def _draw(tables: _Tables, gains: dict[str, list[Difference]], path: Path) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 3), layout="constrained")
-    panels = figure.subplots(1, len(_TABLES), sharex=True)
-    for panel, (title, ((base, _, base_bleu), *rows)) in zip(panels, _TABLES.items(), strict=True):
+    panels = figure.subplots(1, len(tables), sharex=True, squeeze=False)[0]
+    for panel, (title, ((base, _, base_bleu), *rows)) in zip(panels, tables.items(), strict=True):
         labels = [label for label, _, _ in rows]
         reach = [[g.value - g.low for g in gains[title]], [g.high - g.value for g in gains[title]]]
         values = [gain.value for gain in gains[title]]
