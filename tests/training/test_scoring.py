@@ -89,6 +89,19 @@ def test_paired_bootstrap(corpora, tmp_path):
         bootstrap.compare(right, flawed, corpora)
 
 
+def test_the_report_plots_the_ablations_that_have_results(corpora, tmp_path, capsys):
+    skip_without_scorers(meteor=True)
+    results, plot = tmp_path / "results", tmp_path / "plot.svg"
+    for name, cut in [("masa-off", 1), ("adversary-none", 0)]:
+        scoring.write_comments(results / name, [p.target.split(" ", cut)[-1] for p in PAIRS])
+        scoring.score(results / name, corpora)
+    assert main(["report", str(results), "--plot", str(plot), "--corpora", str(corpora)]) == 0
+    printed = capsys.readouterr().out
+    assert "| LSTM | +" in printed
+    assert "Table 7" not in printed
+    assert "Table 8" in plot.read_text()
+
+
 def test_the_bootstrap_starts_from_the_scorers_own_figures(corpora, tmp_path):
     skip_without_scorers(meteor=True)
     comments = [PAIRS[0].target, "create directory §1 and more", "copy §2 to §1", "files", ""]
