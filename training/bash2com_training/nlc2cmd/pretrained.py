@@ -73,7 +73,7 @@ class Translator:
         self._reveal = str.maketrans({letter: mark for mark, letter in stand_ins.items()})
         if not self.translates:
             self.tokenizer.add_tokens([SOURCE, TARGET])
-        if len(self.tokenizer) > self.model.get_input_embeddings().num_embeddings:
+        if len(self.tokenizer) > self.model.config.vocab_size:
             self.model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
 
     def _lacks(self, character: str) -> bool:
