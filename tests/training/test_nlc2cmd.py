@@ -185,9 +185,10 @@ def test_each_recipe_learns_on_a_tiny_configuration(kind, folder, tmp_path):
     assert Recipe.read(LABELLED.parents[1] / "recipes" / "nlc2cmd" / f"{kind}.toml").epochs > 0
     write_tiny_checkpoint(kind, tmp_path / kind)
     recipe, results = tmp_path / "recipe.toml", tmp_path / "scores.json"
+    # One batch holds all pairs. Batches go by length, so a small one would hold a single command.
     recipe.write_text(
         f"checkpoint = '{tmp_path / kind}'\n"
-        "epochs = 5\nbatch_size = 12\nlearning_rate = 1e-2\nwarmup_steps = 5\n"
+        "epochs = 60\nbatch_size = 200\nlearning_rate = 1e-2\nwarmup_steps = 5\n"
     )
     command = [recipe, "--out", tmp_path / "run", "--corpora", folder, "--results", results]
     assert main(list(map(str, command))) == 0
