@@ -1,7 +1,7 @@
 """What every feature needs: the client, its documents and settings, and the engine."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -87,8 +87,7 @@ class Session:
         self, snapshot: Snapshot, edits: list[types.TextEdit]
     ) -> types.WorkspaceEdit:
         if self.capability("workspace.workspace_edit.document_changes"):
-            document = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
-            return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+            return versioned_edit(snapshot, edits)
         return types.WorkspaceEdit(changes={snapshot.uri: edits})
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -113,3 +112,10 @@ class Session:
         # Some editors complain of a notification that they do not know.
         if self.capability("experimental.bash2comStatus"):
             self.protocol.notify(STATUS, status)
+
+
+def versioned_edit(
+    snapshot: Snapshot, edits: Sequence[types.TextEdit | types.SnippetTextEdit]
+) -> types.WorkspaceEdit:
+    document = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
+    return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])

@@ -9,7 +9,7 @@ from lsprotocol import types
 from bash2com.errors import LimitError
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
-from bash2com.lsp.session import Session
+from bash2com.lsp.session import Session, versioned_edit
 
 if TYPE_CHECKING:
     from bash2com.explainer import Explainer
@@ -73,9 +73,7 @@ class Suggestions:
         snippet = _snippet(text) if self._has_snippets else None
         if snippet is None:
             return self._session.workspace_edit(snapshot, [types.TextEdit(place, text)])
-        document = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
-        edit = types.SnippetTextEdit(place, types.StringValue(snippet))
-        return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, [edit])])
+        return versioned_edit(snapshot, [types.SnippetTextEdit(place, types.StringValue(snippet))])
 
 
 def _title(suggestion: "Suggestion") -> str:

@@ -111,9 +111,10 @@ def _is_well_formed(step: Step, argument: Argument) -> bool:
         return False  # It goes deeper than `*` only with the shell's option globstar.
     edits = step.name == "sed" and argument.kind == "code"
     renames = step.name == "rename" and text.startswith("s/")
-    script = "".join(s.inner if s.kind == "literal" else "1" for s in argument.value.segments)
-    if (edits or renames) and not is_sed_script(script):
-        return False
+    if edits or renames:
+        script = "".join(s.inner if s.kind == "literal" else "1" for s in argument.value.segments)
+        if not is_sed_script(script):
+            return False
     # ".jpg" in a request means the files that end so.
     names_a_file = argument.kind == "path" or argument.option in ("-name", "-iname")
     if names_a_file and text.startswith(".") and extension(text[1:].removeprefix("tar.")):
