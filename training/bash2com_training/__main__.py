@@ -125,7 +125,7 @@ def _parser() -> argparse.ArgumentParser:
     for each in (reproduce, predict):
         each.add_argument("--beam", type=int, choices=range(1, 101), default=10, metavar="N")
         each.add_argument(
-            "--consensus", action="store_true", help="choose among beams and retrieved comments"
+            "--consensus", action="store_true", help="splice drawn and retrieved comments; no beam"
         )
     for each in (score, tables):
         each.add_argument("results", type=Path)

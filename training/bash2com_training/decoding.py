@@ -1,6 +1,9 @@
 """Decoding whole splits in PyTorch, with a cache, by one network or by an ensemble."""
 
-from collections.abc import Sequence
+import json
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import torch
@@ -11,10 +14,11 @@ from bash2com_model.layers import Attention, DecoderLayer, Packed
 from bash2com_model.network import BANNED_LOGIT, Network
 from bash2com_model.runner import Candidate
 from bash2com_model.search import Hypothesis, Indices, Scores, search
-from bash2com_training.batches import Batch, Example
 from bash2com_training.errors import TrainingError
 
 _ROWS = 320
+# A draw never takes a less likely token, unless it is the likeliest.
+_LEAST_CHANCE = 0.02
 
 Sources = Sequence[Sequence[int]]
 
@@ -26,12 +30,9 @@ def generate(
     tokenizer = models[0].target_tokenizer
     if any(model.target_tokenizer.get_vocab() != tokenizer.get_vocab() for model in models[1:]):
         raise TrainingError("The networks of an ensemble must have the same target vocabulary.")
-    order = sorted(range(len(sources[0])), key=lambda row: len(sources[0][row]))
-    size = max(1, _ROWS // beam)
     found: dict[int, list[Hypothesis]] = {}
     with torch.no_grad(), precision_of(models[0]):
-        for first in range(0, len(order), size):
-            rows = order[first : first + size]
+        for rows in _batches(sources[0], beam):
             batches = [[each[row] for row in rows] for each in sources]
             found.update(zip(rows, _search(models, batches, beam), strict=True))
     return [
@@ -39,14 +40,59 @@ def generate(
             Candidate(" ".join(tokenizer.decode(tokens).split()), score)
             for tokens, score in found[row]
         ]
-        for row in range(len(order))
+        for row in range(len(found))
     ]
+
+
+def sample(model: Checkpoint, sources: Sources, draws: int) -> list[Counter[str]]:
+    """Draw comments for each row, and count them. One that passes the target limit is lost."""
+    # A network always draws the same comments, and no two recipes draw alike.
+    seed = zlib.crc32(json.dumps(model.portable_recipe(), sort_keys=True).encode())
+    random = torch.Generator().manual_seed(seed)
+    found: list[Counter[str]] = [Counter() for _ in sources]
+    with torch.no_grad(), precision_of(model):
+        for rows in _batches(sources, draws):
+            batch = [sources[row] for row in rows]
+            for owner, tokens, count in _draw(model.network, batch, draws, random):
+                found[rows[owner]][" ".join(model.target_tokenizer.decode(tokens).split())] += count
+    return found
 
 
 def precision_of(model: Checkpoint) -> torch.autocast:
     """Compute as the network was trained to."""
     half = model.recipe["training"]["precision"] == "bf16"
     return torch.autocast(model.network.device.type, torch.bfloat16, enabled=half)
+
+
+def _batches(sources: Sources, width: int) -> list[list[int]]:
+    order = sorted(range(len(sources)), key=lambda row: len(sources[row]))
+    size = max(1, _ROWS // width)
+    return [order[first : first + size] for first in range(0, len(order), size)]
+
+
+def _draw(
+    network: Network, sources: Sources, draws: int, random: torch.Generator
+) -> Iterator[tuple[int, list[int], int]]:
+    """Yield a source's place, a sentence and its count. Draws share a row until they part."""
+    decoder, shape = _Decoder(network, sources), network.architecture
+    owners = parents = torch.arange(len(sources))
+    counts = torch.full((len(sources),), draws)
+    written = torch.full((len(sources), 1), shape.start_token)
+    while len(written) and written.shape[1] <= shape.target_limit:
+        rows = (each.to(network.device) for each in (written[:, -1], parents, owners))
+        chances = decoder.step(*rows).cpu().double()
+        chances[chances < chances.amax(1, keepdim=True).clamp(max=_LEAST_CHANCE)] = 0
+        # A row's draws are evenly spaced along its chances, which is less noisy than each alone.
+        reach = chances.cumsum(1)
+        offsets = torch.rand(len(reach), 1, generator=random)
+        passed = (reach / reach[:, -1:] * counts[:, None] + offsets).long()
+        shares = passed.diff(prepend=torch.zeros_like(counts[:, None]))
+        for row in shares[:, shape.end_token].nonzero()[:, 0].tolist():
+            yield int(owners[row]), written[row, 1:].tolist(), int(shares[row, shape.end_token])
+        shares[:, shape.end_token] = 0
+        parents, tokens = shares.nonzero(as_tuple=True)
+        owners, counts = owners[parents], shares[parents, tokens]
+        written = torch.cat([written[parents], tokens[:, None]], 1)
 
 
 def _search(
@@ -116,25 +162,3 @@ def _attend(attention: Attention, states: Tensor, kept: Sequence[Tensor], mask: 
     queries = attention.split(attention.query(states)[:, None])
     output: Tensor = attention.output(attention.attend(queries, kept[0], kept[1], mask)[:, 0])
     return output
-
-
-@torch.no_grad()
-def log_probabilities(model: Checkpoint, examples: Sequence[Example]) -> list[float]:
-    """Return each target's total log-probability, given its source."""
-    network = model.network
-    order = sorted(range(len(examples)), key=lambda row: examples[row].source)
-    found: dict[int, float] = {}
-    with precision_of(model):
-        for first in range(0, len(order), _ROWS):
-            rows = order[first : first + _ROWS]
-            batch = Batch.of([examples[row] for row in rows], network)
-            # Many targets share a source, which is encoded once.
-            sources = list(dict.fromkeys(tuple(examples[row].source) for row in rows))
-            states = network.encode(Packed.of(sources, network.device))
-            memories = dict(zip(sources, torch.split(states, list(map(len, sources))), strict=True))
-            memory = torch.cat([memories[tuple(examples[row].source)] for row in rows])
-            logits = network.logits(network.decode(batch.target, memory, batch.source)).float()
-            logits[:, list(network.architecture.banned_tokens)] = BANNED_LOGIT
-            tokens = logits.log_softmax(-1).gather(1, batch.labels[:, None])
-            found.update(zip(rows, batch.target.pad(tokens).sum((1, 2)).tolist(), strict=True))
-    return [found[row] for row in range(len(examples))]

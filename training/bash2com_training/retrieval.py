@@ -1,8 +1,8 @@
-"""Nearest neighbours by the TF-IDF of word n-grams."""
+"""Nearest neighbours by the TF-IDF of n-grams of words, or of letters."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,35 @@ from bash2com_training.corpora import Pair
 Gram = tuple[str, ...]
 
 
+def word_grams(text: str, longest: int = 3) -> Counter[Gram]:
+    return sum((ngrams(text.split(), size) for size in range(1, longest + 1)), Counter())
+
+
+def letter_grams(text: str) -> Counter[Gram]:
+    """Runs of 2 to 4 letters within a word, which make `-name` like `-iname`."""
+    grams: Counter[Gram] = Counter()
+    for word in text.split():
+        for size in (2, 3, 4):
+            grams.update(ngrams(f" {word} ", size))
+    return grams
+
+
+def highest(cosines: NDArray[np.float64], count: int) -> list[tuple[int, float]]:
+    """Rows and their cosines, nearest first."""
+    return [(int(r), float(cosines[r])) for r in np.argsort(-cosines, kind="stable")[:count]]
+
+
 class Index:
-    def __init__(self, texts: Sequence[str], longest: int = 3) -> None:
-        self._size, self._longest = len(texts), longest
+    def __init__(
+        self, texts: Sequence[str], grams: Callable[[str], Counter[Gram]] = word_grams
+    ) -> None:
+        self._size, self._grams = len(texts), grams
         counts = [self._grams(text) for text in texts]
-        holders = Counter(gram for grams in counts for gram in grams)
+        holders = Counter(gram for each in counts for gram in each)
         self._rarity = {g: math.log((1 + len(texts)) / (1 + n)) + 1 for g, n in holders.items()}
         postings: dict[Gram, list[tuple[int, float]]] = defaultdict(list)
-        for row, grams in enumerate(counts):
-            for gram, weight in self._weights(grams).items():
+        for row, each in enumerate(counts):
+            for gram, weight in self._weights(each).items():
                 postings[gram].append((row, weight))
         self._postings = {
             gram: (np.array([row for row, _ in each]), np.array([weight for _, weight in each]))
@@ -38,13 +58,7 @@ class Index:
         return found.round(9)
 
     def nearest(self, text: str, count: int) -> list[tuple[int, float]]:
-        """Rows and their cosines, nearest first."""
-        cosines = self.cosines(text)
-        return [(int(r), float(cosines[r])) for r in np.argsort(-cosines, kind="stable")[:count]]
-
-    def _grams(self, text: str) -> Counter[Gram]:
-        words = text.split()
-        return sum((ngrams(words, size) for size in range(1, self._longest + 1)), Counter())
+        return highest(self.cosines(text), count)
 
     def _weights(self, grams: Counter[Gram]) -> dict[Gram, float]:
         unseen = math.log(1 + self._size) + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,7 +16,7 @@ from bash2com_training.corpora import Pair
 from bash2com_training.nlc2cmd.metric import Prediction, Utility, utilities
 from bash2com_training.nlc2cmd.selection import select
 from bash2com_training.nlc2cmd.templating import templated
-from bash2com_training.retrieval import Index
+from bash2com_training.retrieval import Index, word_grams
 
 System: TypeAlias = Callable[[Sequence[str]], list[list[Prediction]]]
 
@@ -29,7 +30,7 @@ def tfidf(train: Sequence[Pair]) -> System:
     def words(request: str) -> str:
         return "".join(c if c.isalnum() else " " for c in request.lower())
 
-    index = Index([words(pair.target) for pair in train], longest=2)
+    index = Index([words(pair.target) for pair in train], partial(word_grams, longest=2))
 
     def retrieve(request: str) -> list[Prediction]:
         found: dict[tuple[Utility, ...], Prediction] = {}
