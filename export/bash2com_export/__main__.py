@@ -1,6 +1,7 @@
 """The command line: `python -m bash2com_export`."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,6 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ModelError, OSError) as error:
         print(error, file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
     size = sum((bundle.path / name).stat().st_size for name in FILES)
     manifest = bundle.manifest
     print(
@@ -44,4 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    # Unwinding removes the half-written bundle, which SIGTERM would otherwise leave behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(main())

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
@@ -150,6 +153,19 @@ def test_the_command_repeats_an_export_and_keeps_other_files(tiny_run, tiny_bund
     assert main([str(tiny_run), str(tmp_path)]) == 0
     assert {path.name for path in tmp_path.iterdir()} == {*FILES, MANIFEST, "notes.txt"}
     assert Bundle.open(tmp_path).manifest == Bundle.open(tiny_bundle).manifest
+
+
+def test_a_terminated_export_leaves_the_folder_as_it_was(tiny_run, tmp_path):
+    (tmp_path / WEIGHTS).write_text("old")
+    program = (
+        "import runpy, signal, bash2com_export.export as export\n"
+        "export.measure_parity = lambda *_: signal.raise_signal(signal.SIGTERM)\n"
+        "runpy.run_module('bash2com_export', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", program, tiny_run, tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (130, "Interrupted.\n")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {WEIGHTS: "old"}
 
 
 def test_the_command_explains_a_missing_checkpoint(tmp_path, capsys):
