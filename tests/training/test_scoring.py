@@ -89,6 +89,16 @@ def test_paired_bootstrap(corpora, tmp_path):
         bootstrap.compare(right, flawed, corpora)
 
 
+def test_the_interval_of_one_system(corpora, tmp_path, capsys):
+    skip_without_scorers(meteor=False)
+    scoring.write_comments(tmp_path, ["wrong", *(pair.target for pair in PAIRS[1:])])
+    command = ["interval", str(tmp_path), "--corpora", str(corpora)]
+    assert main(command) == 0
+    assert "ROUGE-L: 85.71, 95% interval 57.14 to 100.00\n" in capsys.readouterr().out
+    assert main([*command, "--rows", "unseen"]) == 0
+    assert "ROUGE-L: 100.00, 95% interval 100.00 to 100.00\n" in capsys.readouterr().out
+
+
 def test_the_report_plots_the_ablations_that_have_results(corpora, tmp_path, capsys):
     skip_without_scorers(meteor=True)
     results, plot = tmp_path / "results", tmp_path / "plot.svg"

@@ -73,6 +73,13 @@ def _compare(arguments: argparse.Namespace) -> None:
         print(f"{name}: {difference:+.2f}, 95% interval {low:+.2f} to {high:+.2f}")
 
 
+def _interval(arguments: argparse.Namespace) -> None:
+    scores = bootstrap.resampled(arguments.results, arguments.corpora, arguments.rows)
+    for name, samples in scores.items():
+        score, low, high = bootstrap.interval(samples)
+        print(f"{name}: {score:.2f}, 95% interval {low:.2f} to {high:.2f}")
+
+
 def _report(arguments: argparse.Namespace) -> None:
     print(*report(arguments.results, arguments.corpora, arguments.plot), sep="\n")
 
@@ -97,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     baseline = command("baseline", _baseline, "write a baseline's comments for the test split")
     score = command("score", _score, "score a folder of results")
     compare = command("compare", _compare, "paired bootstrap of one system minus another")
+    interval = command("interval", _interval, "bootstrap intervals of one system's scores")
     tables = command("report", _report, "print the tables of all results, and plot the ablations")
     for each in (train, reproduce):
         each.add_argument("recipe", type=Path)
@@ -127,10 +135,11 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument(
             "--consensus", action="store_true", help="splice drawn and retrieved comments; no beam"
         )
-    for each in (score, tables):
+    for each in (score, interval, tables):
         each.add_argument("results", type=Path)
     tables.add_argument("--plot", type=Path, required=True, metavar="FILE")
-    compare.add_argument("--rows", choices=["all", "seen", "unseen"], default="all")
+    for each in (compare, interval):
+        each.add_argument("--rows", choices=["all", "seen", "unseen"], default="all")
     compare.add_argument("first", type=Path)
     compare.add_argument("second", type=Path)
     return parser

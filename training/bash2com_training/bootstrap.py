@@ -1,4 +1,4 @@
-"""Paired bootstrap intervals between two systems on the paper's test split."""
+"""Bootstrap intervals on the paper's test split, of one system or between two."""
 
 from collections.abc import Callable
 from functools import cache
@@ -24,8 +24,8 @@ _RESAMPLES = 1000
 Floats = NDArray[np.float64]
 
 
-class Difference(NamedTuple):
-    """One system's score minus another's, and its 95% interval."""
+class Estimate(NamedTuple):
+    """A score, or one system's minus another's, and its 95% interval."""
 
     value: float
     low: float
@@ -34,14 +34,14 @@ class Difference(NamedTuple):
 
 def compare(
     first: Path, second: Path, corpora: Path | None, rows: str = "all"
-) -> dict[str, Difference]:
+) -> dict[str, Estimate]:
     """Draw the same rows for both systems. `rows` is all, seen or unseen."""
     ours, theirs = (resampled(results, corpora, rows) for results in (first, second))
     return {name: interval(ours[name] - theirs[name]) for name in ours}
 
 
-def interval(samples: Floats) -> Difference:
-    return Difference(float(samples[0]), *np.percentile(samples[1:], [2.5, 97.5]).tolist())
+def interval(samples: Floats) -> Estimate:
+    return Estimate(float(samples[0]), *np.percentile(samples[1:], [2.5, 97.5]).tolist())
 
 
 def resampled(results: Path, corpora: Path | None, rows: str = "all") -> dict[str, Floats]:

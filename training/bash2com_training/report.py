@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from bash2com_training.bootstrap import Difference, compare
+from bash2com_training.bootstrap import Estimate, compare
 from bash2com_training.scoring import SCORES
 
 _Tables = dict[str, list[tuple[str, str, float]]]
@@ -36,7 +36,7 @@ def report(results: Path, corpora: Path | None, plot: Path) -> Iterator[str]:
         cells = [f"{score:.2f}" for name, score in table["all"].items() if name != "rows"]
         apart = (f"{table['seen'][m]:.2f} / {table['unseen'][m]:.2f}" for m in _METRICS)
         yield _row(path.parent.name, *cells, *apart)
-    gains: dict[str, list[Difference]] = {}
+    gains: dict[str, list[Estimate]] = {}
     for title, ((_, base, _), *rows) in (tables := _finished(results)).items():
         yield f"\n{title}, minus {base}"
         for label, name, _ in rows:
@@ -62,7 +62,7 @@ def _row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _draw(tables: _Tables, gains: dict[str, list[Difference]], path: Path) -> None:
+def _draw(tables: _Tables, gains: dict[str, list[Estimate]], path: Path) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
