@@ -19,8 +19,8 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from bash2com.comments import comment_site
-from bash2com.explainer import Explainer
+from bash2com.ide.comments import comment_site
+from bash2com.ide.explainer import Explainer
 from bash2com.shell.script import Script
 from bash2com_model.errors import DeviceError, ModelError
 from lsp_client import SERVER, URI, Client

@@ -14,7 +14,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.lsp.hover import hover_text
 from bash2com.shell.script import Script
 from lsp_client import URI, Client, ResponseError

@@ -8,7 +8,7 @@ from statistics import median, quantiles
 
 from latency import Subject, peak_mb, row
 
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com_model.errors import DeviceError
 from lsp_client import SERVER, Client
 

@@ -3,12 +3,12 @@
 import random
 import sys
 
-from bash2com.check import accepts
 from bash2com.glossary import entries
-from bash2com.masking import mask
-from bash2com.reading.reader import read_statement
+from bash2com.neural.check import accepts
+from bash2com.neural.masking import mask
+from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
-from bash2com.wording import sentence
+from bash2com.text.wording import sentence
 from bash2com_training.pairs.sources import labelled
 from shell_fuzz import any_input
 

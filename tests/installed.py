@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import bash2com
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.suggesting.suggester import Suggester
 from lsp_client import Client
 

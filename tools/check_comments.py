@@ -13,9 +13,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from bash2com.comments import comment_site, comment_text
+from bash2com.ide.comments import comment_site, comment_text
 from bash2com.shell.script import Script
-from bash2com.text import code_span
+from bash2com.text.prose import code_span
 
 
 def commented(text: str) -> tuple[str, int]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bash2com.glossary import entries
-from bash2com.reading.reader import read_code
-from bash2com.wording import phrase, sentence
+from bash2com.phrasing.reader import read_code
+from bash2com.text.wording import phrase, sentence
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "tests/snapshots"

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from bash2com.check import accepts
-from bash2com.masking import mask
-from bash2com.reading.reader import read_code
-from bash2com.text import Text
-from bash2com.wording import marked_up, sentence
+from bash2com.neural.check import accepts
+from bash2com.neural.masking import mask
+from bash2com.phrasing.reader import read_code
+from bash2com.text.prose import Text
+from bash2com.text.wording import marked_up, sentence
 
 
 def passes(code, candidate):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bash2com.comments import Site, comment_site, comment_text
+from bash2com.ide.comments import Site, comment_site, comment_text
 from bash2com.shell.script import Script
 from shell_fuzz import any_input, valid_script
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bash2com.text import Code, Text
+from bash2com.text.prose import Code, Text
 
 
 @pytest.mark.parametrize(

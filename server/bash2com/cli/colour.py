@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text as Styled
 
 from bash2com.cli.terminal import harmless
-from bash2com.explanation import Explanation, Part, Role
-from bash2com.text import Code, Text, printable
+from bash2com.phrasing.explanation import Explanation, Part, Role
+from bash2com.text.prose import Code, Text, printable
 
 # Only colours that stay legible on both light and dark backgrounds.
 _STYLES: dict[Role, str] = {

@@ -10,7 +10,7 @@ from bash2com.cli.drafts import drafts
 from bash2com.cli.files import replace_text
 from bash2com.cli.terminal import complain, write_exactly
 from bash2com.errors import Bash2ComError
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 
 
 def comment(

@@ -4,9 +4,9 @@ import platform
 from importlib.metadata import PackageNotFoundError, version
 
 from bash2com.cli.terminal import complain
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.suggesting.suggester import Suggester
-from bash2com.text import printable
+from bash2com.text.prose import printable
 
 _RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
 _LIBRARIES = ("tokenizers", "tree-sitter", "tree-sitter-bash", "pygls")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bash2com.cli.files import read_text
 from bash2com.cli.terminal import Progress
-from bash2com.comments import comment_site, comment_text
-from bash2com.explainer import Explainer
+from bash2com.ide.comments import comment_site, comment_text
+from bash2com.ide.explainer import Explainer
 from bash2com.shell.script import Script
 
 # With fewer files for each, a worker costs more to start than it saves.

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from bash2com.cli.files import read_text
 from bash2com.cli.terminal import Progress, complain, harmless
 from bash2com.errors import Bash2ComError
-from bash2com.explainer import Explainer
-from bash2com.explanation import Explanation, Part
+from bash2com.ide.explainer import Explainer
+from bash2com.phrasing.explanation import Explanation, Part
 from bash2com.shell.script import Script
-from bash2com.text import Text, printable
+from bash2com.text.prose import Text, printable
 
 _WIDEST_COLUMN = 28
 
@@ -81,11 +81,16 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "line": line,
         "summary": explanation.summary.plain(),
         "source": explanation.source,
-        "parts": [
-            {"text": part.text, "meaning": part.meaning.plain() if part.meaning else None}
-            for part in explanation.parts
-        ],
+        "parts": list(map(_part_record, explanation.parts)),
         "risks": [risk.plain() for risk in explanation.risks],
+    }
+
+
+def _part_record(part: Part) -> dict[str, object]:
+    return {
+        "text": part.text,
+        "meaning": part.meaning.plain() if part.meaning else None,
+        "pieces": list(map(_part_record, part.pieces)),
     }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bash2com.cli.terminal import complain
 from bash2com.errors import Bash2ComError
-from bash2com.text import printable
+from bash2com.text.prose import printable
 from bash2com_model.errors import ModelError
 
 # A shell reports a death by signal as 128 plus the signal's number.
@@ -54,7 +54,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     # NumPy does no matrix work here, and its pool of threads is half the cost of importing it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
 
     explainer = Explainer(arguments.model, arguments.device)
     if arguments.command == "doctor":

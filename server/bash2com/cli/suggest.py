@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bash2com.cli.terminal import complain
 from bash2com.errors import LimitError
 from bash2com.suggesting.suggester import Suggester, Suggestion
-from bash2com.text import printable
+from bash2com.text.prose import printable
 
 
 def suggest(suggester: Suggester, texts: Sequence[str], *, as_json: bool) -> int:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from bash2com.text import printable
+from bash2com.text.prose import printable
 
 T = TypeVar("T")
 _QUICK_SECONDS = 0.5

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, TypeAlias
 
-from bash2com.text import Code
+from bash2com.text.prose import Code
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
-from bash2com.comments import Site, comment_site, comment_text
+from bash2com.ide.comments import Site, comment_site, comment_text
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.progress import ProgressBars
@@ -19,7 +19,7 @@ from bash2com.shell.script import Statement
 from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
 
 KIND = types.CodeActionKind.RefactorRewrite
 COMMENT_FILE = "bash2com.commentFile"

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from bash2com.errors import LimitError
-from bash2com.explanation import Explanation
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.positions import Counting, Positions
+from bash2com.phrasing.explanation import Explanation
 from bash2com.shell.limits import MAX_NESTING, MAX_STATEMENT_CHARS
 from bash2com.shell.script import Script, Statement
 
 if TYPE_CHECKING:
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
 
 _REMEMBERED_STATEMENTS = 256
 _LIMITS = (f"{MAX_STATEMENT_CHARS:,} characters", f"{MAX_NESTING} levels")

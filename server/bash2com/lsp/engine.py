@@ -11,7 +11,7 @@ from bash2com.lsp import faults
 from bash2com_model.errors import DeviceError, ModelError
 
 if TYPE_CHECKING:
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
     from bash2com_model.runner import Runner
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ def _load(
 ) -> "Runner | None":
     """Put the explainer in `chosen`, falling back to the default of whichever choice fails."""
     try:
-        from bash2com.explainer import Explainer
+        from bash2com.ide.explainer import Explainer
 
         while True:
             explainer = Explainer(model, device)

@@ -9,7 +9,7 @@ from bash2com.lsp.engine import IsCancelled
 from bash2com.shell.script import Statement
 
 if TYPE_CHECKING:
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
 
 # Some editors ask for the whole document after every edit.
 MOST_HINTS = 400

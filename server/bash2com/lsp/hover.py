@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bash2com.explanation import Explanation, Part
-from bash2com.text import Code, Text
+from bash2com.phrasing.explanation import Explanation, Part
+from bash2com.text.prose import Code, Text
 
 _MOST_PARTS = 10
 _LONGEST_PART = 48

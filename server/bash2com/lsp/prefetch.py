@@ -9,7 +9,7 @@ from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.session import Session
 
 if TYPE_CHECKING:
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
 
 # Longer than the gap between keystrokes, so that typing costs no inference.
 _QUIET_SECONDS = 0.25

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from bash2com.text import code_span
+from bash2com.text.prose import code_span
 
 SECTION = "bash2com"
 

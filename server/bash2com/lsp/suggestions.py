@@ -12,7 +12,7 @@ from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.session import Session, versioned_edit
 
 if TYPE_CHECKING:
-    from bash2com.explainer import Explainer
+    from bash2com.ide.explainer import Explainer
     from bash2com.suggesting.sites import RequestSite
     from bash2com.suggesting.suggester import Suggester, Suggestion
 

@@ -28,6 +28,12 @@ def line_begun_by(text: str, offset: int) -> int | None:
     return None
 
 
+def line_ending(text: str, offset: int) -> str:
+    newline = text.find("\n", offset)
+    after = newline + 1 if newline >= 0 else offset
+    return "\r\n" if text.endswith("\r\n", 0, after) else "\n"
+
+
 def comments_above(
     text: str, comments: Sequence[Span], offset: int, across_blank_lines: bool = False
 ) -> list[Span]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bash2com.reading import commands
-from bash2com.reading.clause import Clause
-from bash2com.reading.context import Input
-from bash2com.reading.reader import Reader
+from bash2com.phrasing import commands
+from bash2com.phrasing.clause import Clause
+from bash2com.phrasing.context import Input
+from bash2com.phrasing.reader import Reader
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.steps import Argument, Step
 from bash2com.suggesting.words import table
-from bash2com.wording import prose, quotes
+from bash2com.text.wording import prose, quotes
 
 # A risk that no table of `[effects]` covers.
 OTHER_RISK = "other"

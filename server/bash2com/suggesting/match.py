@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bash2com.reading.clause import Reading
+from bash2com.phrasing.clause import Reading
 from bash2com.suggesting.steps import Step
 from bash2com.suggesting.words import mentions, table, word_list
-from bash2com.text import Code
-from bash2com.wording import phrase
+from bash2com.text.prose import Code
+from bash2com.text.wording import phrase
 
 _QUANTITY = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ([a-z]+)")
 _MORE = r"older|more than|over|larger|bigger|greater|above|exceed\w*|at least|longer|before"

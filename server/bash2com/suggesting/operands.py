@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from bash2com.reading.values import Value
+from bash2com.semantics.values import Value
 from bash2com.suggesting.quoting import Run, as_regex, expanding, is_plain, word_of
 from bash2com.suggesting.repairs import repaired
 from bash2com.suggesting.request import Literal, Request

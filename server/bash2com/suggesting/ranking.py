@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request
 from bash2com.suggesting.vetting import Vetted
-from bash2com.wording import phrase
+from bash2com.text.wording import phrase
 
 MOST = 5
 _LEAST_CONFIDENCE = 0.01

@@ -4,9 +4,8 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from bash2com.comments import line_ending
 from bash2com.shell.script import Script
-from bash2com.shell.trivia import Span, is_directive, line_begun_by, prose
+from bash2com.shell.trivia import Span, is_directive, line_begun_by, line_ending, prose
 from bash2com.suggesting.words import word_list
 
 # A line this long with no full stop was probably wrapped.

@@ -10,12 +10,12 @@ from bash2com.errors import LimitError
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry, Form
 from bash2com.glossary.templates import condition
-from bash2com.reading.arguments import Call, Given, read_call
-from bash2com.reading.context import Input
-from bash2com.reading.filling import Filling
-from bash2com.reading.reader import Reader
-from bash2com.reading.roles import bind
-from bash2com.reading.values import Value, value_of
+from bash2com.phrasing.context import Input
+from bash2com.phrasing.filling import Filling
+from bash2com.phrasing.reader import Reader
+from bash2com.semantics.arguments import Call, Given, read_call
+from bash2com.semantics.roles import bind
+from bash2com.semantics.values import Value, value_of
 from bash2com.shell import tree
 from bash2com.shell.parser import parse
 from bash2com.shell.words import segments

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bash2com.errors import LimitError
-from bash2com.explainer import CancelCheck, Explainer
-from bash2com.explanation import Explanation
+from bash2com.neural.writer import CancelCheck, Writer
+from bash2com.phrasing.explanation import Explanation
 from bash2com.suggesting.operands import Filled, fill
 from bash2com.suggesting.ranking import Evidence, best_of, evidence_for
 from bash2com.suggesting.request import Request, read_request
@@ -41,7 +41,7 @@ class Suggestion:
 class Suggester:
     """Several threads may use one at a time. Its network loads on first use."""
 
-    def __init__(self, explainer: Explainer, model: Path | None = None) -> None:
+    def __init__(self, explainer: Writer, model: Path | None = None) -> None:
         self.explainer, self._model = explainer, model or SHIPPED_SUGGESTER
         self._runner: Runner | None = None
         self._loading = threading.Lock()

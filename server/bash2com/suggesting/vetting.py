@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bash2com.glossary import entries
-from bash2com.reading.clause import Reading
-from bash2com.reading.reader import read_code
+from bash2com.phrasing.clause import Reading
+from bash2com.phrasing.reader import read_code
 from bash2com.suggesting.aim import is_aimed_right, splits_names
 from bash2com.suggesting.deeds import deed_of, is_inert_until_filled
 from bash2com.suggesting.match import Match, compare

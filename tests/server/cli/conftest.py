@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from bash2com.cli.main import main
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,7 @@ def run(capfdbinary, monkeypatch, tmp_path, explainer):
     """Runs the command in this process, in an empty folder, with the network already loaded."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
-        "bash2com.explainer.Explainer",
+        "bash2com.ide.explainer.Explainer",
         lambda *choice: explainer if choice == (None, "auto") else Explainer(*choice),
     )
 

@@ -26,7 +26,7 @@ def test_json(run, explainer):
             "summary": expected.summary.plain(),
             "source": expected.source,
             "parts": [
-                {"text": part.text, "meaning": part.meaning and part.meaning.plain()}
+                {"text": part.text, "meaning": part.meaning and part.meaning.plain(), "pieces": []}
                 for part in expected.parts
             ],
             "risks": [risk.plain() for risk in expected.risks],

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from bash2com.glossary import entries, lint
+import lint_glossary as lint
+from bash2com.glossary import entries
 
 
 @pytest.mark.parametrize("name", sorted(entries.names()))

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from lsp_client import CAPABLE, Client
 
 

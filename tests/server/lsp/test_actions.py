@@ -1,6 +1,6 @@
 import pytest
 
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.shell.script import Script
 from lsp_client import CAPABLE, URI, ResponseError
 

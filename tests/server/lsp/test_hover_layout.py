@@ -1,8 +1,8 @@
 import pytest
 
-from bash2com.explanation import Explanation, Part
 from bash2com.lsp.hover import hover_text
-from bash2com.text import Code, Text
+from bash2com.phrasing.explanation import Explanation, Part
+from bash2com.text.prose import Code, Text
 
 
 def part(text, start, meaning=None):

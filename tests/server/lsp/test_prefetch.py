@@ -2,7 +2,7 @@ import time
 
 SPY = """
 import sys
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 
 original = Explainer.explain
 

@@ -22,7 +22,7 @@ sys.addaudithook(watch)
 """
 SABOTEUR = """
 import os
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 
 def explain(self, script, *_):
     os.write(1, b"noise from a native library")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bash2com.errors import LimitError
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.suggesting.ranking import MOST
 from bash2com.suggesting.suggester import Suggester
 from bash2com_model.bundle import SHIPPED, SHIPPED_SUGGESTER

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from bash2com.errors import LimitError
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.suggesting.ranking import MOST
 from bash2com.suggesting.request import read_request
 from bash2com.suggesting.suggester import Suggester

@@ -12,9 +12,9 @@ from tqdm import trange
 
 from bash2com.errors import LimitError
 from bash2com.glossary import entries
-from bash2com.masking import HOUSE, Masked, mask
-from bash2com.reading.clause import Reading
-from bash2com.reading.reader import read_code
+from bash2com.neural.masking import HOUSE, Masked, mask
+from bash2com.phrasing.clause import Reading
+from bash2com.phrasing.reader import read_code
 from bash2com_training.corpora import Pair
 from bash2com_training.pairs import sources
 from bash2com_training.pairs.descriptions import contradicts, masked_description

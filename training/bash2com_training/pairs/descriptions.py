@@ -2,10 +2,10 @@
 
 import re
 
-from bash2com.check import words
-from bash2com.masking import Masked
-from bash2com.reading.clause import Reading
-from bash2com.wording import prose
+from bash2com.neural.check import words
+from bash2com.neural.masking import Masked
+from bash2com.phrasing.clause import Reading
+from bash2com.text.wording import prose
 
 # A description that has one side, where the reading has only the other, contradicts it.
 _OPPOSITES = (

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry, Option
-from bash2com.reading.arguments import read_call
-from bash2com.reading.values import value_of
+from bash2com.semantics.arguments import read_call
+from bash2com.semantics.values import value_of
 from bash2com.shell.parser import parse
 from bash2com.shell.tree import Simple
 from bash2com.shell.words import segments

@@ -7,10 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from bash2com.check import accepts
-from bash2com.explainer import Explainer
-from bash2com.masking import HOUSE
-from bash2com.text import Text
+from bash2com.ide.explainer import Explainer
+from bash2com.neural.check import accepts
+from bash2com.neural.masking import HOUSE
+from bash2com.text.prose import Text
 from bash2com_training.pairs.build import read
 
 CASES = Path(__file__).parents[2] / "data" / "meaning.jsonl"

@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from bash2com.check import accepts
 from bash2com.glossary import entries
-from bash2com.reading.arguments import Call, read_call
-from bash2com.reading.reader import read_code
-from bash2com.reading.values import value_of
+from bash2com.neural.check import accepts
+from bash2com.phrasing.reader import read_code
+from bash2com.semantics.arguments import Call, read_call
+from bash2com.semantics.values import value_of
 from bash2com.shell.parser import parse
 from bash2com.shell.tree import Simple
 from bash2com.shell.words import segments
-from bash2com.wording import sentence
+from bash2com.text.wording import sentence
 from bash2com_training.pairs.sources import labelled
 
 _SIGNS = [

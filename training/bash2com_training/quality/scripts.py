@@ -4,8 +4,8 @@ import argparse
 import random
 from pathlib import Path
 
-from bash2com.explainer import Explainer
-from bash2com.reading.reader import read_statement
+from bash2com.ide.explainer import Explainer
+from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
 
 

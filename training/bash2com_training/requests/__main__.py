@@ -4,7 +4,7 @@ import argparse
 import random
 from pathlib import Path
 
-from bash2com.explainer import Explainer
+from bash2com.ide.explainer import Explainer
 from bash2com.suggesting.suggester import Suggester
 from bash2com.suggesting.words import PLAIN_WORDS
 from bash2com_training.requests import sources

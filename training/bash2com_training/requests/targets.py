@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Set
 
-from bash2com.reading.values import Value
+from bash2com.semantics.values import Value
 from bash2com.suggesting.quoting import Run, as_regex, word_of
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.soundness import is_invented, uses_real_options

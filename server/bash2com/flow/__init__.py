@@ -1,0 +1,1 @@
+"""Facts in context: values, definitions, functions and whole scripts. It reads no file itself."""

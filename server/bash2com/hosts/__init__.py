@@ -1,0 +1,1 @@
+"""Finds the shell in other files, and maps positions both ways. Nothing here knows meanings."""

@@ -1,0 +1,1 @@
+"""What the server and the command line offer, as plain data."""

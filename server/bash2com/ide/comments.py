@@ -1,0 +1,100 @@
+"""Where a comment may go, and its exact lines. Adding one never changes what a script does."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from bash2com.shell.lexer import is_continued
+from bash2com.shell.script import Script, Statement
+from bash2com.shell.tree import Arm, Branch
+from bash2com.shell.trivia import (
+    SHELLCHECK,
+    Span,
+    comments_above,
+    is_directive,
+    line_begun_by,
+    line_ending,
+)
+from bash2com.text.prose import printable
+
+_MIN_TEXT_WIDTH = 20  # However deep the indentation.
+
+# A word, in which a code span counts as one letter.
+_UNBREAKABLE = re.compile(r"(?:(`+)(?!`).*?(?<!`)\1(?!`)|`+|[^ `]+)+")
+# The character that would make a line a modeline or a coding cookie, or join it to the next.
+_ACTIVE = re.compile(
+    r"(?:^| )(?:[vV]im(?:[<=>]?\d+)?|vi|ex|kate):|Local Variables:|coding[:=]|-\*(?=-)|\\$"
+)
+_TOOL_PREFIX = re.compile(r"^(?:shellcheck|SBATCH|PBS|BSUB|chkconfig:|!)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    offset: int  # The start of a line.
+    indentation: str
+    line_ending: str
+
+
+def comment_site(script: Script, statement: Statement) -> Site | None:
+    """Where a comment for the statement goes; None if it has one, or no place is safe."""
+    node = statement.node
+    if not node or statement.start >= script.certain_end:
+        return None
+    begins_list = statement.start - statement.offset == node.start
+    if not begins_list and not isinstance(statement.header, Branch | Arm):
+        return None
+    outline, offset = script.outline_at(statement.start)
+    text, comments = outline.source, outline.comments
+    start, end = statement.start - offset, statement.end - offset
+    line = line_begun_by(text, start)
+    if line is None:
+        return None
+    line_end = outline.line_end(end)
+    beside = comments[bisect_left(comments, (start,)) : bisect_left(comments, (line_end,))]
+    top = _top_directive(text, comments, start, offset == 0)
+    above = comments_above(text, comments, start) + comments_above(text, comments, top)
+    if any(not is_directive(text[slice(*span)]) for span in beside + above):
+        return None
+    # Shebangs and modelines work only on a file's first lines, so none may be pushed down.
+    passed = comments[bisect_left(comments, (top,)) : bisect_left(comments, (start,))]
+    if any(is_directive(text[a:b]) and not SHELLCHECK.match(text, a) for a, b in passed):
+        return None
+    site = line_begun_by(text, top)
+    assert site is not None
+    if site and is_continued(text, site) and not _ends_comment(comments, site - 1):
+        return None
+    return Site(site + offset, text[line:start], line_ending(script.text, site + offset))
+
+
+def _top_directive(text: str, comments: list[Span], start: int, at_file_start: bool) -> int:
+    """The first ShellCheck directive that applies to the statement at `start`, or else `start`."""
+    above = comments_above(text, comments, start, across_blank_lines=True)
+    if above and at_file_start and above[0] == comments[0]:
+        is_first_command = not text[: above[0][0]].strip("\ufeff \t\r\n")
+        if is_first_command:  # Directives set apart above it are about the whole file.
+            above = comments_above(text, comments, start)
+    return next((begin for begin, _ in above if SHELLCHECK.match(text, begin)), start)
+
+
+def _ends_comment(comments: list[Span], offset: int) -> bool:
+    index = bisect_left(comments, (offset,))
+    return index > 0 and comments[index - 1][1] == offset
+
+
+def comment_text(site: Site, sentence: str, width: int) -> str:
+    """The lines to insert at the site, at most `width` columns wide where words allow."""
+    room = max(width - len(site.indentation.expandtabs(4)) - len("# "), _MIN_TEXT_WIDTH)
+    lines: list[str] = []
+    for match in _UNBREAKABLE.finditer(printable(sentence)):
+        for word in [match[0]] if len(match[0]) <= room else match[0].split(" "):
+            if lines and len(_inert(f"{lines[-1]} {word}")) <= room:
+                lines[-1] += f" {word}"
+            elif word:
+                lines.append(word)
+    return "".join(f"{site.indentation}# {_inert(line)}{site.line_ending}" for line in lines)
+
+
+def _inert(line: str) -> str:
+    """Spell out or quote whatever another program would take for an instruction."""
+    line = _ACTIVE.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", line.rstrip())
+    return _TOOL_PREFIX.sub(r"`\g<0>`", line)

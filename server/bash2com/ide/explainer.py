@@ -1,0 +1,87 @@
+"""The engine's front door: statements in, explanations out."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from bash2com.errors import Bash2ComError
+from bash2com.neural.writer import CancelCheck, Writer
+from bash2com.phrasing.clause import Reading
+from bash2com.phrasing.explanation import Explanation
+from bash2com.phrasing.reader import read_code, read_statement
+from bash2com.shell.script import Script, Statement
+from bash2com.text.prose import Text
+from bash2com_model.errors import Cancelled
+
+_BATCH = 256
+
+
+class Explainer(Writer):
+    """Explains statements. Several threads may use one at a time."""
+
+    def explain(
+        self,
+        script: Script,
+        statement: Statement,
+        cancelled: CancelCheck = None,
+        whole_line: bool = False,
+    ) -> Explanation:
+        reading = _read(script, statement, cancelled, whole_line)
+        return self.explain_readings([(statement.code, reading)], cancelled)[0]
+
+    def explain_many(
+        self, script: Script, statements: Iterable[Statement], cancelled: CancelCheck = None
+    ) -> Iterator[Explanation]:
+        """Explain statements in order, decoding them in batches."""
+        for batch in _batches(statements):
+            readings = [(each.code, _read(script, each, cancelled)) for each in batch]
+            yield from self.explain_readings(readings, cancelled)
+
+    def comments(
+        self, script: Script, statements: Iterable[Statement], cancelled: CancelCheck = None
+    ) -> Iterator[Text | None]:
+        """The summary of each statement's line, or None where it would only repeat the code."""
+        for batch in _batches(statements):
+            readings = [_read(script, s, cancelled, whole_line=True, brief=True) for s in batch]
+            worded = iter(
+                self.explain_readings([("", r) for r in readings if r.informative], cancelled)
+            )
+            yield from (next(worded).summary if r.informative else None for r in readings)
+
+    def explain_code(self, code: str) -> Explanation:
+        """Explain a piece of code whole: a compound command is summarised with its body."""
+        statements = list(Script(code).statements())
+        if not statements:
+            raise Bash2ComError("There is no command to explain.")
+        problem = next((s.problem for s in statements if s.problem), None)
+        reading = None if problem else read_code(code)
+        reading = reading or _unread(problem or "This is not complete Bash.")
+        return self.explain_readings([(code, reading)])[0]
+
+    def wordings(
+        self, script: Script, statement: Statement, cancelled: CancelCheck = None
+    ) -> list[Text]:
+        return self.alternatives(_read(script, statement, cancelled, whole_line=True), cancelled)
+
+
+def _batches(statements: Iterable[Statement]) -> Iterator[list[Statement]]:
+    pending = iter(statements)
+    while batch := list(islice(pending, _BATCH)):
+        yield batch
+
+
+def _read(
+    script: Script,
+    statement: Statement,
+    cancelled: CancelCheck,
+    whole_line: bool = False,
+    brief: bool = False,
+) -> Reading:
+    if cancelled and cancelled():
+        raise Cancelled
+    if statement.problem:
+        return _unread(statement.problem)
+    return read_statement(script, statement, whole_line, brief)
+
+
+def _unread(problem: str) -> Reading:
+    return Reading(problem, (), (), None, known=False, informative=False)

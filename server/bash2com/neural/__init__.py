@@ -1,0 +1,1 @@
+"""Masking, decoding and the check. Nothing here knows shell syntax."""

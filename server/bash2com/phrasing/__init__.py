@@ -1,0 +1,1 @@
+"""Puts facts and syntax into words."""

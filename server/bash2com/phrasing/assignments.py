@@ -1,0 +1,232 @@
+"""Assignments: on their own, before a command, and through `export`, `local` and their like."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bash2com.phrasing import arithmetic, expansions, filters
+from bash2com.phrasing.clause import Clause, Test, concatenated, say
+from bash2com.phrasing.context import Context
+from bash2com.phrasing.filling import Filling, Unfit
+from bash2com.semantics.values import Value
+from bash2com.shell.tree import Assignment, Segment, Word
+from bash2com.shell.words import assignment
+from bash2com.text.wording import Quote, Wording, listed, prose, separated
+
+DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
+_ATTRIBUTES = {
+    "-g": "global",
+    "-r": "read-only",
+    "-x": "exported",
+    "-i": "integer",
+    "-l": "lower-case",
+    "-u": "upper-case",
+}
+_KINDS = {"-a": "array", "-A": "associative array", "-n": "name reference"}
+_SCRIPT = r"\"?\$(?:0|\{0\}|BASH_SOURCE|\{BASH_SOURCE(?:\[0\])?\})\"?"
+SCRIPT_DIRECTORY = rf"\"?(?:\$\(\s*dirname (?:-- )?{_SCRIPT}\s*\)|`dirname {_SCRIPT}`)\"?"
+_ABSOLUTE_SCRIPT_DIRECTORY = re.compile(
+    rf"cd (?:-P )?(?:-- )?{SCRIPT_DIRECTORY}\s*(?:&?> ?/dev/null\s*(?:2>&1\s*)?)?"
+    r"(?:&&|;)\s*pwd(?: -P)?"
+    rf"|dirname (?:-- )?\"?\$\(\s*(?:readlink -f|realpath) (?:-- )?{_SCRIPT}\s*\)\"?"
+)
+_MAX_CAPTURED_LENGTH = 200
+_DEFAULT = re.compile(r"\$\{(\w+)(:?)[-=](.+)\}", re.DOTALL)
+
+
+def plain(context: Context, assignments: Sequence[Assignment]) -> Clause:
+    return _together([_assigned(context, one, "") for one in assignments])
+
+
+def _together(clauses: Sequence[Clause]) -> Clause:
+    if len(clauses) == 1:
+        return clauses[0]
+    actions = [clause.action() for clause in clauses]
+    simple = not any(re.search("[,:]| if ", prose(action)) for action in actions)
+    return Clause(
+        listed(actions) if simple else separated(actions, "; "),
+        known=all(clause.known for clause in clauses),
+        obvious=all(clause.obvious for clause in clauses),
+    )
+
+
+def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
+    """One assignment. `kind` says what its target is, as in "the local variable "."""
+    name = Value.of(node.name, node.word.start, node.word.start + len(node.name))
+    verb = "appends to" if node.appends else "assigns to"
+    noun = "variable" if node.elements is None else "array"
+    context.note(
+        replace(name, end=node.value.start), "assignment", say(f"{verb} the {noun} {{0}}", name)
+    )
+    if node.elements is not None:
+        items = [context.value(element) for element in node.elements]
+        target = (kind.replace("variable", "array") or "the array ", name.quote)
+        if not items:
+            text = "append nothing to {0}" if node.appends else "make {0} empty"
+            return Clause(say(text, target), obvious=True, cannot_fail=True)
+        text = "append {1} to {0}" if node.appends else "set {0} to {1}"
+        for item in items:
+            expansions.note_shorthands(context, item)
+        cannot_fail = all(s.kind != "command" for item in items for s in item.segments)
+        return Clause(
+            say(text, target, expansions.items(items)), obvious=True, cannot_fail=cannot_fail
+        )
+    value = context.value(node.value)
+    target = (kind, name.quote)
+    segments = [s for s in value.segments if s.kind != "literal" or s.inner]
+    if [segment.kind for segment in segments] == ["command"] and not node.appends:
+        clause = _captured(context, segments[0], target)
+        tokens = None if kind else concatenated([name, "=$("], clause.tokens, [")"])
+        return replace(clause, tokens=tokens)
+    if "integer" in kind and (node.appends or (value.literal and re.search(r"[^\d-]", value.text))):
+        text = "increase {0} by {1}" if node.appends else "set {0} to the result of {1}"
+        return Clause(say(text, target, value), obvious=True)
+    if [segment.kind for segment in segments] == ["arithmetic"] and not node.appends and not kind:
+        updated = arithmetic.update(f"{node.name}={segments[0].inner}")
+        if updated is not None:
+            return Clause(updated, obvious=True, cannot_fail=True)
+    worded = expansions.described(value) if value.text else "an empty string"
+    cannot_fail = all(segment.kind != "command" for segment in segments)
+    if node.appends:
+        return Clause(
+            say("append {1} to {0}", target, worded), obvious=True, cannot_fail=cannot_fail
+        )
+    own = re.escape(node.name)
+    found = _DEFAULT.fullmatch(value.text) if len(segments) == 1 and not value.literal else None
+    if found and found[1] == node.name and not kind.startswith("the local"):
+        missing = "unset or empty" if found[2] else "unset"
+        text = f"set {{0}} to {{1}} if it is {missing}"
+        return Clause(say(text, target, value.group(found, 3)), cannot_fail=True)
+    if node.name.endswith("PATH") and not value.shown:
+        variable = rf"\$(?:{own}\b|\{{{own}\}})"
+        for pattern, end in ((rf"(.+):{variable}", "front"), (rf"{variable}:(.+)", "end")):
+            if found := re.fullmatch(pattern, value.text):
+                text = f"add {{1}} to the {end} of {{0}}"
+                return Clause(say(text, target, value.group(found, 1)), cannot_fail=cannot_fail)
+    explains = re.search("[a-z]", prose(worded)) and not re.fullmatch(r"\$\{?\d\}?|", value.text)
+    return Clause(
+        say("set {0} to {1}", target, worded), obvious=not explains, cannot_fail=cannot_fail
+    )
+
+
+def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
+    code = segment.inner.strip()
+    if _ABSOLUTE_SCRIPT_DIRECTORY.fullmatch(code):
+        return Clause(say("set {0} to the absolute path of the script's directory", target))
+    if found := re.fullmatch(r"<\s*([^\s<>]+)", code):
+        return Clause(say("set {0} to the contents of {1}", target, Quote(found[1].strip('"'))))
+    clause = context.substitution(segment)
+    if clause is None or not _tells_output(clause):
+        quoted = Value.of(code, segment.source.start, segment.source.end)
+        return Clause(
+            say("set {0} to the output of {1}", target, quoted), known=False, obvious=True
+        )
+    match clause.tokens:
+        case ("cd", Value() as place, "&&", "pwd") if place.text != "-":
+            return Clause(say("set {0} to the absolute path of directory {1}", target, place))
+    if clause.compound:
+        worded = clause.gives or ("the output of these steps, run in a subshell: ", clause.action())
+        return Clause(say("set {0} to {1}", target, worded), compound=clause.gives is None)
+    shared = replace(clause, risks=(), test=None, obvious=False, cannot_fail=False, downloads=False)
+    if clause.gives is not None and not clause.lead:
+        # "Print `f`" means its contents, but "set `x` to `f`" would mean its name.
+        edited = clause.program in ("sed", "awk") and prose(clause.gives).startswith("§")
+        value = ("the contents of " if edited else "", clause.gives)
+        return replace(shared, say=say("set {0} to {1}", target, value), gives=None)
+    stored = say("{0}, and (store|keep) the result in {1}", clause.action(), target)
+    return replace(shared, say=stored, gives=None, lead=(), modifiers=(), asides=())
+
+
+def _tells_output(clause: Clause) -> bool:
+    """Whether the clause's words say more of what is captured than its code does."""
+    if clause.compound:
+        return clause.known and len(prose(clause.action())) <= _MAX_CAPTURED_LENGTH
+    prints = not clause.diverted and (clause.say is not None or clause.gives is not None)
+    return prints and bool(clause.program) and (clause.known or bool(clause.lead))
+
+
+def for_command(context: Context, assignments: Sequence[Assignment], clause: Clause) -> Clause:
+    """A command with the assignments that stand before it."""
+    modifiers: list[Wording] = []
+    settings = []
+    for node in assignments:
+        meaning = say("sets {0} for this command only", Quote(node.name))
+        value = context.value(node.value)
+        if node.name == "IFS" and clause.program == "read":
+            split = say("splitting at {0}", filters.character(value)) if value.text else None
+            modifiers += [split] if split else []
+            meaning = split or "keeps leading and trailing blanks, and splits nothing"
+        else:
+            settings.append(context.value(node.word))
+        context.note(node.word, "assignment", meaning)
+    tokens = (
+        None
+        if len(settings) < len(assignments)
+        else concatenated(clause.tokens, ["env", *settings])
+    )
+    modifiers += [say("with {0} in the environment", settings)] if settings else []
+    return replace(clause, modifiers=(*clause.modifiers, *modifiers), tokens=tokens)
+
+
+def declaration(filling: Filling) -> Clause:
+    context, call = filling.context, filling.call
+    builtin = call.entry.name
+    flags = {given.spelling for given in call.given}
+    nodes = [assignment(Word(value.written, value.start)) for value in call.operands]
+    names = [value for value, node in zip(call.operands, nodes, strict=True) if node is None]
+    for name in names:
+        context.note(name, "operand", "name to declare or look up")
+    if special := _inquiry(builtin, flags, call.operands):
+        return special
+    if (
+        not call.operands
+        or not flags <= {*_ATTRIBUTES, *_KINDS}
+        or (builtin, flags) == ("export", {"-n"})
+    ):
+        raise Unfit
+    implied = {"local": ["local"], "readonly": ["read-only"], "export": ["exported"]}.get(
+        builtin, []
+    )
+    qualities = [*implied, *(word for flag, word in _ATTRIBUTES.items() if flag in flags)]
+    noun = next((word for flag, word in _KINDS.items() if flag in flags), "variable")
+    kind = " ".join(["the", *dict.fromkeys(qualities), noun])
+    clauses = [_assigned(context, node, kind + " ") for node in nodes if node is not None]
+    if [name.text for name in names] == ["-"] and builtin == "local":
+        clauses.append(Clause("restore the shell options when the function returns"))
+    elif any(not name.literal or "=" in name.text for name in names):
+        verb = "export" if builtin == "export" and not flags else "declare"
+        plural = "the variables" if verb == "export" else f"{kind}s"
+        clauses.append(Clause(say(f"{verb} {plural} given by {{0}}", names)))
+    elif names:
+        text = f"declare {kind}{'s' if len(names) > 1 else ''} {{0}}"
+        if not flags:
+            exported = "export {0} to the commands that run from here"
+            text = {"export": exported, "readonly": "make {0} read-only"}.get(builtin, text)
+        clauses.append(Clause(say(text, names), obvious=not flags))
+    captures = any(s.kind == "command" for value in call.operands for s in value.segments)
+    return replace(_together(clauses), cannot_fail=True, program="declaration" if captures else "")
+
+
+def _inquiry(builtin: str, flags: set[str], names: Sequence[Value]) -> Clause | None:
+    """The uses of the declaration builtins that declare no variable."""
+    listing = list(names)
+    if not names:
+        what = {"export": "exported ", "readonly": "read-only ", "local": "local "}.get(builtin, "")
+        if flags <= {"-p"}:
+            return Clause(gives=f"the {what}variables and their values")
+        return Clause(gives="the names of all functions") if flags == {"-F"} else None
+    functions = filters.noun(names, "function")
+    if (builtin, flags) == ("export", {"-n"}) or flags == {"+x"}:
+        return Clause(say("stop exporting {0}", listing))
+    if (builtin, flags) == ("export", {"-f"}) or flags == {"-f", "-x"}:
+        return Clause(say("export the {0} to child shells", functions))
+    if (builtin, flags) == ("readonly", {"-f"}) or flags == {"-f", "-r"}:
+        return Clause(say("make the {0} read-only", functions))
+    if builtin in ("declare", "typeset") and flags in ({"-f"}, {"-F"}, {"-p"}):
+        defined = "{0} is declared" if "-p" in flags else "the function {0} is defined"
+        if len(names) > 1:
+            return None if "-F" in flags else Clause(gives=say("the definitions of {0}", listing))
+        test = Test(say(defined, listing), say(defined.replace(" is ", " is not "), listing))
+        gives = None if "-F" in flags else say("the definition of {0}", listing)
+        return Clause(gives=gives, test=test)
+    return None

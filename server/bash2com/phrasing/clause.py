@@ -1,0 +1,155 @@
+"""What a command means, in the grammatical shapes that sentences are built from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from bash2com.glossary.templates import Alternatives, Field, PhraseName, Template, template
+from bash2com.phrasing.explanation import Part
+from bash2com.semantics.values import Value, enumerated
+from bash2com.text.wording import AnyOrder, Choice, Wording, prose, separated
+
+# The statement as the network sees it, before masking. None if it is not for the network.
+Tokens: TypeAlias = tuple[str | Value, ...] | None
+# Far more than a network reads. Giving up here keeps a huge statement's cost linear.
+_MAX_TOKENS = 256
+
+
+class Test(NamedTuple):
+    holds: Wording
+    fails: Wording
+
+    def negated(self) -> "Test":
+        return Test(self.fails, self.holds)
+
+
+@dataclass(frozen=True)
+class Clause:
+    say: Wording | None = None  # "delete `x`"
+    gives: Wording | None = None  # "the last line of `x`"
+    test: Test | None = None  # "`x` exists", "`x` does not exist"
+    lead: Wording = ()  # The earlier stages of a pipeline: "take `x`, then ".
+    modifiers: tuple[Wording, ...] = ()
+    # Modifiers that say where messages go, which a condition or a captured value leaves out.
+    asides: tuple[Wording, ...] = ()
+    risks: tuple[Wording, ...] = ()
+    inputs: tuple[Value, ...] = ()  # The files that it reads as a filter.
+    tokens: Tokens = None
+    program: str = ""
+    known: bool = True  # False if it only names a program.
+    obvious: bool = False
+    reads_input: bool = False  # Its words make clear that it works on its standard input.
+    runs_input: bool = False
+    downloads: bool = False
+    cannot_fail: bool = False
+    elevated: bool = False  # It runs as another user, which its redirections do not.
+    elsewhere: bool = False  # It runs a command on another host or in a container.
+    diverted: bool = False  # Its output is redirected, so nothing can capture it.
+    # It tells of several commands, so words put after it would seem to belong to the last alone.
+    compound: bool = False
+
+    def action(self) -> Wording:
+        """The clause as an instruction."""
+        return self.modified(self.bare_action())
+
+    def nested(self, followed: bool = False) -> Wording:
+        """The action as the body of a branch or a loop, bracketed if its end would be unclear."""
+        action = self.action()
+        unclear = r";|\b(if|while|for each)\b" if followed else "; (after that|otherwise|do all)"
+        if self.compound and re.search(unclear, prose(action)):
+            return ("do this (", action, ")")
+        return action
+
+    def bare_action(self) -> Wording:
+        if self.say is not None:
+            return self.say
+        if self.gives is not None:
+            return say("print {0}", self.gives)
+        assert self.test is not None
+        return say("(check|test) whether {0}", self.test.holds)
+
+    def modified(self, head: Wording) -> Wording:
+        added = (*self.modifiers, *self.asides)
+        if self.compound and added:
+            link = "while " if re.match(r"\w+ing\b", prose(added[0])) else ""
+            return (self.lead, head, "; do all this ", link, separated(added, ", "))
+        return (self.lead, head, _modifiers(self.modifiers), _modifiers(self.asides))
+
+    def output(self) -> Wording | None:
+        """What it prints, if printing that is all that it does."""
+        only_prints = self.say is None or re.match("print|show|list|display", prose(self.say))
+        return self.gives if only_prints else None
+
+    def condition(self) -> Test | None:
+        """The clause as something that holds or fails, if its exit status has a meaning."""
+        if self.test is None or not self.modifiers:
+            return self.test
+        note = (" (", separated(self.modifiers, ", "), ")")
+        return Test((self.test.holds, note), (self.test.fails, note))
+
+
+def _modifiers(modifiers: Sequence[Wording]) -> Wording:
+    adverbs = [m for m in modifiers if re.fullmatch(r"\w+ly", prose(m))]
+    others = [(", ", m) for m in modifiers if m not in adverbs]
+    first = [(Choice((" ", ", ")), adverb) for adverb in adverbs[:1]]
+    return AnyOrder((*first, *((", ", adverb) for adverb in adverbs[1:]), *others))
+
+
+@dataclass(frozen=True)
+class Reading:
+    wording: Wording
+    parts: tuple[Part, ...]
+    risks: tuple[Wording, ...]
+    tokens: Tokens
+    known: bool
+    informative: bool
+
+
+def say(text: str, *fields: Wording | Value | list[Value]) -> Wording:
+    """Fill a template whose fields are numbered, as in `"copy {0} to {1}"`."""
+    wordings = [
+        enumerated(f) if isinstance(f, list) else f.quote if isinstance(f, Value) else f
+        for f in fields
+    ]
+    return _filled(template(text), wordings)
+
+
+def _filled(pieces: Template, fields: Sequence[Wording]) -> Wording:
+    filled: list[Wording] = []
+    for piece in pieces:
+        assert not isinstance(piece, PhraseName)
+        if isinstance(piece, Field):
+            filled.append(fields[int(piece.name)])
+        elif isinstance(piece, Alternatives):
+            filled.append(Choice(tuple(_filled(option, fields) for option in piece.options)))
+        else:
+            filled.append(piece)
+    return tuple(filled)
+
+
+def concatenated(*runs: Iterable[str | Value] | None) -> Tokens:
+    """Join runs of tokens. One that is not for the network rules out the whole."""
+    if any(run is None for run in runs):
+        return None
+    tokens = tuple(token for run in runs for token in run or ())
+    return tokens if len(tokens) <= _MAX_TOKENS else None
+
+
+def in_sequence(steps: Sequence[Wording], apart: bool = False) -> tuple[Wording, ...]:
+    """`a, then b`; `a, b, then c`; with semicolons where the steps have commas of their own."""
+    *rest, last = steps
+    if not rest:
+        return (last,)
+    if apart or any(
+        re.search(r"(^|[;,] )(if|for each|repeatedly|when|on) .*,", prose(step)) for step in rest
+    ):
+        # A plain "then" would seem to continue the condition or the loop.
+        return (separated(rest, "; after that, "), "; after that, ", last)
+    pause = "; " if len(rest) > 1 and any("," in prose(step) for step in steps) else ", "
+    return (separated(rest, pause), pause, "then ", last)
+
+
+def one_after_another(clauses: Sequence[Clause]) -> Wording:
+    apart = any(clause.compound or clause.elsewhere for clause in clauses[:-1])
+    return in_sequence([clause.action() for clause in clauses], apart)

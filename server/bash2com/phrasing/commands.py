@@ -1,0 +1,206 @@
+"""Simple commands: finds out what the first word names, and has the rest read accordingly."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from bash2com.glossary import entries
+from bash2com.phrasing import assignments, breakdown, conditions, expansions, forms, redirections
+from bash2com.phrasing.clause import Clause, say
+from bash2com.phrasing.context import Context, Input
+from bash2com.phrasing.filling import Filling, Unfit
+from bash2com.phrasing.programs import awk, builtins, find, jq, sed, xargs
+from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
+from bash2com.semantics.values import Value, brace_expanded, joined, shortened
+from bash2com.shell.tree import Simple
+from bash2com.text.wording import Quote, Wording, marked_up, prose
+
+RUNS_DOWNLOAD = "runs downloaded code without showing it first"
+# A program anywhere else may be anything, whatever it is called.
+_SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/s?bin/([^/]+)")
+_SUDO_VARIABLE = re.compile(r"\$(?:sudo|\{sudo(?::?-)?\})", re.IGNORECASE)
+# Sourced libraries often define functions with these names, so a man page proves nothing.
+_HELPER_NAMES = {
+    "abort", "ask", "banner", "build", "check", "compose", "debug", "edit", "error", "fail",
+    "header", "import", "info", "init", "line", "log", "main", "message", "notify", "open",
+    "print", "prompt", "prove", "reset", "retry", "run", "say", "see", "setup", "skill", "start",
+    "status", "stop", "success", "title", "try", "verify", "view", "warn", "write",
+}  # fmt: skip
+_LANGUAGES = {
+    "awk": awk.read,
+    "jq": jq.read,
+    "sed": sed.read,
+    "xargs": xargs.read,
+    "set": builtins.set_,
+    "trap": builtins.trap,
+    "let": builtins.let,
+    **dict.fromkeys(assignments.DECLARATIONS, assignments.declaration),
+}
+
+
+def simple(context: Context, node: Simple, stdin: Input) -> Clause:
+    stdin = redirections.input_of(context, node.redirects, stdin)
+    words = [value for word in node.words for value in brace_expanded(context.value(word))]
+    for word in node.words:
+        expansions.note_shorthands(context, context.value(word))
+    name = words[0].text if words else ""
+    if not words and node.assignments:
+        clause = assignments.plain(context, node.assignments)
+    elif node.redirects and len(words) < 2 and name in ("", ":", "exec", "true"):
+        return builtins.only_redirections(context, words, node.redirects)
+    elif (comment := context.function_comment(name)) is not None:
+        clause = _function_call(context, words, comment)
+    else:
+        clause = program(context, words, stdin)
+    if words and node.assignments:
+        clause = assignments.for_command(context, node.assignments, clause)
+    if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words):
+        pasted = "where a no-break space joins two words into one"
+        clause = replace(clause, asides=(*clause.asides, pasted), tokens=None)
+    return redirections.applied(context, node.redirects, stdin, clause)
+
+
+def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
+    name, *arguments = words
+    system = _SYSTEM_PROGRAM.fullmatch(name.text)
+    plain = system[1] if system else name.text
+    if not name.literal or name.prose is not None:
+        return _computed(context, name, arguments, stdin)
+    if plain in ("[", "test"):
+        return conditions.test_command(context, name, arguments)
+    if re.fullmatch(r"python[\d.]*", plain) and [a.text for a in arguments[:2]] == ["-m", "pip"]:
+        context.note(name, "command", "run Python")
+        context.note(arguments[0], "option", "run the module that follows as a program")
+        return program(context, arguments[1:], stdin)
+    if plain == ":" and arguments:
+        return builtins.colon(context, name, arguments)
+    manuals = not context.brief and plain not in _HELPER_NAMES
+    entry = entries.lookup(plain) or (manual_entry(plain) if manuals else None)
+    if entry is None:
+        context.note(name, "command", None)
+        breakdown.note_unknown(context, arguments)
+        return Clause(("run ", name.quote, _with(arguments)), known=False, obvious=True)
+    if entry.name == "find":
+        call = Call(entry, [(name, entry)])
+        clause = find.read(context, call, arguments)
+    else:
+        call = read_call(entry, name, arguments, manuals)
+        clause = _called(context, call, stdin)
+    clause = clause or _named_only(context, call, arguments, stdin)
+    interpreter = entry.name == "source" or any(form.runs_input for form in call.entry.forms)
+    if interpreter and any(_downloads(context, code) for code in _code(call, arguments, stdin)):
+        return replace(clause, risks=(*clause.risks, RUNS_DOWNLOAD))
+    return clause
+
+
+def _code(call: Call, arguments: Sequence[Value], stdin: Input) -> list[Value]:
+    """The words from which an interpreter takes its program."""
+    code = [word for word in arguments[:2] if word.text.startswith("<(") and not call.has("-n")]
+    code += [word for option, word in pairwise(arguments[:3]) if option.text in ("-c", "-e")]
+    reads = not call.operands and not code and _takes_code(call)
+    return [stdin.source] if reads and stdin.source else code
+
+
+def _takes_code(call: Call) -> bool:
+    """Whether its options leave it running its input. `bash -n` only checks it."""
+    options = [given.option for given in call.given if given.option]
+    runs = any(form.runs_input for form in call.entry.forms)
+    return runs and all(o.say or o.minor or "-s" in o.spellings for o in options)
+
+
+def _downloads(context: Context, word: Value) -> bool:
+    runs = word.expansion and word.expansion.kind in ("command", "process_in")
+    producer = context.substitution(word.expansion) if word.expansion and runs else None
+    return producer is not None and producer.downloads
+
+
+def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
+    if call.entry.name == "sed":
+        sed.take_bsd_suffix(call)
+    breakdown.note_options(context, call)
+    if not call.certain:
+        return None
+    asked = {given.option for given in call.given}
+    if asked in ({HELP}, {VERSION}) and not call.operands:
+        what = "help" if HELP in asked else "version"
+        names = joined([name for name, _ in call.names])
+        return Clause(gives=say(f"the {what} of {{0}}", names))
+    if asked & {HELP, VERSION}:
+        return None
+    if call.entry.name in _LANGUAGES:
+        try:
+            return _LANGUAGES[call.entry.name](Filling(context, call, stdin))
+        except Unfit:
+            return None
+    _count_newline(call, stdin)
+    fit = forms.choose(context, call, stdin)
+    if fit is None:
+        return None
+    breakdown.note_roles(context, call, fit.filling)
+    return builtins.refined(call, stdin, fit.clause)
+
+
+def _count_newline(call: Call, stdin: Input) -> None:
+    """`echo` and `<<<` end their text with a newline, which a checksum or a byte count includes."""
+    name, source = call.entry.name, stdin.source
+    exact = (
+        name.endswith("sum")
+        or name in ("base32", "base64", "od", "xxd")
+        or (name == "wc" and call.has("-c", "-m"))
+    )
+    if (
+        exact
+        and source
+        and source.prose
+        and prose(source.prose) == "the text §"
+        and not call.has("--decode", "--check")
+    ):
+        stdin.source = replace(source, prose=(source.prose, " plus a newline"))
+
+
+def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin: Input) -> Clause:
+    """The little that is certain of a call which no form accounts for."""
+    if call.entry.name not in ("find", *assignments.DECLARATIONS):
+        breakdown.note_operands(context, call)
+    names = [name for name, _ in call.names]
+    rest = [value for value in arguments if not any(value is name for name in names)]
+    purpose = (" (", marked_up(call.entry.purpose), ")") if call.entry.purpose else ()
+    return Clause(
+        ("run ", joined(names), purpose, _with(rest)),
+        risks=forms.sure_risks(context, call, stdin),
+        known=False,
+        obvious=True,
+        downloads=any(form.downloads for form in call.entry.forms),
+        runs_input=not call.operands and _takes_code(call),
+    )
+
+
+def _function_call(context: Context, words: Sequence[Value], comment: str) -> Clause:
+    name, *arguments = words
+    described = (": ", Quote(comment, bare=True)) if comment else ()
+    context.note(name, "command", ("a function of this script", described))
+    gist = shortened(re.split(r"\.(?:\s|$)", comment)[0])
+    remark: Wording = (' ("', Quote(gist, bare=True), '")') if gist else ()
+    for position, argument in enumerate(arguments, 1):
+        context.note(argument, "operand", f"an argument for the function (number {position})")
+    return Clause(("call the function ", name.quote, remark, _with(arguments)), obvious=not comment)
+
+
+def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: Input) -> Clause:
+    context.note(name, "command", "a command whose name is only known when the script runs")
+    if name.written in ('"$@"', '"${@}"') and not arguments:
+        return Clause("run the arguments as a command")
+    if _SUDO_VARIABLE.fullmatch(name.written) and arguments and arguments[0].text[:1] != "-":
+        inner = context.wrapped(arguments, stdin)
+        through = say("through the command in {0}, if any", name)
+        return replace(inner, modifiers=(*inner.modifiers, through), tokens=None)
+    breakdown.note_unknown(context, arguments)
+    whole = len(name.segments) == 1 and name.segments[0].kind == "parameter"
+    what = say("the command in {0}", name) if whole else name.quote
+    risks = (RUNS_DOWNLOAD,) if _downloads(context, name) else ()
+    return Clause(("run ", what, _with(arguments)), risks=risks, known=False, obvious=True)
+
+
+def _with(arguments: Sequence[Value]) -> Wording:
+    return (" with ", joined(arguments, as_written=len(arguments) > 1)) if arguments else ()

@@ -1,0 +1,310 @@
+"""The expressions of `test`, `[ ]` and `[[ ]]`."""
+
+import re
+from collections.abc import Sequence
+
+from bash2com.phrasing import expansions
+from bash2com.phrasing.arithmetic import COMPARISONS
+from bash2com.phrasing.clause import Clause, Test, say
+from bash2com.phrasing.context import Context
+from bash2com.phrasing.explanation import Role
+from bash2com.semantics.values import VARIABLE, Value, joined
+from bash2com.shell.tree import Conditional, Word
+from bash2com.text.prose import Code
+from bash2com.text.wording import Quote, Wording, listed, phrase, prose, separated
+
+
+def _is(quality: str) -> tuple[str, str]:
+    return f"is {quality}", f"is not {quality}"
+
+
+_UNARY = {
+    "-a": ("exists", "does not exist"),
+    "-b": _is("a block device"),
+    "-c": _is("a character device"),
+    "-d": _is("a directory"),
+    "-e": ("exists", "does not exist"),
+    "-f": ("exists as a regular file", "does not exist as a regular file"),
+    "-g": ("has the setgid bit", "lacks the setgid bit"),
+    "-h": _is("a symbolic link"),
+    "-k": ("has the sticky bit", "lacks the sticky bit"),
+    "-n": ("is not empty", "is empty"),
+    "-o": _is("an enabled shell option"),
+    "-p": _is("a named pipe"),
+    "-r": _is("readable"),
+    "-s": ("exists and is not empty", "is missing or empty"),
+    "-t": _is("a terminal"),
+    "-u": ("has the setuid bit", "lacks the setuid bit"),
+    "-v": _is("set"),
+    "-w": _is("writable"),
+    "-x": _is("executable"),
+    "-z": _is("empty"),
+    "-G": _is("owned by the current group"),
+    "-L": _is("a symbolic link"),
+    "-N": ("was modified since it was last read", "was not modified since it was last read"),
+    "-O": _is("owned by the current user"),
+    "-R": _is("a name reference"),
+    "-S": _is("a socket"),
+}
+_SUBJECTS = {
+    "-n": "text",
+    "-z": "text",
+    "-o": "name",
+    "-v": "variable",
+    "-R": "variable",
+    "-t": "file descriptor",
+}
+_NUMERIC = {"-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
+_BINARY: dict[str, tuple[Wording, Wording]] = {
+    **{operator: COMPARISONS[symbol] for operator, symbol in _NUMERIC.items()},
+    "=": ("is", "is not"),
+    "==": ("is", "is not"),
+    "!=": ("is not", "is"),
+    "<": ("sorts before", "does not sort before"),
+    ">": ("sorts after", "does not sort after"),
+    "=~": ("matches the regular expression", "does not match the regular expression"),
+    "-nt": _is("newer than"),
+    "-ot": _is("older than"),
+    "-ef": _is("the same file as"),
+}
+_TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
+_SINGULAR = re.compile(r"the(?: (?!\w*[^su\W]s\b)[\w§']+){1,6}|the (?:number|count) of [^,]+")
+_LOOKUP = r"(?:command -v|which|type -[pP]) ([\w.+-]+)(?: 2> ?/dev/null)?"
+_MAX_NESTING = 16
+
+
+class _Malformed(Exception):
+    pass
+
+
+def either(tests: Sequence[Test], conjunction: str) -> Test:
+    """Join tests with "and" or "or". Those that are joins themselves are put in parentheses."""
+    if len(tests) == 1:
+        return tests[0]
+
+    def side(wordings: Sequence[Wording], word: str) -> Wording:
+        if merged := _merged(wordings, word):
+            return merged
+        other = " and " if word == "or" else " or "
+        clear = [("(", w, ")") if other in prose(w) else w for w in wordings]
+        return separated(clear, f" {word} ") if len(clear) < 4 else listed(clear, word)
+
+    opposite = "or" if conjunction == "and" else "and"
+    return Test(
+        side([t.holds for t in tests], conjunction), side([t.fails for t in tests], opposite)
+    )
+
+
+def _merged(comparisons: Sequence[Wording], conjunction: str) -> Wording | None:
+    """ "`x` is `a` or `x` is `b`" as "`x` is `a` or `b`", and likewise "is not `a` or `b`"."""
+    verb = "is" if conjunction == "or" else "is not"
+    rows = [row for row in comparisons if isinstance(row, tuple) and row[2:4] == (verb, " ")]
+    if len(rows) < len(comparisons) or len({phrase(row[0]) for row in rows}) > 1:
+        return None
+    return (*rows[0][:4], listed((row[4] for row in rows), "or"))
+
+
+def test_command(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
+    context.note(name, "command", "evaluate a condition; the exit status is 0 if it holds")
+    if name.text.endswith("["):
+        if not arguments or arguments[-1].text != "]":
+            return _unread([name, *arguments])
+        arguments = arguments[:-1]
+    return _evaluated(context, arguments, extended=False)
+
+
+def conditional(context: Context, node: Conditional) -> Clause:
+    meaning = "evaluate a condition, without splitting or globbing its words"
+    context.note(Word("[[", node.start), "keyword", meaning)
+    return _evaluated(context, [context.value(word) for word in node.words], extended=True)
+
+
+def _unread(words: Sequence[Value]) -> Clause:
+    what = (" ", joined(words, as_written=True)) if words else ()
+    return Clause(say("evaluate the condition{0}", what), known=False, obvious=True)
+
+
+def _evaluated(context: Context, words: Sequence[Value], extended: bool) -> Clause:
+    expression = _Expression(context, words, extended)
+    try:
+        test = expression.joined("or", 0)
+    except _Malformed:
+        return _unread(words)
+    if expression.position < len(words):
+        return _unread(words)
+    for note in expression.notes:
+        context.note(*note)
+    return Clause(test=test)
+
+
+def _non_empty(value: Value) -> Test | None:
+    """What it means that a word is not empty, where that is an idiom."""
+    if value.expansion is None:
+        return None
+    if probed := re.fullmatch(r"\$\{(\w+)\+\w+\}", value.text):
+        name = expansions.parameter(probed[1]) if probed[1].isdigit() else None
+        return Test(*((name or Code(probed[1]), " ", verb) for verb in _is("set")))
+    if probed := re.fullmatch(
+        r'\$\(ls -A "?([\w${}/.~][\w${}/.~-]*)"?(?: 2> ?/dev/null)?\)', value.text
+    ):
+        place = value.group(probed, 1)
+        return Test(
+            say("directory {0} has entries", place), say("directory {0} is missing or empty", place)
+        )
+    return None
+
+
+def _affix(trimmed: Value, whole: Value) -> Test | None:
+    """`${x#a} != $x` holds if `x` starts with `a`."""
+    found = re.fullmatch(r"\$\{(\w+)(#|%)\2?([\w./:=-]+)\}", trimmed.text)
+    if (
+        not found
+        or not trimmed.expansion
+        or not whole.expansion
+        or whole.expansion.inner != found[1]
+    ):
+        return None
+    verb = "start" if found[2] == "#" else "end"
+    subject, affix = expansions.subject(whole), trimmed.group(found, 3)
+    return Test(
+        say(f"{{0}} {verb}s with {{1}}", subject, affix),
+        say(f"{{0}} does not {verb} with {{1}}", subject, affix),
+    )
+
+
+class _Expression:
+    def __init__(self, context: Context, words: Sequence[Value], extended: bool) -> None:
+        self.context, self.words, self.extended = context, words, extended
+        self.position = 0
+        # The parts are only known to be right once the whole expression has been read.
+        self.notes: list[tuple[Value, Role, Wording]] = []
+        self.joins = {"or": "||", "and": "&&"} if extended else {"or": "-o", "and": "-a"}
+
+    def _note(self, word: Value, role: Role, meaning: Wording) -> None:
+        self.notes.append((word, role, meaning))
+
+    def _peek(self, ahead: int = 0) -> str | None:
+        """An upcoming word as an operator. In `[[ ]]`, a quoted word is never one."""
+        if self.position + ahead >= len(self.words):
+            return None
+        word = self.words[self.position + ahead]
+        return word.written if self.extended else word.text
+
+    def _next(self) -> Value:
+        if self.position >= len(self.words):
+            raise _Malformed
+        self.position += 1
+        return self.words[self.position - 1]
+
+    def joined(self, conjunction: str, depth: int) -> Test:
+        tests = []
+        while True:
+            tests.append(self.joined("and", depth) if conjunction == "or" else self._primary(depth))
+            if self._peek() != self.joins[conjunction]:
+                return either(tests, conjunction)
+            sides = "either side holds" if conjunction == "or" else "both sides hold"
+            self._note(self._next(), "operator", f"true if {sides}")
+
+    def _primary(self, depth: int) -> Test:
+        if depth > _MAX_NESTING:
+            raise _Malformed
+        first, second = self._peek(), self._peek(1)
+        if second in _BINARY and self._peek(2) is not None and (self.extended or second != "=~"):
+            return self._binary(self._next(), self._next(), self._next())
+        if first == "!" and second is not None:
+            self._note(self._next(), "operator", "true if what follows is false")
+            return self._primary(depth + 1).negated()
+        if first == "(" and second is not None:
+            self._note(self._next(), "operator", "groups the conditions up to its `)`")
+            test = self.joined("or", depth + 1)
+            if self._next().text != ")":
+                raise _Malformed
+            return test
+        if first in _UNARY and second is not None:
+            return self._unary(self._next(), self._next())
+        word = self._next()
+        if word.splat and word.text != "$*":
+            raise _Malformed
+        self._note(word, "operand", "true if this text is not empty")
+        return _non_empty(word) or Test(*((self._subject(word), " ", v) for v in _UNARY["-n"]))
+
+    def _unary(self, operator: Value, operand: Value) -> Test:
+        verbs = _UNARY[operator.text]
+        kind = _SUBJECTS.get(operator.text, "path")
+        self._note(operator, "option", f"true if the {kind} {verbs[0]}")
+        self._note(operand, "operand", f"the {kind} to test")
+        subject = self._subject(operand) if kind == "text" else self._output(operand)
+        if operator.text == "-t":
+            subject = _TERMINALS.get(operand.text) or say("file descriptor {0}", operand)
+        if operator.text == "-n" and not self.extended and re.fullmatch(VARIABLE, operand.written):
+            # With no quotes an empty value leaves `[ -n ]`, which holds.
+            holds = say("{0} is not empty \\(unquoted, it passes when empty too\\)", operand)
+            fails = say(
+                "the test {0} fails \\(unquoted, it passes even when {1} is empty\\)",
+                joined([operator, operand], as_written=True),
+                operand,
+            )
+            return Test(holds, fails)
+        found = re.fullmatch(_LOOKUP, operand.expansion.inner) if operand.expansion else None
+        if operator.text == "-x" and found:
+            return Test(*(("the program ", Quote(found[1]), " ", v) for v in _is("installed")))
+        if kind == "text" and (test := _non_empty(operand)):
+            return test if operator.text == "-n" else test.negated()
+        return Test(*((subject, " ", verb) for verb in verbs))
+
+    def _binary(self, left: Value, operator: Value, right: Value) -> Test:
+        verbs = _BINARY[operator.text]
+        textual = operator.text in ("=", "==", "!=")
+        if self.extended and textual and re.search(r"[*?\[(]", right.unquoted):
+            matching = ("matches the pattern", "does not match the pattern")
+            verbs = matching[::-1] if operator.text == "!=" else matching
+        if operator.text == "=~" and all(segment.quoted for segment in right.segments):
+            verbs = ("contains", "does not contain")
+        kind = (
+            "number" if operator.text in _NUMERIC else "file" if operator.text[0] == "-" else "text"
+        )
+        meaning = (f"true if the {kind} on the left ", verbs[0], " the one on the right")
+        if operator.text == "=~" or "pattern" in prose(verbs[0]):
+            meaning = ("true if the text on the left ", verbs[0], " on the right")
+        self._note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
+        for side in (left, right):
+            self._note(side, "operand", f"{kind} to compare")
+        if textual and (affix := _affix(left, right) or _affix(right, left)):
+            return affix if operator.text == "!=" else affix.negated()
+        if (
+            operator.text == "-eq"
+            and left.text == right.text
+            and left.expansion
+            and not self.extended
+        ):
+            return Test(*((self._subject(left), " ", verb) for verb in _is("an integer")))
+        # The old guard against empty operands: `[ "x$a" = xb ]`.
+        if textual and left.text[:2] in ("x$", "X$") and right.text[:1] == left.text[0]:
+            left, right = left.slice(1), right.slice(1)
+        if kind == "file":
+            return Test(*((left.quote, " ", verb, " ", right.quote) for verb in verbs))
+        if kind == "number" and right.text.isdigit() and right.number is not None:
+            other = right.number
+        else:
+            other = self._output(right) if right.text else "empty" if textual else "an empty string"
+        return Test(*((self._subject(left), " ", verb, " ", other) for verb in verbs))
+
+    def _subject(self, value: Value) -> Wording:
+        """A word in plain English, where that is short enough to be the subject of a clause."""
+        runs = value.expansion is not None and value.expansion.kind == "command"
+        return self._output(value) if runs else expansions.subject(value)
+
+    def _output(self, value: Value) -> Wording:
+        """A command substitution in words, and any other word as it stands."""
+        if value.expansion is None or value.expansion.kind != "command":
+            return value.quote
+        clause = self.context.substitution(value.expansion)
+        if clause is None or clause.modifiers or clause.lead or clause.compound:
+            return expansions.described(value)
+        match clause.tokens:
+            case ("cat", Value() as file):
+                return say("the text in {0}", file)
+        given = clause.gives if prose(clause.say or "").startswith("count") else clause.output()
+        if given is not None and _SINGULAR.fullmatch(prose(given)):
+            return given
+        return expansions.described(value)

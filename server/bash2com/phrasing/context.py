@@ -1,0 +1,77 @@
+"""What the reader of a construct is given: a place for parts, and a way to read nested code."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from bash2com.phrasing.clause import Clause
+from bash2com.phrasing.explanation import Role
+from bash2com.semantics.values import Value
+from bash2com.shell.tree import Segment, Word
+from bash2com.text.wording import Wording
+
+
+class Span(Protocol):
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+class Piece(NamedTuple):
+    """A stretch of a regex, a format or a program: a slice of its argument, and what it means."""
+
+    at: Value
+    meaning: Wording
+    pieces: Sequence["Piece"] = ()
+
+
+@dataclass
+class Input:
+    """A command's standard input."""
+
+    open: bool = False  # It is a pipe, a file or a heredoc.
+    source: Value | None = None  # The file or text that is redirected into it.
+    named: bool = False  # The command's clause names that source.
+
+
+class Context(ABC):
+    source: str
+    # A compound command that spans lines is read without its body.
+    headers_only: bool = False
+    # Only the summary is wanted, and quickly: no part is noted and no man page is read.
+    brief: bool = False
+    # The code is in `$(...)`, so what a command prints matters even when it is also a test.
+    capturing: bool = False
+    # The code is another command's argument, and may run on another machine.
+    embedded: bool = False
+
+    @abstractmethod
+    def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
+        """Add a part to the breakdown. Its text is that of the span, unless given."""
+
+    @abstractmethod
+    def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
+        """Give pieces to the innermost part that holds an argument, whenever that is noted."""
+
+    @abstractmethod
+    def value(self, word: Word) -> Value:
+        """A word as an argument. Its expansions are noted."""
+
+    @abstractmethod
+    def substitution(self, segment: Segment) -> Clause | None:
+        """The commands in `$(...)` or `<(...)`, or None if they cannot be read."""
+
+    @abstractmethod
+    def wrapped(self, words: Sequence[Value], stdin: Input) -> Clause:
+        """A command that another program runs. The script's functions are out of its reach."""
+
+    @abstractmethod
+    def script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause:
+        """Arguments that a shell reads as code. Only the same shell has the script's functions."""
+
+    @abstractmethod
+    def function_comment(self, name: str) -> str | None:
+        """The comment of a function that the script defines, or None if it defines none."""

@@ -1,0 +1,42 @@
+"""What the engine tells the language server and the command line about a statement."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from bash2com.text.prose import Text
+
+Role: TypeAlias = Literal[
+    "command", "option", "operand", "operator", "keyword", "redirection", "expansion", "assignment"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A piece of a statement. Parts may nest: an expansion lies inside its operand."""
+
+    text: str  # As shown: `-z` for the `z` of `-xzf`.
+    start: int  # Counted from the start of the statement.
+    end: int
+    role: Role
+    meaning: Text | None
+    pieces: tuple["Part", ...] = ()  # Of a regex, a format or a program, in order.
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    code: str
+    summary: Text
+    source: Literal["model", "composed"]
+    parts: tuple[Part, ...]
+    risks: tuple[Text, ...]
+    # False where the summary only repeats the code, as for `x=1` or an unknown program.
+    informative: bool
+
+    def listed_parts(self) -> list[Part]:
+        """The parts worth showing a reader: none if nothing is known.
+
+        An unknown option is worth pointing out; an operand with no meaning only repeats the code.
+        """
+        if not any(part.meaning for part in self.parts):
+            return []
+        return [part for part in self.parts if part.meaning or part.role in ("command", "option")]

@@ -1,0 +1,146 @@
+"""Chooses the glossary form that fits a call."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from bash2com.glossary.entries import Form
+from bash2com.phrasing.clause import Clause, Test
+from bash2com.phrasing.context import Context, Input
+from bash2com.phrasing.filling import Filling, Unfit
+from bash2com.semantics.arguments import Call
+from bash2com.semantics.roles import bind
+from bash2com.semantics.values import Value
+from bash2com.text.wording import Wording, phrase, prose
+
+
+@dataclass(frozen=True)
+class Fit:
+    form: Form
+    filling: Filling
+    clause: Clause
+
+
+def choose(context: Context, call: Call, stdin: Input) -> Fit | None:
+    """The first form that accounts for the whole call."""
+    # A form that names the redirected input is better than one for any standard input.
+    redirected = stdin.source is not None and not _names_its_input(context, call)
+    for source in [stdin.source, None] if redirected else [None]:
+        for form in call.entry.forms:
+            roles = bind(form.operands, call, source)
+            if roles is None:
+                continue
+            filling = Filling(context, call, stdin, roles)
+            try:
+                clause = _worded(form, filling)
+            except Unfit:
+                continue
+            if source is not None:
+                stdin.named = True
+            return Fit(form, filling, clause)
+    return None
+
+
+def _names_its_input(context: Context, call: Call) -> bool:
+    """In `uniq f < g`, `f` is still the input, though it could also be read as the output."""
+    bindings = ((form, bind(form.operands, call) or {}) for form in call.entry.forms)
+    return any(
+        roles.get("input") and Filling(context, call, Input(), roles).holds(form.when, {})
+        for form, roles in bindings
+    )
+
+
+def _worded(form: Form, filling: Filling) -> Clause:
+    groups: dict[str, Value] = {}
+    if not filling.holds(form.when, groups):
+        raise Unfit
+    action, gives, holds, fails = _shapes(form, filling, groups)
+    if action is None and gives is None and fails is None:
+        raise Unfit
+    risks = [replace(filling, used=set()).fill(form.risk, groups)] if form.risk else []
+    call = filling.call
+    values = [*call.operands, *(value for given in call.given for value in given.values)]
+    clause = Clause(
+        action,
+        gives,
+        Test(holds, fails) if holds is not None and fails is not None else None,
+        risks=tuple(risk for risk in risks if prose(risk).strip()),
+        obvious=form.obvious,
+        runs_input=form.runs_input,
+        downloads=form.downloads,
+        reads_input=form.runs_input
+        or any(value.text == "-" for value in values)
+        or call.entry.filter
+        or ("input" in call.entry.operands and not filling.roles.get("input"))
+        or bool(re.search(r"\b(the|standard) (input|lines)\b", prose(action or ""))),
+    )
+    return _through_wrapper(form, filling, groups, filling.finished(clause))
+
+
+def _shapes(form: Form, filling: Filling, groups: Mapping[str, Value]) -> list[Wording | None]:
+    """The form's `say`, `gives` and `tests`. The first must fit; the others must say as much."""
+    required = set(filling.used)
+    shapes: list[Wording | None] = []
+    for text in (form.say, form.gives, *(form.tests or (None, None))):
+        shapes.append(None)
+        if text is not None and not any(shapes):
+            shapes[-1] = filling.fill(text, groups)
+        elif text is not None:
+            other = replace(filling, used=set(required))
+            with suppress(Unfit):
+                worded = other.fill(text, groups)
+                if all(option.minor for option in filling.used - other.used):
+                    shapes[-1] = worded
+    return shapes
+
+
+def _through_wrapper(
+    form: Form, filling: Filling, groups: Mapping[str, Value], clause: Clause
+) -> Clause:
+    """Let `sudo cmd` keep the shapes of `cmd`, by making the wrapper's words a modifier."""
+    opening = re.match(r"\{command\}|\{[\w-]+(:script)\}", form.say or "")
+    if not opening or len(filling.inner) != 1:
+        return clause
+    ((inner, _),) = filling.inner.values()
+    if opening[1] and not inner.compound:
+        return clause
+    rest = opening.string[opening.end() :].lstrip(", ")
+    suffix = replace(filling, used=set()).fill(rest, groups)
+    words = prose(suffix)
+    if words.startswith((",", "and ", "then ")) or form.gives or form.tests:
+        return clause
+    if inner.elsewhere and words.strip():
+        return replace(clause, say=(suffix, " here, ", inner.action()))
+    repeated = phrase(suffix).plain() in phrase(inner.action()).plain()
+    added = () if repeated else (suffix,)
+    return replace(
+        clause,
+        say=inner.say,
+        gives=inner.gives,
+        test=inner.test,
+        modifiers=(*inner.modifiers, *added, *clause.modifiers),
+        inputs=() if inner.elsewhere else inner.inputs,
+        lead=inner.lead,
+        asides=inner.asides,
+        program=inner.program,
+        compound=inner.compound,
+    )
+
+
+def sure_risks(context: Context, call: Call, stdin: Input) -> tuple[Wording, ...]:
+    """The risks of a call that no form words, if the program has them whatever its options are."""
+    options = [given.option for given in call.given if given.option]
+    if any(o.dry_run or o.spellings[-1] in ("--help", "--version") for o in options):
+        return ()
+    risks = Filling(context, call, stdin).option_risks() if call.certain else ()
+    if not all(form.risk for form in call.entry.forms):
+        return risks
+    for form in call.entry.forms:
+        groups: dict[str, Value] = {}
+        filling = Filling(context, call, stdin, bind(form.operands, call) or {})
+        with suppress(Unfit):
+            if filling.roles and form.risk and filling.holds(form.when, groups):
+                doubt = () if call.certain else ", unless an unknown option changes that"
+                return ((filling.fill(form.risk, groups), doubt), *risks)
+    return risks

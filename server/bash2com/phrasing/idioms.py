@@ -1,0 +1,72 @@
+"""Pipeline stages that mean more, or less, because of the stage next to them."""
+
+import re
+from dataclasses import replace
+
+from bash2com.phrasing.clause import Clause, concatenated, say
+from bash2com.semantics.values import Value
+from bash2com.text.wording import prose
+
+# By the stage before and the stage itself, each as its program and options.
+_AFTER = {
+    ("sort", "uniq"): "(drop|remove) the duplicates",
+    ("sort", "uniq -c"): "count how often each (one|line) occurs",
+    ("sort", "uniq -d"): "keep one copy of each duplicate line",
+    ("sort", "uniq -u"): "keep only the lines that occur once",
+    ("sort -n", "uniq -c"): "count how often each (one|line) occurs",
+    ("uniq -c", "sort -n -r"): "(sort|rank) them with the most frequent first",
+    ("uniq -c", "sort -n"): "(sort|rank) them with the least frequent first",
+}
+_NUL_OPTIONS = ("-0", "-z")
+
+
+def _signature(stage: Clause) -> str:
+    options = (t for t in stage.tokens or () if isinstance(t, str) and t.startswith("-"))
+    return " ".join([stage.program, *sorted(options)]) if stage.tokens else ""
+
+
+def supplied(stage: Clause) -> Value | None:
+    """What a first stage that only hands something on, `cat FILE` or `echo TEXT`, supplies."""
+    match stage.tokens:
+        case ("cat", Value() as file) if not (file.splat or re.search(r"[*?]|^-$", file.text)):
+            return file
+        case ("echo", Value() as text) if not text.splat and not set("*?") & set(text.unquoted):
+            return replace(text, prose=say("the text {0}", text))
+    return None
+
+
+def counted(stages: list[Clause], pipes: list[str]) -> Clause | None:
+    """`grep x f | wc -l` as "count the lines of `f` that match `x`"."""
+    first = stages[0]
+    if pipes != ["|"] or stages[1].tokens != ("wc", "-l") or first.gives is None:
+        return None
+    if "NUL" in prose(first.action()) or first.program not in ("grep", "find", "awk"):
+        return None
+    context = set(_signature(first).split()) & {"-A", "-B", "-C", "-printf", "-ls"}
+    if context or not re.match("the (lines|files|directories) ", prose(first.gives)):
+        return None
+    return replace(
+        first,
+        say=say("count {0}", first.gives),
+        gives=say("the count of {0}", first.gives),
+        test=None,
+        tokens=concatenated(first.tokens, pipes, stages[1].tokens),
+    )
+
+
+def in_company(stages: list[Clause]) -> list[Clause]:
+    signatures = [_signature(stage) for stage in stages]
+    worded = []
+    for index, stage in enumerate(stages):
+        before, own = signatures[index - 1] if index else "", signatures[index]
+        if (before, own) in _AFTER and stage.reads_input and not stage.modifiers:
+            stage = replace(stage, say=say(_AFTER[before, own]), gives=None)
+        worded.append(stage)
+    # When every stage agrees on NUL as the separator, that is plumbing and not meaning.
+    readers = [set(signature.split()) & set(_NUL_OPTIONS) for signature in signatures[1:]]
+    if all(readers) and stages[-1].program == "xargs" and "NUL" in prose(stages[0].action()):
+        return [
+            replace(s, modifiers=tuple(m for m in s.modifiers if "NUL" not in prose(m)))
+            for s in worded
+        ]
+    return worded

@@ -1,0 +1,264 @@
+"""Pipelines, and-or lists and sequences: joins the clauses of commands into one sentence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from bash2com.glossary import entries
+from bash2com.phrasing import arithmetic, chains, commands, compounds, idioms
+from bash2com.phrasing.chains import MAX_STEPS, Purpose
+from bash2com.phrasing.clause import (
+    Clause,
+    Test,
+    Tokens,
+    concatenated,
+    in_sequence,
+    one_after_another,
+    say,
+)
+from bash2com.phrasing.context import Context, Input, Span
+from bash2com.semantics.values import shortened
+from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Pipeline, Simple
+from bash2com.text.wording import Quote, Wording, prose
+
+_INVERTED = "inverting its exit status"
+_OPERATORS = {
+    "|": "sends the output of the command before it to the input of the next",
+    "|&": "sends the output and errors of the command before it to the input of the next",
+    "&&": "runs what follows only if what came before succeeded",
+    "||": "runs what follows only if what came before failed",
+    "&": "runs it in the background, without waiting for it",
+    "!": "turns success into failure and failure into success",
+    "time": "reports how long the pipeline takes",
+    "-p": "reports the times in the POSIX format",
+    "coproc": "runs the command in the background, with pipes to and from it",
+}
+
+
+def combined(wording: Wording, clauses: Sequence[Clause], tokens: Tokens = None) -> Clause:
+    """A clause with the given words, and what its pieces have in common."""
+    return Clause(
+        wording,
+        risks=tuple(risk for clause in clauses for risk in clause.risks),
+        tokens=tokens,
+        known=all(clause.known for clause in clauses),
+        obvious=all(clause.obvious for clause in clauses),
+        runs_input=any(clause.runs_input for clause in clauses),
+        reads_input=any(clause.reads_input for clause in clauses),
+        downloads=any(clause.downloads for clause in clauses),
+    )
+
+
+def block(wording: Wording, clauses: Sequence[Clause]) -> Clause:
+    """Like `combined`, for words that tell of several commands or of when one runs."""
+    return replace(combined(wording, clauses), compound=True)
+
+
+def body(context: Context, statements: Body, stdin: Input, judged: bool = False) -> Clause:
+    """A sequence of statements. One that is `judged` is run for the status of its last."""
+    clauses = [
+        and_or(context, statement, stdin, judged and statement is statements[-1])
+        for statement in statements
+    ]
+    if judged and 1 < len(clauses) <= MAX_STEPS and (test := clauses[-1].condition()):
+        *steps, last = clauses
+        lead = (one_after_another(steps), "; after that, ", last.lead)
+        return replace(combined("", clauses), say=None, test=test, lead=lead)
+    return sequence(context, clauses)
+
+
+def sequence(context: Context, clauses: Sequence[Clause]) -> Clause:
+    if len(clauses) == 1:
+        return clauses[0]
+    if not clauses or len(clauses) > MAX_STEPS:
+        return combined(f"run {len(clauses)} commands" if clauses else "do nothing", clauses)
+    return block(one_after_another(_located(context, clauses)), clauses)
+
+
+def _located(context: Context, clauses: Sequence[Clause]) -> list[Clause]:
+    """Keep the command after `ssh` from seeming to run on the other host too."""
+    located = list(clauses[:1])
+    for before, clause in pairwise(clauses):
+        acts = not (clause.obvious and clause.known) and clause.test is None
+        if before.elsewhere and acts and not (clause.elsewhere or context.embedded):
+            clause = replace(clause, lead=("back on this machine, ", clause.lead))
+        located.append(clause)
+    return located
+
+
+def _command(context: Context, node: Command, stdin: Input) -> Clause:
+    if isinstance(node, Simple):
+        return commands.simple(context, node, stdin)
+    return compounds.compound(context, node, stdin)
+
+
+def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
+    for word in (*node.prefixes, *node.pipes):
+        meaning = _OPERATORS.get(word.text, "the name of the coprocess")
+        context.note(word, "operator" if word in node.pipes else "keyword", meaning)
+    stages: list[Clause] = []
+    pipes = [pipe.text for pipe in node.pipes]
+    for index, command in enumerate(node.stages):
+        source = idioms.supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
+        stdin = Input(True, source) if index else stdin
+        stage = _command(context, command, stdin)
+        if source and stdin.named:
+            # `echo "$x" | cut` is `cut` working on `$x`.
+            tokens = concatenated(stages.pop().tokens, [pipes.pop(0)], stage.tokens)
+            stage = replace(stage, tokens=tokens, reads_input=False)
+        stages.append(stage)
+    clause = _piped(context, stages, pipes) if stages else Clause("do nothing")
+    prefixes = [word.text for word in node.prefixes]
+    if prefixes.count("!") % 2:
+        if clause.test is not None:
+            clause = replace(clause, say=None, gives=None, test=clause.test.negated())
+        else:
+            clause = replace(clause, asides=(*clause.asides, _INVERTED))
+    for prefix, aside in (("time", "reporting how long it takes"), ("coproc", "as a coprocess")):
+        if prefix in prefixes:
+            clause = replace(clause, asides=(*clause.asides, aside))
+    return replace(clause, tokens=None, cannot_fail=False) if prefixes else clause
+
+
+def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
+    if len(stages) == 1:
+        return stages[0]
+    if counted := idioms.counted(stages, pipes):
+        return counted
+    # Where a mere filter runs makes no difference.
+    stages = [
+        located if stage.risks or not _only_filters(stage) else stage
+        for stage, located in zip(stages, _located(context, stages), strict=True)
+    ]
+    stages = idioms.in_company(stages)
+    steps: list[Wording] = []
+    tokens: Tokens = ()
+    risks = [risk for stage in stages for risk in stage.risks]
+    for index, stage in enumerate(stages):
+        if index and stage.runs_input and any(earlier.downloads for earlier in stages[:index]):
+            risks.append(commands.RUNS_DOWNLOAD)
+        if index and not stage.reads_input:
+            stage = replace(stage, modifiers=(*stage.modifiers, "with that as input"))
+        if pipes[index : index + 1] == ["|&"]:
+            stage = replace(stage, asides=(*stage.asides, "passing on errors too"))
+        only_prints = stage.say is None or (index == 0 and prose(stage.say).startswith("print"))
+        printed = stage.gives if only_prints else None
+        taken = printed is not None and index < len(pipes)
+        steps.append(stage.modified(say("take {0}", printed or "")) if taken else stage.action())
+        tokens = concatenated(tokens, stage.tokens, pipes[index : index + 1])
+    if len(stages) > MAX_STEPS:
+        return replace(
+            combined(f"run a pipeline of {len(stages)} commands", stages), risks=tuple(risks)
+        )
+    *lead, _ = in_sequence(steps)
+    if any(earlier.compound for earlier in stages[:-1]):
+        lead = [
+            (step, "; with the output of all that, " if earlier.compound else ", then ")
+            for step, earlier in zip(steps, stages[:-1], strict=False)
+        ]
+    return replace(
+        stage,
+        lead=(tuple(lead), stage.lead),
+        risks=tuple(risks),
+        tokens=tokens,
+        program=stage.program or "|",
+        known=all(stage.known for stage in stages),
+        obvious=all(stage.obvious for stage in stages),
+        reads_input=stages[0].reads_input,
+        runs_input=stages[0].runs_input,
+        downloads=any(stage.downloads for stage in stages),
+        cannot_fail=False,
+    )
+
+
+def _only_filters(stage: Clause) -> bool:
+    entry = entries.lookup(stage.program)
+    return (
+        entry is not None and (entry.filter or "input" in entry.operands) and not stage.runs_input
+    )
+
+
+def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) -> Clause:
+    for word in (*node.operators, *filter(None, [node.background])):
+        context.note(word, "operator", _OPERATORS[word.text])
+    clauses = [pipeline(context, one, stdin) for one in node.pipelines]
+    operators = [word.text for word in node.operators]
+    if judged:
+        clauses = _as_tests(context, node, clauses)
+    clause = clauses[0]
+    if operators:
+        tokens = clause.tokens
+        for operator, following in zip(operators, clauses[1:], strict=True):
+            tokens = concatenated(tokens, [operator], following.tokens)
+        whole = combined("", clauses)
+        purpose: Purpose = "status" if judged else "output" if context.capturing else "effect"
+        clause = replace(
+            chains.chained(_located(context, clauses), operators, purpose),
+            risks=whole.risks,
+            tokens=tokens,
+            known=whole.known,
+            obvious=whole.obvious,
+            reads_input=whole.reads_input,
+            runs_input=whole.runs_input,
+            downloads=whole.downloads,
+        )
+    if node.background is None:
+        return clause
+    tokens = concatenated(clause.tokens, ["&"])
+    if operators or clause.compound:
+        return replace(block(("in the background, ", clause.action()), [clause]), tokens=tokens)
+    return combined((clause.action(), ", in the background"), [clause], tokens)
+
+
+def _as_tests(context: Context, node: AndOr, clauses: list[Clause]) -> list[Clause]:
+    """The commands of a condition as tests, unless they are better told as steps."""
+    plain = all(
+        c.program and c.known and c.test is None and _INVERTED not in c.asides for c in clauses
+    )
+    as_steps = plain and {word.text for word in node.operators} == {"&&"}
+    tests = []
+    for one, clause in zip(node.pipelines, clauses, strict=True):
+        test = None
+        if clause.test is None and len(one.stages) == 1 and isinstance(one.stages[0], Arithmetic):
+            test = arithmetic.nonzero(one.stages[0].expression.text)
+        elif node.operators and not as_steps and (clause.test is None or clause.lead):
+            test = succeeds(context, one.stages)
+        if test is not None:
+            inverted = sum(word.text == "!" for word in one.prefixes) % 2
+            test = test.negated() if inverted else test
+            clause = replace(combined("", [clause]), say=None, test=test)
+        tests.append(clause)
+    return tests
+
+
+class Condition(NamedTuple):
+    """The condition of an `if` or a loop."""
+
+    clause: Clause
+    lead: Wording  # What is done before the test can be stated.
+    test: Test
+    step: Wording | None = None  # The command, when the test is only "that succeeds".
+
+
+def condition(context: Context, statements: Body) -> Condition:
+    clause = body(context, statements, Input(), judged=True)
+    if test := clause.condition():
+        return Condition(clause, clause.lead, test)
+    if len(statements) != 1 or prose(clause.action()).startswith("if "):
+        return Condition(clause, (), succeeds(context, statements))
+    test = chains.outcome(clause)
+    if statements[0].operators and not statements[0].background:
+        test = Test("all of that succeeds", "any of that fails")
+    if _INVERTED in clause.asides:
+        kept = tuple(aside for aside in clause.asides if aside != _INVERTED)
+        clause, test = replace(clause, asides=kept), test.negated()
+    if clause.compound:
+        return Condition(clause, (clause.action(), "; then "), test)
+    return Condition(clause, (clause.action(), ", and "), test, clause.action())
+
+
+def succeeds(context: Context, pieces: Sequence[Span]) -> Test:
+    code = context.source[pieces[0].start : pieces[-1].end] if pieces else ""
+    quoted = Quote(shortened(code))
+    return Test(say("{0} succeeds", quoted), say("{0} fails", quoted))

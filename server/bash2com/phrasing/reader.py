@@ -1,0 +1,185 @@
+"""Reads one statement, and holds what the readers of its constructs share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from bash2com.errors import LimitError
+from bash2com.phrasing import commands, compounds, expansions, lists
+from bash2com.phrasing.clause import Clause, Reading, say
+from bash2com.phrasing.context import Context, Input, Piece, Span
+from bash2com.phrasing.explanation import Role
+from bash2com.phrasing.parts import Parts
+from bash2com.semantics.values import Value, joined, shortened, value_of
+from bash2com.shell.parser import parse
+from bash2com.shell.script import Script, Statement
+from bash2com.shell.tree import Body, Function, Segment, Word
+from bash2com.shell.words import segments
+from bash2com.text.wording import Quote, Wording, phrase, prose
+
+# Wrappers and quoted scripts nest without any syntax that the parser could limit.
+_MAX_DEPTH = 8
+# Characters, code not counted. A longer sentence is no summary.
+_MAX_PROSE = 800
+
+Functions: TypeAlias = Callable[[str], str | None]
+
+
+class Reader(Context):
+    def __init__(
+        self, source: str, functions: Functions, brief: bool = False, depth: int = 0
+    ) -> None:
+        self.source = source
+        self.parts = Parts(source)
+        self.risks: list[Wording] = []  # Those of substitutions, which run wherever they stand.
+        self._functions = functions
+        self.brief = brief
+        self._depth = depth
+        self._values: dict[Word, Value] = {}
+        self._substitutions: dict[Segment, Clause | None] = {}
+        self._inner: dict[tuple[bool, Value, int], Clause] = {}
+
+    def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
+        if not self.brief:
+            self.parts.note(at, role, meaning, text)
+
+    def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
+        if not self.brief:
+            self.parts.take_apart(at, pieces)
+
+    def value(self, word: Word) -> Value:
+        if word not in self._values:
+            pieces = segments(word)
+            self._values[word] = value_of(word, pieces)
+            expansions.note_all(self, pieces)
+        return self._values[word]
+
+    def substitution(self, segment: Segment) -> Clause | None:
+        if segment not in self._substitutions:
+            start, end = segment.inner_start, segment.inner_start + len(segment.inner)
+            in_place = self.source[start:end] == segment.inner
+            body = _parsed(self.source, start, end) if in_place else None
+            # Its compound commands have no statements of their own, so they are read whole.
+            outside = self.headers_only, self.capturing
+            self.headers_only, self.capturing = False, True
+            clause = self._deeper(lambda: lists.body(self, body, Input())) if body else None
+            self.headers_only, self.capturing = outside
+            self.risks += clause.risks if clause else ()
+            self._substitutions[segment] = clause
+        return self._substitutions[segment]
+
+    def wrapped(self, words: Sequence[Value], stdin: Input) -> Clause:
+        key = (False, words[0], len(words))
+        if key not in self._inner:
+            clause = self._deeper(lambda: commands.program(self, words, stdin))
+            self._inner[key] = clause or _unread(words)
+        return self._inner[key]
+
+    def script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause:
+        key = (True, words[0], len(words))
+        if key not in self._inner:
+            functions = self._functions if same_shell else _no_functions
+            clause = self._deeper(lambda: self._script(words, stdin, functions))
+            self._inner[key] = clause or _unread(words)
+        return self._inner[key]
+
+    def _script(self, words: Sequence[Value], stdin: Input, functions: Functions) -> Clause | None:
+        if any(word.prose is not None for word in words):
+            return None
+        if len(words) == 1 and not words[0].literal and len(words[0].segments) == 1:
+            return _computed_script(self, words[0])
+        code = " ".join(word.text for word in words)
+        body = _parsed(code, 0, len(code))
+        if not body:
+            return None
+        inner = Reader(code, functions, self.brief, self._depth)
+        inner.embedded, inner.capturing = True, self.capturing
+        clause = lists.body(inner, body, Input(stdin.open))
+        self.parts.adopt(inner.parts, words)
+        return replace(clause, risks=(*clause.risks, *inner.risks), obvious=False)
+
+    def function_comment(self, name: str) -> str | None:
+        return self._functions(name)
+
+    def _deeper(self, read: Callable[[], Clause | None]) -> Clause | None:
+        if self._depth >= _MAX_DEPTH:
+            return None
+        self._depth += 1
+        try:
+            return read()
+        finally:
+            self._depth -= 1
+
+    def reading(self, clause: Clause, start: int, end: int) -> Reading:
+        """The clause, with the parts that lie between two offsets."""
+        risks = {phrase(risk): risk for risk in (*clause.risks, *self.risks)}
+        wording = clause.action()
+        if len(prose(wording)) > _MAX_PROSE:
+            wording = (
+                "run ",
+                Quote(shortened(self.source[start:end])),
+                ", which is too long to sum up",
+            )
+            clause = replace(clause, known=False, obvious=True)
+        return Reading(
+            wording,
+            self.parts.between(start, end),
+            tuple(risks.values()),
+            clause.tokens if clause.known else None,
+            clause.known,
+            informative=not clause.obvious,
+        )
+
+
+def _no_functions(_: str) -> None:
+    return None
+
+
+def _parsed(source: str, start: int, end: int) -> Body | None:
+    try:
+        return parse(source, start, end)
+    except LimitError:
+        return None
+
+
+def _unread(words: Sequence[Value]) -> Clause:
+    *written, last = words
+    if written and last.prose is not None:
+        return Clause(say("run {0} with {1}", joined(written), last), known=False, obvious=True)
+    return Clause(say("run {0}", joined(words)), known=False, obvious=True)
+
+
+def _computed_script(reader: Reader, code: Value) -> Clause:
+    (segment,) = code.segments
+    if segment.kind != "command":
+        return Clause(say("run the shell code in {0}", code))
+    producer = reader.substitution(segment)
+    risks = (commands.RUNS_DOWNLOAD,) if producer and producer.downloads else ()
+    inner = Value.of(segment.inner.strip(), code.start, code.end)
+    return Clause(say("run the output of {0} as shell code", inner), risks=risks)
+
+
+def read_statement(
+    script: Script, statement: Statement, whole_line: bool = False, brief: bool = False
+) -> Reading:
+    """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must."""
+    node = statement.node
+    assert node is not None
+    reader = Reader(statement.source, script.function_comment, brief)
+    start, end = statement.start - statement.offset, statement.end - statement.offset
+    clauses = [compounds.statement(reader, node, statement.header)]
+    if whole_line:
+        clauses += [lists.and_or(reader, follower, Input()) for follower in statement.followers]
+    clause = lists.sequence(reader, clauses)
+    # A comment above a function is quoted at its calls, so it must be the author's own.
+    defines = any(isinstance(stage, Function) for one in node.pipelines for stage in one.stages)
+    return reader.reading(replace(clause, obvious=True) if defines else clause, start, end)
+
+
+def read_code(code: str) -> Reading | None:
+    """Read a piece of code whole, bodies included. None unless it is complete, valid Bash."""
+    body = parse(code)
+    if not body:
+        return None
+    reader = Reader(code, Script(code).function_comment if "{" in code else _no_functions)
+    return reader.reading(lists.body(reader, body, Input()), 0, len(code))

@@ -1,0 +1,237 @@
+"""Redirections: what each one means, and where a command's streams end up after all of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from bash2com.phrasing import expansions
+from bash2com.phrasing.clause import Clause, concatenated, say
+from bash2com.phrasing.context import Context, Input
+from bash2com.semantics.values import Value
+from bash2com.shell.tree import Redirect
+from bash2com.shell.words import heredoc_segments
+from bash2com.text.prose import Code
+from bash2com.text.wording import Wording, listed, prose
+
+_STREAMS = {"0": "standard input", "1": "standard output", "2": "standard error"}
+_DEVICES = {"/dev/stdout": "1", "/dev/stderr": "2"}
+_NOT_A_FILE = re.compile(r"/dev/(null|tty|console|std|fd/|tcp/|udp/|kmsg)|/proc/|/sys/|>\(")
+HEREDOC = "the here-document"
+
+
+class Destination(NamedTuple):
+    kind: Literal["stream", "nowhere", "write", "append"]
+    stream: str = ""
+    file: Value | None = None
+
+
+_OUTPUT, _ERRORS = Destination("stream", "1"), Destination("stream", "2")
+_NOWHERE = Destination("nowhere")
+
+
+def _descriptors(redirect: Redirect) -> tuple[str, ...]:
+    both = redirect.operator.startswith("&") or (
+        redirect.operator == ">&"
+        and not redirect.descriptor
+        and not re.fullmatch(r"[\d-]+|\"?\$.*", redirect.target.text)
+    )
+    default = "0" if redirect.operator.startswith("<") else "1"
+    return ("1", "2") if both else (redirect.descriptor or default,)
+
+
+def _duplicates(redirect: Redirect) -> bool:
+    return redirect.operator in (">&", "<&") and len(_descriptors(redirect)) == 1
+
+
+def _stream(descriptor: str) -> Wording:
+    if descriptor.startswith("{"):
+        return ("the descriptor kept in ", Code(descriptor.strip("{}")))
+    number = descriptor if descriptor.isdigit() else Code(descriptor)
+    return _STREAMS.get(descriptor) or ("file descriptor ", number)
+
+
+def meaning(context: Context, redirect: Redirect) -> Wording:
+    """One redirection, as an instruction."""
+    operator = redirect.operator
+    descriptors = _descriptors(redirect)
+    stream = listed(map(_stream, descriptors))
+    if operator in ("<<", "<<-"):
+        literal = re.search(r"['\"\\]", redirect.target.text)
+        how = "as they are" if literal else "with variables and substitutions expanded"
+        tabs = ", without their leading tabs" if operator == "<<-" else ""
+        end = Code(re.sub(r"['\"\\]", "", redirect.target.text))
+        return say(f"feed the lines up to {{0}} to {{1}}, {how}{tabs}", end, stream)
+    target = context.value(redirect.target)
+    if _duplicates(redirect):
+        if target.text == "-":
+            return say("close {0}", stream)
+        if re.fullmatch(r"\d+-", target.text):
+            return say("move {1} to {0}", stream, _stream(target.text[:-1]))
+        if operator == "<&" or descriptors[0] not in _STREAMS:
+            return say("make {0} a copy of {1}", stream, _stream(target.text))
+        return say("send {0} to where {1} goes at this point", stream, _stream(target.text))
+    if operator == "<<<":
+        return say("feed the text {1} to {0}", stream, target)
+    if operator == "<>":
+        return say("open {1} for reading and writing as {0}", stream, target)
+    if operator == "<":
+        standard = descriptors == ("0",)
+        text = "read {0} from {1}" if standard else "open {1} for reading as {0}"
+        return say(text, stream, target)
+    appends = operator.endswith(">>")
+    if descriptors[0] not in _STREAMS:
+        return say(
+            f"open {{1}} for {'appending' if appends else 'writing'} as {{0}}", stream, target
+        )
+    if target.text == "/dev/null":
+        return say("discard {0}", stream)
+    if target.expansion and target.expansion.kind == "process_out":
+        return say("send {0} to the command {1}", stream, target.slice(2, len(target.text) - 1))
+    if _NOT_A_FILE.match(target.text):
+        return say("send {0} to {1}", stream, target)
+    if appends:
+        return say("append {0} to {1}", stream, target)
+    return say("write {0} to {1}, replacing its contents", stream, target)
+
+
+def note_all(context: Context, redirects: Sequence[Redirect]) -> tuple[Wording, ...]:
+    """Note the redirections, and return their risks."""
+    risks = []
+    for redirect in redirects:
+        context.note(redirect, "redirection", meaning(context, redirect))
+        if redirect.body and not re.search(r"['\"\\]", redirect.target.text):
+            expansions.note_all(context, heredoc_segments(redirect.body))
+        truncates = redirect.operator in (">", ">|", "&>", ">&") and not _duplicates(redirect)
+        if truncates and not _NOT_A_FILE.match(context.value(redirect.target).text):
+            risks.append(say("overwrites {0} if it exists", context.value(redirect.target)))
+    return tuple(risks)
+
+
+def input_of(context: Context, redirects: Sequence[Redirect], inherited: Input) -> Input:
+    feeds = [redirect for redirect in redirects if _descriptors(redirect) == ("0",)]
+    if not feeds:
+        return inherited
+    last = feeds[-1]
+    if last.operator in ("<<", "<<-"):
+        return Input(True, Value.of("<<", last.start, last.end, HEREDOC))
+    source = context.value(last.target)
+    if last.operator == "<<<":
+        return Input(True, replace(source, prose=say("the text {0}", source), splat=False))
+    if last.operator != "<" or source.text == "/dev/null":
+        return Input()
+    if [segment.kind for segment in source.segments] == ["process_in"]:
+        producer = source.slice(2, len(source.text) - 1).strip()
+        return Input(True, replace(source, prose=say("the output of {0}", producer)))
+    return Input(True, source)
+
+
+def applied(
+    context: Context, redirects: Sequence[Redirect], stdin: Input, clause: Clause
+) -> Clause:
+    """The clause of a command, with its redirections."""
+    if not redirects:
+        return clause
+    risks = note_all(context, redirects)
+    table = {"1": _OUTPUT, "2": _ERRORS}
+    modifiers: list[Wording] = []
+    tokens = clause.tokens
+    for redirect in redirects:
+        descriptors = _descriptors(redirect)
+        operator = redirect.descriptor + redirect.operator
+        if descriptors == ("0",) and redirect.operator in ("<<", "<<-"):
+            tokens = concatenated(tokens, ["<<"])
+        elif descriptors == ("0",) and redirect.operator in ("<", "<<<"):
+            target = context.value(redirect.target)
+            tokens = concatenated(tokens, [operator, target])
+            modifiers += ["with no input"] if target.text == "/dev/null" else []
+        elif set(descriptors) <= {"1", "2"} and (to := _destination(context, redirect, table)):
+            table.update(dict.fromkeys(descriptors, to))
+            tokens = concatenated(tokens, [operator, context.value(redirect.target)])
+        else:
+            written = context.source[redirect.start : redirect.end]
+            modifiers.append(("with the redirection ", Code(written)))
+            tokens = None
+    redirected = any(_descriptors(redirect) == ("0",) for redirect in redirects)
+    if redirected and stdin.source and not stdin.named:
+        modifiers.insert(0, say("with input from {0}", stdin.source))
+    clause = replace(
+        clause,
+        modifiers=(*clause.modifiers, *modifiers),
+        risks=(*clause.risks, *risks),
+        tokens=tokens,
+    )
+    clause = _with_outputs(clause, table["1"], table["2"])
+    inputs = {value.text for value in (*clause.inputs, stdin.source) if value and not value.prose}
+    file = table["1"].file
+    if table["1"].kind == "write" and file and file.text in inputs and risks:
+        warning = say("though the redirection empties {0} first", file)
+        risk = say("empties {0} before the command can read it", file)
+        return replace(clause, asides=(*clause.asides, warning), risks=(*clause.risks, risk))
+    return clause
+
+
+def _destination(
+    context: Context, redirect: Redirect, table: dict[str, Destination]
+) -> Destination | None:
+    if redirect.operator.startswith("<"):
+        return None
+    target = context.value(redirect.target)
+    if _duplicates(redirect) or target.text in _DEVICES:
+        stream = _DEVICES.get(target.text, target.text)
+        return table.get(stream, Destination("stream", stream)) if stream.isdigit() else None
+    if target.text == "/dev/null":
+        return _NOWHERE
+    return Destination("append" if redirect.operator.endswith(">>") else "write", file=target)
+
+
+def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> Clause:
+    if output == _OUTPUT:
+        return replace(clause, asides=(*clause.asides, *_errors(errors)))
+    clause = replace(clause, diverted=errors != _OUTPUT)
+    printed = clause.output()
+    together = output == errors and errors != _ERRORS
+    if output == _NOWHERE:
+        if clause.test is not None and (printed is not None or clause.say is None):
+            return replace(clause, say=None, gives=None, asides=(*clause.asides, *_errors(errors)))
+        asides = (
+            ("discarding all output",) if together else ("discarding the output", *_errors(errors))
+        )
+        return replace(
+            clause, say=clause.bare_action(), gives=None, asides=(*clause.asides, *asides)
+        )
+    place = output.file.quote if output.file else _stream(output.stream)
+    if clause.elsewhere and output.file:
+        place = ("the local file ", place)
+    if clause.elevated and output.file:
+        printed, place = None, (place, " as the calling user")
+    if printed is not None and not re.search(", [a-z]", prose(printed)):
+        verb = {"stream": "print", "write": "write", "append": "append"}[output.kind]
+        head = say(f"{verb} {{0}} to {{1}}", printed, place)
+        asides = ("along with any errors",) if together else _errors(errors)
+    else:
+        verb = {"stream": "sending", "write": "writing", "append": "appending"}[output.kind]
+        what = "the output and errors" if together else "the output"
+        head = clause.bare_action()
+        asides = (say(f"{verb} {what} to {{0}}", place), *(() if together else _errors(errors)))
+    return replace(
+        clause,
+        say=head,
+        gives=None,
+        test=None,
+        asides=(*clause.asides, *asides),
+        obvious=clause.obvious and (output.file is None or not clause.known),
+        cannot_fail=clause.cannot_fail and output.file is None,
+        downloads=False,
+    )
+
+
+def _errors(errors: Destination) -> tuple[Wording, ...]:
+    if errors == _ERRORS:
+        return ()
+    if errors == _NOWHERE:
+        return (say("(hiding|discarding) errors"),)
+    if errors.file is None:
+        return (say("sending errors to {0}", _stream(errors.stream)),)
+    verb = "appending" if errors.kind == "append" else "writing"
+    return (say(f"{verb} errors to {{0}}", errors.file),)

@@ -1,1 +1,0 @@
-"""Resolves a statement against the glossary: its parts, its risks and its wording."""

@@ -1,0 +1,1 @@
+"""One command to typed facts. Nothing here knows English, or any other statement."""

@@ -1,0 +1,1 @@
+"""Text with code in it, and its escaping. Nothing here knows shell."""

@@ -1,0 +1,112 @@
+"""A wording is every sentence that a reading backs, held as a tree of choices.
+
+The composed sentence takes the first choice everywhere. The check asks whether a candidate is any
+path through the tree, and generated training pairs are random paths.
+"""
+
+import random
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from bash2com.text.prose import Code, Text
+
+
+class Origin(NamedTuple):
+    """The characters of an argument that a quote stands for."""
+
+    argument: tuple[int, str]  # Its offset and its whole text.
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """Text from the script. A bare one is a number, which needs no backticks."""
+
+    text: str
+    origins: tuple[Origin, ...] = ()
+    bare: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    options: tuple["Wording", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOrder:
+    items: tuple["Wording", ...]
+
+
+Leaf: TypeAlias = str | Code | Quote
+# A tuple is a sequence.
+Wording: TypeAlias = Leaf | Choice | AnyOrder | tuple["Wording", ...]
+
+# How often a random path leaves the first choice.
+_VARIETY = 0.2
+
+
+def path(wording: Wording, chance: random.Random | None = None) -> Iterator[Leaf]:
+    """Yield the leaves of the first path, or of a random one."""
+    match wording:
+        case tuple(items) | AnyOrder(items):
+            for item in items:
+                yield from path(item, chance)
+        case Choice(options):
+            varied = chance is not None and chance.random() < _VARIETY
+            yield from path(chance.choice(options) if chance and varied else options[0], chance)
+        case _:
+            yield wording
+
+
+def quotes(wording: Wording) -> Iterator[Quote]:
+    """Yield the quotes on every path."""
+    match wording:
+        case tuple(items) | AnyOrder(items) | Choice(items):
+            for item in items:
+                yield from quotes(item)
+        case Quote():
+            yield wording
+
+
+def prose(wording: Wording) -> str:
+    """The words of the first path, with a mark for each piece of code."""
+    return "".join(leaf if isinstance(leaf, str) else "§" for leaf in path(wording))
+
+
+def phrase(wording: Wording, chance: random.Random | None = None) -> Text:
+    pieces: list[str | Code] = []
+    for leaf in path(wording, chance):
+        piece = (leaf.text if leaf.bare else Code(leaf.text)) if isinstance(leaf, Quote) else leaf
+        if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
+            pieces[-1] += piece
+        elif piece:
+            pieces.append(piece)
+    tidy = [re.sub(r" +(?=[ ,;])", "", p) if isinstance(p, str) else p for p in pieces]
+    if tidy and isinstance(tidy[-1], str):
+        tidy[-1] = tidy[-1].rstrip()
+    return Text(tuple(tidy))
+
+
+def sentence(wording: Wording, chance: random.Random | None = None) -> Text:
+    first, *rest = phrase(wording, chance).pieces
+    if isinstance(first, str):
+        first = first[:1].upper() + first[1:]
+    return Text((first, *rest))
+
+
+def separated(items: Iterable[Wording], separator: Wording) -> Wording:
+    return tuple(piece for item in items for piece in (separator, item))[1:]
+
+
+def listed(items: Iterable[Wording], conjunction: str = "and") -> Wording:
+    """`a`, `a and b`, `a, b and c`."""
+    *rest, last = items
+    return (separated(rest, ", "), f" {conjunction} ", last) if rest else last
+
+
+def marked_up(text: str) -> Wording:
+    """Read our own plain text, in which code stands between backticks."""
+    return tuple(Code(piece) if i % 2 else piece for i, piece in enumerate(text.split("`")))
