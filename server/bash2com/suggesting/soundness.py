@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from bash2com.glossary.entries import Option
+from bash2com.languages import sed
+from bash2com.languages.source import Program
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request
-from bash2com.suggesting.sed_syntax import is_sed_script
 from bash2com.suggesting.steps import FIND_RUNS, Argument, Step
 from bash2com.suggesting.words import extension, table, word_list
 
@@ -113,7 +114,7 @@ def _is_well_formed(step: Step, argument: Argument) -> bool:
     renames = step.name == "rename" and text.startswith("s/")
     if edits or renames:
         script = "".join(s.inner if s.kind == "literal" else "1" for s in argument.value.segments)
-        if not is_sed_script(script):
+        if sed.parse(Program(script)) is None:
             return False
     # ".jpg" in a request means the files that end so.
     names_a_file = argument.kind == "path" or argument.option in ("-name", "-iname")
