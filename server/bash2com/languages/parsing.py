@@ -33,8 +33,7 @@ class Hole(Node):
 
 def children(node: Node) -> list[Node]:
     found: list[Node] = []
-    for name in node.__match_args__:
-        value = getattr(node, name)
+    for value in vars(node).values():
         found += [
             v for v in (value if isinstance(value, tuple) else (value,)) if isinstance(v, Node)
         ]
