@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from unittest.mock import patch
 
+import lint_effects
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry
 from bash2com.glossary.templates import (
@@ -31,18 +32,23 @@ def describe(code: str) -> str:
     return sentence(reading.wording).plain() + risks
 
 
+def _show(code: str) -> None:
+    print(code, describe(code), *lint_effects.described(code), sep="\n    ")
+
+
 def faults(name: str) -> Iterator[str]:
     try:
         family = list(entries.load(name).family())
         found = [fault for entry in family for fault in _format_faults(entry)]
     except (ValueError, TypeError, KeyError, re.error) as error:
         found = [f"{name}: {error!r}"]
-    yield from found or _example_faults(family)
+    yield from found or (*_example_faults(family), *lint_effects.unreached(family))
 
 
 def _format_faults(entry: Entry) -> Iterator[str]:
     if not entry.purpose and not entry.same_as:
         yield f"{entry.name}: no purpose"
+    yield from lint_effects.faults(entry)
     described = {role for relative in entry.lineage() for role in relative.operands}
     for option in set(entry.options.values()):
         for text in filter(None, (option.say, option.risk)):
@@ -128,7 +134,7 @@ def main() -> int:
     parser.add_argument("--try", dest="codes", nargs="+", default=[], help="code to describe")
     options = parser.parse_args()
     for code in options.codes:
-        print(f"{code}\n    {describe(code)}")
+        _show(code)
     found = []
     for name in options.names or ([] if options.codes else sorted(entries.names())):
         own = list(faults(name))
@@ -137,7 +143,7 @@ def main() -> int:
             fault.startswith(f"{name}: ") and "reaches" not in fault for fault in own
         ):
             for code in (code for entry in entries.load(name).family() for code in entry.examples):
-                print(f"{code}\n    {describe(code)}")
+                _show(code)
     for fault in found:
         print("FAULT", fault)
     return bool(found)

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from bash2com.glossary.effects import Rule
 
 FOLDER = Path(__file__).with_name("commands")
 # Builtins whose names make poor file names.
@@ -23,6 +25,8 @@ class Option:
     risk: str | None = None
     dry_run: bool = False
     value_names: tuple[str, ...] = ()
+    repeat: Literal["all", "last"] | None = None
+    ordered: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,8 @@ class Entry:
     operands: Mapping[str, str] = field(default_factory=dict)
     phrases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     forms: Sequence[Form] = ()
+    effects: Sequence[Rule] | None = None  # None if they are not known.
+    exclusive: Sequence[Sequence[str]] = ()
     parent: "Entry | None" = None
     subcommands: dict[str, "Entry"] = field(default_factory=dict)
 
@@ -108,11 +114,14 @@ def load(name: str) -> Entry:
 
 
 def _entry(name: str, table: dict[str, Any], parent: Entry | None) -> Entry:
-    options = [_option(key, facts) for key, facts in table.pop("options", {}).items()]
+    usual = {"repeat": table.pop("repeat", None)}
+    options = [_option(key, usual | facts) for key, facts in table.pop("options", {}).items()]
+    rules = table.pop("effects", None)
     return Entry(
         name,
         options={spelling: option for option in options for spelling in option.spellings},
         forms=[Form(**facts) for facts in table.pop("forms", ())],
+        effects=None if rules is None else [Rule(**facts) for facts in rules],
         parent=parent,
         **table,
     )

@@ -13,12 +13,17 @@ from bash2com.semantics.values import Value
 from bash2com.text.prose import Code
 from bash2com.text.wording import Wording, marked_up, prose
 
+_VOID = "it has no effect here, because of its place, its value or a later option"
+
 
 def note_options(context: Context, call: Call) -> None:
     for name, entry in call.names:
         context.note(name, "command", entry.purpose or None)
     for given in call.given:
         note_option(context, given)
+    for given in call.overridden:
+        void = given.option and replace(given.option, means=f"{given.option.means}; {_VOID}")
+        note_option(context, given._replace(option=void))
     for variable in call.option_variables:
         context.note(variable, "option", "a variable that, by its name, holds more options")
     if call.separator:

@@ -18,6 +18,7 @@ from bash2com.phrasing.clause import Clause, Tokens, concatenated, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filters import FILTERS, plural
 from bash2com.semantics.arguments import Call
+from bash2com.semantics.conditions import Subject
 from bash2com.semantics.values import Value
 from bash2com.text.wording import Choice, Wording, prose
 
@@ -56,32 +57,14 @@ class Filling:
         return all(self._term(term, groups) != term.negated for term in condition(text))
 
     def _term(self, term: Term, groups: dict[str, Value]) -> bool:
-        found = [name for name in term.names if self._relates(name, term, groups)]
+        subject = Subject(self.call, self.roles, self.stdin.open)
+        found = [name for name in term.names if subject.relates(name, term, groups)]
         if not term.negated:
             # Which of several alternatives was given is still to be said, if it has words.
             options = filter(None, map(self.call.entry.option, found))
             self.used.update(o for o in options if len(term.names) == 1 or not o.say)
             self.reads_input |= "piped" in found
         return bool(found)
-
-    def _relates(self, name: str, term: Term, groups: dict[str, Value]) -> bool:
-        if name == "piped":
-            return self.stdin.open
-        if name == "--":
-            return self.call.separator is not None
-        values = self.roles.get(name) or self.call.values(name)
-        times = len(self.roles.get(name) or self.call.occurrences(name))
-        if term.relation == ">":
-            return times > int(term.argument) or any(value.splat for value in values)
-        if not term.relation:
-            return times > 0
-        if len(values) != 1 or values[0].prose is not None:
-            return False
-        pattern = re.escape(term.argument) if term.relation == "=" else term.argument
-        if found := re.fullmatch(pattern, values[0].text, re.DOTALL):
-            matched = (i for i in range(1, found.re.groups + 1) if found[i] is not None)
-            groups.update({str(i): values[0].group(found, i) for i in matched})
-        return found is not None
 
     def fill(self, text: str, groups: Mapping[str, Value], own: Option | None = None) -> Wording:
         return self._fill(template(text), groups, own, ())

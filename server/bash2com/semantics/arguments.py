@@ -19,6 +19,8 @@ _OPTION_VARIABLE = re.compile(
 )
 # The script's own arguments may be options just as well as operands.
 _FORWARDED = re.compile(r"\$[@*]|\$\{(?:[@*](?::.*)?|1\+.*)\}")
+_OFF = ("false", "none", "no", "0")
+_MOST_OPTIONS = 200
 HELP = Option(("--help",), "print the program's help")
 VERSION = Option(("--version",), "print the program's version")
 
@@ -43,6 +45,11 @@ class Call:
     before_separator: int = 0
     # False after an unknown option or subcommand, or a missing value: the rest may be misread.
     certain: bool = True
+    overridden: list[Given] = field(default_factory=list)  # They have no effect where they stand.
+
+    @property
+    def is_dry_run(self) -> bool:
+        return any(given.option and given.option.dry_run for given in self.given)
 
     def has(self, *spellings: str) -> bool:
         return any(self.occurrences(spelling) for spelling in spellings)
@@ -71,6 +78,50 @@ def manual_entry(name: str) -> Entry | None:
 def read_call(entry: Entry, name: Value, arguments: Sequence[Value], manuals: bool = False) -> Call:
     """With `manuals`, options that the glossary lacks are looked up in the man page."""
     return _Sorter(entry, name, arguments, manuals).sorted()
+
+
+def _settle(call: Call) -> None:
+    """Set aside the options that a later one, their value or their place makes void."""
+    if len(call.given) > _MOST_OPTIONS:
+        call.certain = False
+        return
+    kept: list[Given] = []
+    for given in call.given:
+        void = [earlier for earlier in kept if _overrides(call, given, earlier)]
+        option = given.option
+        if option and option.ordered and call.operands and call.operands[0].start < given.at.start:
+            if call.operands[-1].start < given.at.start:
+                void.append(given)
+            else:
+                call.certain = False
+        if option and option.dry_run and given.values and given.values[0].text in _OFF:
+            void.append(given)
+        call.overridden += void
+        kept = [each for each in (*kept, given) if not any(each is other for other in void)]
+    call.given = kept
+    for option in {given.option for given in kept}:
+        values = {tuple(v.text for v in g.values) for g in kept if g.option is option}
+        if option and len(values) > 1 and not (option.repeat or option.minor):
+            call.certain = False  # Whether they add up or the last one wins is not known.
+
+
+def _overrides(call: Call, later: Given, earlier: Given) -> bool:
+    if earlier.option is None:
+        return False
+    if later.option is earlier.option:
+        return later.option.repeat == "last"
+    spellings = later.option.spellings if later.option else (later.spelling,)
+    # `--no-x` and `--x=false` undo `--x`, and `--x` undoes `--no-x`.
+    opposites = {"--" + s[5:] if s.startswith("--no-") else "--no-" + s[2:] for s in spellings}
+    undone = {later.spelling} if later.option is None and later.values else opposites
+    rivals = {
+        rival
+        for entry in call.entry.lineage()
+        for group in entry.exclusive
+        if not set(group).isdisjoint(spellings)
+        for rival in group
+    }
+    return not (undone | rivals).isdisjoint(earlier.option.spellings)
 
 
 class _Sorter:
@@ -119,6 +170,8 @@ class _Sorter:
                     continue
                 break
         call.operands += rest
+        if call.given:
+            _settle(call)
         return call
 
     def _separates_operands(self) -> bool:

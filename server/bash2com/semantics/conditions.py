@@ -1,0 +1,48 @@
+"""Tests the terms of a glossary condition against a call."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from bash2com.glossary.templates import Term, condition
+from bash2com.semantics.arguments import Call
+from bash2com.semantics.values import Value
+
+Roles: TypeAlias = Mapping[str, Sequence[Value]]
+
+
+class Subject(NamedTuple):
+    call: Call
+    roles: Roles
+    piped: bool
+    # A sentence must be true of all of an option's values, but one is enough for an effect.
+    any_value: bool = False
+
+    def values(self, name: str) -> Sequence[Value]:
+        return self.roles.get(name) or self.call.values(name)
+
+    def holds(self, text: str, groups: dict[str, Value]) -> bool:
+        return all(
+            any(self.relates(name, term, groups) for name in term.names) != term.negated
+            for term in condition(text)
+        )
+
+    def relates(self, name: str, term: Term, groups: dict[str, Value]) -> bool:
+        """Whether one of a term's names is as it says, negation aside. Fills `groups`."""
+        if name == "piped":
+            return self.piped
+        if name == "--":
+            return self.call.separator is not None
+        times = len(self.roles.get(name) or self.call.occurrences(name))
+        if not times or not term.relation:
+            return times > 0
+        values = self.values(name)
+        if term.relation == ">":
+            return times > int(term.argument) or any(value.splat for value in values)
+        pattern = re.escape(term.argument) if term.relation == "=" else term.argument
+        for value in values if self.any_value or len(values) == 1 else ():
+            if value.prose is None and (found := re.fullmatch(pattern, value.text, re.DOTALL)):
+                matched = (i for i in range(1, found.re.groups + 1) if found[i] is not None)
+                groups.update({str(i): value.group(found, i) for i in matched})
+                return True
+        return False
