@@ -30,7 +30,7 @@ Harm: TypeAlias = Literal[
 STANDARD_INPUT = "stdin"
 HOWS: dict[str, tuple[str, ...]] = {
     "write": ("", "append", "edit", "create"),
-    "delete": ("", "empty"),
+    "delete": ("", "empty", "moved"),
     "run": ("command", "script", "file", "sql", "code"),
 }
 _ON_PATHS = ("read", "write", "delete", "permissions")
