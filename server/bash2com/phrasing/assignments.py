@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bash2com.phrasing import arithmetic, expansions, filters
-from bash2com.phrasing.clause import Clause, Test, concatenated, say
+from bash2com.phrasing.clause import Clause, Setting, Test, concatenated, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Assignment, Segment, Word
 from bash2com.shell.words import assignment
+from bash2com.text.features import (
+    Feature,
+    has,
+    opens_with,
+)
 from bash2com.text.wording import Quote, Wording, listed, prose, separated
 
 DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
@@ -42,7 +47,7 @@ def _together(clauses: Sequence[Clause]) -> Clause:
     if len(clauses) == 1:
         return clauses[0]
     actions = [clause.action() for clause in clauses]
-    simple = not any(re.search("[,:]| if ", prose(action)) for action in actions)
+    simple = not has(tuple(actions), Feature.COMMA, Feature.COLON, Feature.CONDITION)
     return Clause(
         listed(actions) if simple else separated(actions, "; "),
         known=all(clause.known for clause in clauses),
@@ -103,7 +108,7 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             if found := re.fullmatch(pattern, value.text):
                 text = f"add {{1}} to the {end} of {{0}}"
                 return Clause(say(text, target, value.group(found, 1)), cannot_fail=cannot_fail)
-    explains = re.search("[a-z]", prose(worded)) and not re.fullmatch(r"\$\{?\d\}?|", value.text)
+    explains = worded != value.quote and not re.fullmatch(r"\$\{?\d\}?|", value.text)
     return Clause(
         say("set {0} to {1}", target, worded), obvious=not explains, cannot_fail=cannot_fail
     )
@@ -130,7 +135,7 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
     shared = replace(clause, risks=(), test=None, obvious=False, cannot_fail=False, downloads=False)
     if clause.gives is not None and not clause.lead:
         # "Print `f`" means its contents, but "set `x` to `f`" would mean its name.
-        edited = clause.program in ("sed", "awk") and prose(clause.gives).startswith("§")
+        edited = clause.program in ("sed", "awk") and opens_with(clause.gives, Feature.CODE)
         value = ("the contents of " if edited else "", clause.gives)
         return replace(shared, say=say("set {0} to {1}", target, value), gives=None)
     stored = say("{0}, and (store|keep) the result in {1}", clause.action(), target)
@@ -141,7 +146,8 @@ def _tells_output(clause: Clause) -> bool:
     """Whether the clause's words say more of what is captured than its code does."""
     if clause.compound:
         return clause.known and len(prose(clause.action())) <= _MAX_CAPTURED_LENGTH
-    prints = not clause.diverted and (clause.say is not None or clause.gives is not None)
+    acts = clause.say is not None or clause.gives is not None
+    prints = acts and Setting.DIVERTED not in clause.setting
     return prints and bool(clause.program) and (clause.known or bool(clause.lead))
 
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bash2com.phrasing.clause import say
-from bash2com.phrasing.context import Context
+from bash2com.phrasing.context import ITEM_PRONOUNS, Context
 from bash2com.phrasing.filling import Filling
 from bash2com.phrasing.filters import FILTERS
 from bash2com.semantics.arguments import Call, Given
 from bash2com.semantics.roles import bind
 from bash2com.semantics.values import Value
 from bash2com.text.prose import Code
-from bash2com.text.wording import Wording, marked_up, prose
+from bash2com.text.wording import Wording, marked_up
 
 _VOID = "it has no effect here, because of its place, its value or a later option"
 
@@ -64,7 +64,7 @@ def note_operand(context: Context, value: Value, meaning: Wording | None) -> Non
     if meaning is not None and set("*?") & set(value.unquoted):
         known = marked_up(meaning) if isinstance(meaning, str) else meaning
         meaning = say("{0}; the shell replaces the pattern with the matching paths", known)
-    if value.prose is None or prose(value.prose) in ("them", "each one"):
+    if value.prose is None or value.prose in ITEM_PRONOUNS:
         context.note(value, "operand", meaning, value.written or value.text)
 
 

@@ -3,9 +3,16 @@
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from bash2com.phrasing.clause import Clause, Test, one_after_another, say
+from bash2com.phrasing.clause import OTHERWISE, Clause, Test, one_after_another, say
 from bash2com.phrasing.conditions import either
-from bash2com.text.wording import Wording, prose
+from bash2com.text.features import (
+    Feature,
+    has,
+    is_the,
+    opens_with,
+    word_count,
+)
+from bash2com.text.wording import Wording
 
 # What commands are run for: `if` wants their status, and `$(...)` their output.
 Purpose: TypeAlias = Literal["effect", "status", "output"]
@@ -74,14 +81,15 @@ def _output(
     if test and operators == ["&&", "||"] and rest[0].cannot_fail:
         return say("{0} if {1}, and otherwise to {2}", values[0], test.holds, values[1])
     # `grep -c` prints its count and fails too.
-    if not test and operators == ["||"] and not prose(values[0]).startswith("the number of"):
+    if not test and operators == ["||"] and not is_the(values[0], Feature.AMOUNT):
         return say("{0} or, if that fails, to {1}", *values)
     return None
 
 
 def _plain_output(clause: Clause) -> Wording | None:
-    added = {prose(words) for words in (clause.lead, *clause.modifiers, *clause.asides)}
-    return clause.output() if added <= {"", "hiding errors"} and not clause.compound else None
+    quiet = all(opens_with(aside, Feature.HIDES_ERRORS) for aside in clause.asides)
+    alone = not (clause.compound or word_count((clause.lead, clause.modifiers)))
+    return clause.output() if quiet and alone else None
 
 
 def _then(first: Clause, test: Test | None, rest: list[Clause], operators: list[str]) -> Wording:
@@ -90,7 +98,7 @@ def _then(first: Clause, test: Test | None, rest: list[Clause], operators: list[
     state = test or outcome(first)
     taken = state.holds if operators[0] == "&&" else state.fails
     if test is None:
-        pause = "; " if "," in prose(first.action()) else " and, "
+        pause = "; " if has(first.action(), Feature.COMMA) else " and, "
         steps: list[Wording] = [(first.action(), pause)]
     else:
         steps = [first.lead]
@@ -102,7 +110,7 @@ def _then(first: Clause, test: Test | None, rest: list[Clause], operators: list[
     return tuple(steps)
 
 
-def _link(operators: list[str], previous: Clause, test: Test | None) -> str:
+def _link(operators: list[str], previous: Clause, test: Test | None) -> Wording:
     """The words before the command that follows the last of the operators."""
     *earlier, last = operators
     if set(earlier) == {last}:
@@ -114,7 +122,7 @@ def _link(operators: list[str], previous: Clause, test: Test | None) -> str:
             return "; if any of that fails, "
         if len(earlier) > 1:
             return "; if that condition is not met or a step fails, "
-        return "; otherwise, " if previous.cannot_fail else "; otherwise, or if that fails, "
+        return ("; ", OTHERWISE, "" if previous.cannot_fail else "or if that fails, ")
     if set(earlier) == {"||"}:
         if test is None:
             return "; if any of those succeeded, "

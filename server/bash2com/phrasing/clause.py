@@ -1,19 +1,31 @@
 """What a command means, in the grammatical shapes that sentences are built from."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
 from bash2com.glossary.templates import Alternatives, Field, PhraseName, Template, template
 from bash2com.phrasing.explanation import Part
 from bash2com.semantics.values import Value, enumerated
-from bash2com.text.wording import AnyOrder, Choice, Wording, prose, separated
+from bash2com.text.features import Feature, has, marked, opens_with, word_count
+from bash2com.text.wording import AnyOrder, Choice, Wording, separated
 
 # The statement as the network sees it, before masking. None if it is not for the network.
 Tokens: TypeAlias = tuple[str | Value, ...] | None
 # Far more than a network reads. Giving up here keeps a huge statement's cost linear.
 _MAX_TOKENS = 256
+AFTER_THAT = marked(Feature.RESUMES, "; after that, ")
+OTHERWISE = marked(Feature.RESUMES, "otherwise, ")
+
+
+class Setting(Flag):
+    """How a command stands to the shell that starts it."""
+
+    PLAIN = 0
+    ELEVATED = auto()  # It runs as another user, which its redirections do not.
+    ELSEWHERE = auto()  # It runs a command on another host or in a container.
+    DIVERTED = auto()  # Its output is redirected, so nothing can capture it.
 
 
 class Test(NamedTuple):
@@ -43,11 +55,13 @@ class Clause:
     runs_input: bool = False
     downloads: bool = False
     cannot_fail: bool = False
-    elevated: bool = False  # It runs as another user, which its redirections do not.
-    elsewhere: bool = False  # It runs a command on another host or in a container.
-    diverted: bool = False  # Its output is redirected, so nothing can capture it.
+    setting: Setting = Setting.PLAIN
     # It tells of several commands, so words put after it would seem to belong to the last alone.
     compound: bool = False
+
+    @property
+    def elsewhere(self) -> bool:
+        return Setting.ELSEWHERE in self.setting
 
     def action(self) -> Wording:
         """The clause as an instruction."""
@@ -56,8 +70,8 @@ class Clause:
     def nested(self, followed: bool = False) -> Wording:
         """The action as the body of a branch or a loop, bracketed if its end would be unclear."""
         action = self.action()
-        unclear = r";|\b(if|while|for each)\b" if followed else "; (after that|otherwise|do all)"
-        if self.compound and re.search(unclear, prose(action)):
+        unclear = (Feature.SEMICOLON, Feature.CONDITION, Feature.LOOP) if followed else ()
+        if self.compound and has(action, Feature.RESUMES, *unclear):
             return ("do this (", action, ")")
         return action
 
@@ -72,13 +86,14 @@ class Clause:
     def modified(self, head: Wording) -> Wording:
         added = (*self.modifiers, *self.asides)
         if self.compound and added:
-            link = "while " if re.match(r"\w+ing\b", prose(added[0])) else ""
-            return (self.lead, head, "; do all this ", link, separated(added, ", "))
+            link = "while " if opens_with(added[0], Feature.GERUND) else ""
+            whole = marked(Feature.RESUMES, "; do all this ")
+            return (self.lead, head, whole, link, separated(added, ", "))
         return (self.lead, head, _modifiers(self.modifiers), _modifiers(self.asides))
 
     def output(self) -> Wording | None:
         """What it prints, if printing that is all that it does."""
-        only_prints = self.say is None or re.match("print|show|list|display", prose(self.say))
+        only_prints = self.say is None or opens_with(self.say, Feature.SHOWS)
         return self.gives if only_prints else None
 
     def condition(self) -> Test | None:
@@ -90,7 +105,7 @@ class Clause:
 
 
 def _modifiers(modifiers: Sequence[Wording]) -> Wording:
-    adverbs = [m for m in modifiers if re.fullmatch(r"\w+ly", prose(m))]
+    adverbs = [m for m in modifiers if opens_with(m, Feature.ADVERB) and word_count(m) == 1]
     others = [(", ", m) for m in modifiers if m not in adverbs]
     first = [(Choice((" ", ", ")), adverb) for adverb in adverbs[:1]]
     return AnyOrder((*first, *((", ", adverb) for adverb in adverbs[1:]), *others))
@@ -141,12 +156,10 @@ def in_sequence(steps: Sequence[Wording], apart: bool = False) -> tuple[Wording,
     *rest, last = steps
     if not rest:
         return (last,)
-    if apart or any(
-        re.search(r"(^|[;,] )(if|for each|repeatedly|when|on) .*,", prose(step)) for step in rest
-    ):
+    if apart:
         # A plain "then" would seem to continue the condition or the loop.
-        return (separated(rest, "; after that, "), "; after that, ", last)
-    pause = "; " if len(rest) > 1 and any("," in prose(step) for step in steps) else ", "
+        return (separated(rest, AFTER_THAT), AFTER_THAT, last)
+    pause = "; " if len(rest) > 1 and any(has(step, Feature.COMMA) for step in steps) else ", "
     return (separated(rest, pause), pause, "then ", last)
 
 

@@ -14,7 +14,11 @@ from bash2com.phrasing.programs import awk, builtins, find, jq, sed, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
-from bash2com.text.wording import Quote, Wording, marked_up, prose
+from bash2com.text.features import (
+    Feature,
+    opens_with,
+)
+from bash2com.text.wording import Quote, Wording, marked_up
 
 RUNS_DOWNLOAD = "runs downloaded code without showing it first"
 # A program anywhere else may be anything, whatever it is called.
@@ -153,7 +157,7 @@ def _count_newline(call: Call, stdin: Input) -> None:
         exact
         and source
         and source.prose
-        and prose(source.prose) == "the text §"
+        and opens_with(source.prose, Feature.TEXT)
         and not call.has("--decode", "--check")
     ):
         stdin.source = replace(source, prose=(source.prose, " plus a newline"))

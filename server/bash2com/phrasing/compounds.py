@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from bash2com.phrasing import arithmetic, conditions, expansions, lists, loops, redirections
-from bash2com.phrasing.clause import Clause, say
+from bash2com.phrasing.clause import OTHERWISE, Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.values import Value, enumerated
 from bash2com.shell import tree
-from bash2com.text.wording import Quote, Wording, prose, separated
+from bash2com.text.wording import Quote, Wording, separated
 
 _KEYWORDS = {
     "if": "runs the `then` branch if the condition succeeds",
@@ -145,7 +145,7 @@ def _if(context: Context, node: tree.If, whole: bool) -> Clause:
     clauses = []
     for branch in node.branches:
         _keyword(context, branch.keyword)
-        opening: Wording = "otherwise, " if steps else ""
+        opening: Wording = OTHERWISE if steps else ""
         if branch.condition:
             clause, lead, test, _ = lists.condition(context, branch.condition)
             opening = (opening, lead, "if ", test.holds, ", ")
@@ -179,9 +179,10 @@ def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | Non
 
 def _case(context: Context, node: tree.Case, whole: bool) -> Clause:
     _keyword(context, tree.Word("case", node.start))
-    subject = expansions.subject(context.value(node.subject))
+    word = context.value(node.subject)
+    subject = expansions.subject(word)
     context.note(node.subject, "operand", "the word to match against the patterns")
-    basis = "" if prose(subject).startswith("the output") else "the value of "
+    basis = "" if word.expansion and word.expansion.kind == "command" else "the value of "
     header = Clause((f"choose a branch by {basis}", subject), obvious=True)
     if not whole or not node.arms:
         return header
@@ -194,7 +195,7 @@ def _case(context: Context, node: tree.Case, whole: bool) -> Clause:
         # Only the first arm that matches is taken.
         overlapping |= any(_is_pattern(context.value(word)) for word in arm.patterns)
         opening: Wording = (
-            "otherwise, " if steps and overlapping else "",
+            OTHERWISE if steps and overlapping else "",
             ("if ", matched, ", ") if matched else (),
         )
         steps.append((opening, clauses[-1].nested(followed=arm is not node.arms[-1])))

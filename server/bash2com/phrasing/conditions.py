@@ -10,8 +10,14 @@ from bash2com.phrasing.context import Context
 from bash2com.phrasing.explanation import Role
 from bash2com.semantics.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Word
+from bash2com.text.features import (
+    Feature,
+    has,
+    is_singular,
+    opens_with,
+)
 from bash2com.text.prose import Code
-from bash2com.text.wording import Quote, Wording, listed, phrase, prose, separated
+from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
 
 def _is(quality: str) -> tuple[str, str]:
@@ -68,7 +74,6 @@ _BINARY: dict[str, tuple[Wording, Wording]] = {
     "-ef": _is("the same file as"),
 }
 _TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
-_SINGULAR = re.compile(r"the(?: (?!\w*[^su\W]s\b)[\w§']+){1,6}|the (?:number|count) of [^,]+")
 _LOOKUP = r"(?:command -v|which|type -[pP]) ([\w.+-]+)(?: 2> ?/dev/null)?"
 _MAX_NESTING = 16
 
@@ -85,8 +90,8 @@ def either(tests: Sequence[Test], conjunction: str) -> Test:
     def side(wordings: Sequence[Wording], word: str) -> Wording:
         if merged := _merged(wordings, word):
             return merged
-        other = " and " if word == "or" else " or "
-        clear = [("(", w, ")") if other in prose(w) else w for w in wordings]
+        other = Feature.AND if word == "or" else Feature.OR
+        clear = [("(", w, ")") if has(w, other) else w for w in wordings]
         return separated(clear, f" {word} ") if len(clear) < 4 else listed(clear, word)
 
     opposite = "or" if conjunction == "and" else "and"
@@ -255,7 +260,8 @@ class _Expression:
     def _binary(self, left: Value, operator: Value, right: Value) -> Test:
         verbs = _BINARY[operator.text]
         textual = operator.text in ("=", "==", "!=")
-        if self.extended and textual and re.search(r"[*?\[(]", right.unquoted):
+        globbed = self.extended and textual and re.search(r"[*?\[(]", right.unquoted)
+        if globbed:
             matching = ("matches the pattern", "does not match the pattern")
             verbs = matching[::-1] if operator.text == "!=" else matching
         if operator.text == "=~" and all(segment.quoted for segment in right.segments):
@@ -264,7 +270,7 @@ class _Expression:
             "number" if operator.text in _NUMERIC else "file" if operator.text[0] == "-" else "text"
         )
         meaning = (f"true if the {kind} on the left ", verbs[0], " the one on the right")
-        if operator.text == "=~" or "pattern" in prose(verbs[0]):
+        if operator.text == "=~" or globbed:
             meaning = ("true if the text on the left ", verbs[0], " on the right")
         self._note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
         for side in (left, right):
@@ -304,7 +310,7 @@ class _Expression:
         match clause.tokens:
             case ("cat", Value() as file):
                 return say("the text in {0}", file)
-        given = clause.gives if prose(clause.say or "").startswith("count") else clause.output()
-        if given is not None and _SINGULAR.fullmatch(prose(given)):
+        given = clause.gives if opens_with(clause.say, Feature.COUNTS) else clause.output()
+        if given is not None and is_singular(given):
             return given
         return expansions.described(value)

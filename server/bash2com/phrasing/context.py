@@ -8,8 +8,11 @@ from typing import NamedTuple, Protocol
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Role
 from bash2com.semantics.values import Value
-from bash2com.shell.tree import Segment, Word
+from bash2com.shell.tree import Command, Segment, Word
 from bash2com.text.wording import Wording
+
+# What stands for the items that `xargs` or `find -exec` hands to a command.
+ITEM_PRONOUNS = ("them", "each one")
 
 
 class Span(Protocol):
@@ -59,6 +62,10 @@ class Context(ABC):
     @abstractmethod
     def value(self, word: Word) -> Value:
         """A word as an argument. Its expansions are noted."""
+
+    @abstractmethod
+    def command(self, node: Command, stdin: Input) -> Clause:
+        """A simple or compound command."""
 
     @abstractmethod
     def substitution(self, segment: Segment) -> Clause | None:

@@ -8,7 +8,11 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.context import Context
 from bash2com.semantics.values import Value, enumerated, shortened
 from bash2com.shell.tree import Segment, Word
-from bash2com.text.wording import Quote, Wording, marked_up, prose
+from bash2com.text.features import (
+    Feature,
+    has,
+)
+from bash2com.text.wording import Quote, Wording, marked_up
 
 _SPECIAL = {
     "@": "all the arguments",
@@ -166,7 +170,7 @@ def subject(value: Value) -> Wording:
     # `${x:-}` only keeps `set -u` quiet.
     guarded = re.fullmatch(r"\$\{(\w+):?-\}", value.text) if not value.shown else None
     worded = parameter(guarded[1]) if guarded else described(value)
-    return value.quote if worded is None or "," in prose(worded) or value.splat else worded
+    return value.quote if worded is None or has(worded, Feature.COMMA) or value.splat else worded
 
 
 def effect(value: Value) -> Wording | None:

@@ -14,20 +14,16 @@ from bash2com.glossary.templates import (
     condition,
     template,
 )
-from bash2com.phrasing.clause import Clause, Tokens, concatenated, say
-from bash2com.phrasing.context import Context, Input
+from bash2com.phrasing.clause import Clause, Setting, Tokens, concatenated, say
+from bash2com.phrasing.context import ITEM_PRONOUNS, Context, Input
 from bash2com.phrasing.filters import FILTERS, plural
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Subject
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Choice, Wording, prose
-
-# After any other word, a field is the name of what that word denotes: "branch `x`".
-_TAKES_PRONOUN = re.compile(
-    r"(^\W*\w*|\b(of|in|to|from|into|on|for|with|at|under|over|and|or|as|by|up|out|about|whether"
-    r"|then|against|inside|among|between|\w+ing)|,) $|^$"
+from bash2com.text.features import (
+    takes_pronoun,
 )
-
+from bash2com.text.wording import Choice, Wording
 
 _CHANGE_USER = ("sudo", "doas", "su", "runuser")
 _RUN_ELSEWHERE = ("ssh", "docker", "kubectl")
@@ -112,7 +108,7 @@ class Filling:
         worded = FILTERS[piece.filter](values, piece.argument)
         if worded is None:
             raise Unfit
-        if values[0].prose not in ("them", "each one") or _TAKES_PRONOUN.search(prose(before)):
+        if values[0].prose not in ITEM_PRONOUNS or takes_pronoun(before):
             return worded
         if piece.filter != "noun":
             return "named by each one"
@@ -192,6 +188,15 @@ class Filling:
                 index += 1
         return concatenated(*runs)
 
+    def _setting(self, inner: Sequence[Clause]) -> Setting:
+        name = self.call.entry.name
+        setting = Setting.ELEVATED if name in _CHANGE_USER else Setting.PLAIN
+        if inner and name.split()[0] in _RUN_ELSEWHERE:
+            setting |= Setting.ELSEWHERE
+        for wrapped in inner:
+            setting |= wrapped.setting & ~Setting.DIVERTED
+        return setting
+
     def finished(self, clause: Clause) -> Clause:
         """Add the remaining options, a dry run, and what wrapped commands bring with them."""
         dry_runs = {option for option in self._present() if option.dry_run}
@@ -211,9 +216,7 @@ class Filling:
             tokens=clause.tokens or self.tokens(operands),
             program=call.entry.name,
             inputs=tuple(self.roles.get("input", ())),
-            elevated=call.entry.name in _CHANGE_USER or any(i.elevated for i in inner),
-            elsewhere=any(i.elsewhere for i in inner)
-            or (bool(inner) and call.entry.name.split()[0] in _RUN_ELSEWHERE),
+            setting=self._setting(inner),
             known=clause.known and all(i.known for i in inner),
             reads_input=clause.reads_input or self.reads_input or any(i.reads_input for i in inner),
             runs_input=clause.runs_input or any(i.runs_input for i in inner),

@@ -12,7 +12,13 @@ from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.roles import bind
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Wording, phrase, prose
+from bash2com.text.features import (
+    Feature,
+    mentions_the,
+    opens_with,
+    word_count,
+)
+from bash2com.text.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ def _worded(form: Form, filling: Filling) -> Clause:
         action,
         gives,
         Test(holds, fails) if holds is not None and fails is not None else None,
-        risks=tuple(risk for risk in risks if prose(risk).strip()),
+        risks=tuple(risk for risk in risks if word_count(risk)),
         obvious=form.obvious,
         runs_input=form.runs_input,
         downloads=form.downloads,
@@ -73,7 +79,7 @@ def _worded(form: Form, filling: Filling) -> Clause:
         or any(value.text == "-" for value in values)
         or call.entry.filter
         or ("input" in call.entry.operands and not filling.roles.get("input"))
-        or bool(re.search(r"\b(the|standard) (input|lines)\b", prose(action or ""))),
+        or mentions_the(action or (), Feature.INPUT),
     )
     return _through_wrapper(form, filling, groups, filling.finished(clause))
 
@@ -107,13 +113,11 @@ def _through_wrapper(
         return clause
     rest = opening.string[opening.end() :].lstrip(", ")
     suffix = replace(filling, used=set()).fill(rest, groups)
-    words = prose(suffix)
-    if words.startswith((",", "and ", "then ")) or form.gives or form.tests:
+    if opens_with(suffix, Feature.COMMA, Feature.AND, Feature.THEN) or form.gives or form.tests:
         return clause
-    if inner.elsewhere and words.strip():
+    if inner.elsewhere and word_count(suffix):
         return replace(clause, say=(suffix, " here, ", inner.action()))
-    repeated = phrase(suffix).plain() in phrase(inner.action()).plain()
-    added = () if repeated else (suffix,)
+    added = (suffix,) if word_count(suffix) and suffix not in inner.modifiers else ()
     return replace(
         clause,
         say=inner.say,

@@ -5,7 +5,12 @@ from dataclasses import replace
 
 from bash2com.phrasing.clause import Clause, concatenated, say
 from bash2com.semantics.values import Value
-from bash2com.text.wording import prose
+from bash2com.text.features import (
+    Feature,
+    has,
+    is_the,
+    marked,
+)
 
 # By the stage before and the stage itself, each as its program and options.
 _AFTER = {
@@ -31,7 +36,7 @@ def supplied(stage: Clause) -> Value | None:
         case ("cat", Value() as file) if not (file.splat or re.search(r"[*?]|^-$", file.text)):
             return file
         case ("echo", Value() as text) if not text.splat and not set("*?") & set(text.unquoted):
-            return replace(text, prose=say("the text {0}", text))
+            return replace(text, prose=marked(Feature.TEXT, say("the text {0}", text)))
     return None
 
 
@@ -40,10 +45,10 @@ def counted(stages: list[Clause], pipes: list[str]) -> Clause | None:
     first = stages[0]
     if pipes != ["|"] or stages[1].tokens != ("wc", "-l") or first.gives is None:
         return None
-    if "NUL" in prose(first.action()) or first.program not in ("grep", "find", "awk"):
+    if has(first.action(), Feature.NUL) or first.program not in ("grep", "find", "awk"):
         return None
     context = set(_signature(first).split()) & {"-A", "-B", "-C", "-printf", "-ls"}
-    if context or not re.match("the (lines|files|directories) ", prose(first.gives)):
+    if context or not is_the(first.gives, Feature.ITEMS):
         return None
     return replace(
         first,
@@ -64,9 +69,9 @@ def in_company(stages: list[Clause]) -> list[Clause]:
         worded.append(stage)
     # When every stage agrees on NUL as the separator, that is plumbing and not meaning.
     readers = [set(signature.split()) & set(_NUL_OPTIONS) for signature in signatures[1:]]
-    if all(readers) and stages[-1].program == "xargs" and "NUL" in prose(stages[0].action()):
+    if all(readers) and stages[-1].program == "xargs" and has(stages[0].action(), Feature.NUL):
         return [
-            replace(s, modifiers=tuple(m for m in s.modifiers if "NUL" not in prose(m)))
+            replace(s, modifiers=tuple(m for m in s.modifiers if not has(m, Feature.NUL)))
             for s in worded
         ]
     return worded

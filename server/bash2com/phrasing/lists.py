@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bash2com.glossary import entries
-from bash2com.phrasing import arithmetic, chains, commands, compounds, idioms
+from bash2com.phrasing import arithmetic, chains, commands, idioms
 from bash2com.phrasing.chains import MAX_STEPS, Purpose
 from bash2com.phrasing.clause import (
+    AFTER_THAT,
     Clause,
     Test,
     Tokens,
@@ -19,10 +20,16 @@ from bash2com.phrasing.clause import (
 )
 from bash2com.phrasing.context import Context, Input, Span
 from bash2com.semantics.values import shortened
-from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Pipeline, Simple
-from bash2com.text.wording import Quote, Wording, prose
+from bash2com.shell.tree import AndOr, Arithmetic, Body, Pipeline
+from bash2com.text.features import (
+    Feature,
+    has,
+    marked,
+    opens_with,
+)
+from bash2com.text.wording import Quote, Wording
 
-_INVERTED = "inverting its exit status"
+_INVERTED = marked(Feature.INVERTS, "inverting its exit status")
 _OPERATORS = {
     "|": "sends the output of the command before it to the input of the next",
     "|&": "sends the output and errors of the command before it to the input of the next",
@@ -63,7 +70,7 @@ def body(context: Context, statements: Body, stdin: Input, judged: bool = False)
     ]
     if judged and 1 < len(clauses) <= MAX_STEPS and (test := clauses[-1].condition()):
         *steps, last = clauses
-        lead = (one_after_another(steps), "; after that, ", last.lead)
+        lead = (one_after_another(steps), AFTER_THAT, last.lead)
         return replace(combined("", clauses), say=None, test=test, lead=lead)
     return sequence(context, clauses)
 
@@ -87,12 +94,6 @@ def _located(context: Context, clauses: Sequence[Clause]) -> list[Clause]:
     return located
 
 
-def _command(context: Context, node: Command, stdin: Input) -> Clause:
-    if isinstance(node, Simple):
-        return commands.simple(context, node, stdin)
-    return compounds.compound(context, node, stdin)
-
-
 def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for word in (*node.prefixes, *node.pipes):
         meaning = _OPERATORS.get(word.text, "the name of the coprocess")
@@ -102,7 +103,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for index, command in enumerate(node.stages):
         source = idioms.supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
         stdin = Input(True, source) if index else stdin
-        stage = _command(context, command, stdin)
+        stage = context.command(command, stdin)
         if source and stdin.named:
             # `echo "$x" | cut` is `cut` working on `$x`.
             tokens = concatenated(stages.pop().tokens, [pipes.pop(0)], stage.tokens)
@@ -142,7 +143,7 @@ def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
             stage = replace(stage, modifiers=(*stage.modifiers, "with that as input"))
         if pipes[index : index + 1] == ["|&"]:
             stage = replace(stage, asides=(*stage.asides, "passing on errors too"))
-        only_prints = stage.say is None or (index == 0 and prose(stage.say).startswith("print"))
+        only_prints = stage.say is None or (index == 0 and opens_with(stage.say, Feature.PRINTS))
         printed = stage.gives if only_prints else None
         taken = printed is not None and index < len(pipes)
         steps.append(stage.modified(say("take {0}", printed or "")) if taken else stage.action())
@@ -151,7 +152,7 @@ def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
         return replace(
             combined(f"run a pipeline of {len(stages)} commands", stages), risks=tuple(risks)
         )
-    *lead, _ = in_sequence(steps)
+    *lead, _ = in_sequence(steps, apart=any(earlier.elsewhere for earlier in stages[:-1]))
     if any(earlier.compound for earlier in stages[:-1]):
         lead = [
             (step, "; with the output of all that, " if earlier.compound else ", then ")
@@ -214,7 +215,8 @@ def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) ->
 def _as_tests(context: Context, node: AndOr, clauses: list[Clause]) -> list[Clause]:
     """The commands of a condition as tests, unless they are better told as steps."""
     plain = all(
-        c.program and c.known and c.test is None and _INVERTED not in c.asides for c in clauses
+        c.program and c.known and c.test is None and not has(c.asides, Feature.INVERTS)
+        for c in clauses
     )
     as_steps = plain and {word.text for word in node.operators} == {"&&"}
     tests = []
@@ -245,13 +247,13 @@ def condition(context: Context, statements: Body) -> Condition:
     clause = body(context, statements, Input(), judged=True)
     if test := clause.condition():
         return Condition(clause, clause.lead, test)
-    if len(statements) != 1 or prose(clause.action()).startswith("if "):
+    if len(statements) != 1 or opens_with(clause.action(), Feature.CONDITION):
         return Condition(clause, (), succeeds(context, statements))
     test = chains.outcome(clause)
     if statements[0].operators and not statements[0].background:
         test = Test("all of that succeeds", "any of that fails")
-    if _INVERTED in clause.asides:
-        kept = tuple(aside for aside in clause.asides if aside != _INVERTED)
+    if has(clause.asides, Feature.INVERTS):
+        kept = tuple(aside for aside in clause.asides if not has(aside, Feature.INVERTS))
         clause, test = replace(clause, asides=kept), test.negated()
     if clause.compound:
         return Condition(clause, (clause.action(), "; then "), test)

@@ -8,6 +8,10 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.values import enumerated, shortened
 from bash2com.shell import tree
+from bash2com.text.features import (
+    Feature,
+    marked,
+)
 from bash2com.text.wording import Quote, Wording, listed
 
 _KEYWORDS = {
@@ -26,7 +30,7 @@ def _looped(
         return header
     done = lists.body(context, body, Input())
     return replace(
-        lists.block((opening, ", ", done.nested()), [header, done]),
+        lists.block(marked(Feature.LOOP, opening, ", ", done.nested()), [header, done]),
         reads_input=header.reads_input,
     )
 
@@ -143,4 +147,4 @@ def counting_loop(context: Context, node: tree.CountingFor, whole: bool) -> Clau
     worded = say(
         "{0}; then, while {1}, {2}, and {3}", start, holds, done.nested(followed=True), step
     )
-    return replace(lists.block(worded, [done]), obvious=False)
+    return replace(lists.block(marked(Feature.LOOP, worded), [done]), obvious=False)

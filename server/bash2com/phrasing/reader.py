@@ -13,7 +13,7 @@ from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
 from bash2com.shell.parser import parse
 from bash2com.shell.script import Script, Statement
-from bash2com.shell.tree import Body, Function, Segment, Word
+from bash2com.shell.tree import Body, Command, Function, Segment, Simple, Word
 from bash2com.shell.words import segments
 from bash2com.text.wording import Quote, Wording, phrase, prose
 
@@ -53,6 +53,11 @@ class Reader(Context):
             self._values[word] = value_of(word, pieces)
             expansions.note_all(self, pieces)
         return self._values[word]
+
+    def command(self, node: Command, stdin: Input) -> Clause:
+        if isinstance(node, Simple):
+            return commands.simple(self, node, stdin)
+        return compounds.compound(self, node, stdin)
 
     def substitution(self, segment: Segment) -> Clause | None:
         if segment not in self._substitutions:

@@ -6,13 +6,18 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from bash2com.phrasing import expansions
-from bash2com.phrasing.clause import Clause, concatenated, say
+from bash2com.phrasing.clause import Clause, Setting, concatenated, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Redirect
 from bash2com.shell.words import heredoc_segments
+from bash2com.text.features import (
+    Feature,
+    has_afterthought,
+    marked,
+)
 from bash2com.text.prose import Code
-from bash2com.text.wording import Wording, listed, prose
+from bash2com.text.wording import Wording, listed
 
 _STREAMS = {"0": "standard input", "1": "standard output", "2": "standard error"}
 _DEVICES = {"/dev/stdout": "1", "/dev/stderr": "2"}
@@ -95,6 +100,17 @@ def meaning(context: Context, redirect: Redirect) -> Wording:
     return say("write {0} to {1}, replacing its contents", stream, target)
 
 
+def reroutes(redirect: Redirect) -> bool:
+    """Whether it changes where a standard stream leads, and does not just open or close one."""
+    if redirect.operator in ("<<", "<<-", "<<<"):
+        return True
+    if redirect.operator in ("<>", "<&") or (
+        _duplicates(redirect) and redirect.target.text.endswith("-")
+    ):
+        return False
+    return _descriptors(redirect)[0] in _STREAMS
+
+
 def note_all(context: Context, redirects: Sequence[Redirect]) -> tuple[Wording, ...]:
     """Note the redirections, and return their risks."""
     risks = []
@@ -117,7 +133,8 @@ def input_of(context: Context, redirects: Sequence[Redirect], inherited: Input) 
         return Input(True, Value.of("<<", last.start, last.end, HEREDOC))
     source = context.value(last.target)
     if last.operator == "<<<":
-        return Input(True, replace(source, prose=say("the text {0}", source), splat=False))
+        text = marked(Feature.TEXT, say("the text {0}", source))
+        return Input(True, replace(source, prose=text, splat=False))
     if last.operator != "<" or source.text == "/dev/null":
         return Input()
     if [segment.kind for segment in source.segments] == ["process_in"]:
@@ -188,7 +205,8 @@ def _destination(
 def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> Clause:
     if output == _OUTPUT:
         return replace(clause, asides=(*clause.asides, *_errors(errors)))
-    clause = replace(clause, diverted=errors != _OUTPUT)
+    if errors != _OUTPUT:
+        clause = replace(clause, setting=clause.setting | Setting.DIVERTED)
     printed = clause.output()
     together = output == errors and errors != _ERRORS
     if output == _NOWHERE:
@@ -203,9 +221,9 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
     place = output.file.quote if output.file else _stream(output.stream)
     if clause.elsewhere and output.file:
         place = ("the local file ", place)
-    if clause.elevated and output.file:
+    if Setting.ELEVATED in clause.setting and output.file:
         printed, place = None, (place, " as the calling user")
-    if printed is not None and not re.search(", [a-z]", prose(printed)):
+    if printed is not None and not has_afterthought(printed):
         verb = {"stream": "print", "write": "write", "append": "append"}[output.kind]
         head = say(f"{verb} {{0}} to {{1}}", printed, place)
         asides = ("along with any errors",) if together else _errors(errors)
@@ -230,7 +248,7 @@ def _errors(errors: Destination) -> tuple[Wording, ...]:
     if errors == _ERRORS:
         return ()
     if errors == _NOWHERE:
-        return (say("(hiding|discarding) errors"),)
+        return (marked(Feature.HIDES_ERRORS, say("(hiding|discarding) errors")),)
     if errors.file is None:
         return (say("sending errors to {0}", _stream(errors.stream)),)
     verb = "appending" if errors.kind == "append" else "writing"

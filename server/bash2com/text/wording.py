@@ -72,7 +72,7 @@ def quotes(wording: Wording) -> Iterator[Quote]:
 
 
 def prose(wording: Wording) -> str:
-    """The words of the first path, with a mark for each piece of code."""
+    """The first path with a mark for each piece of code: to measure, and never to decide by."""
     return "".join(leaf if isinstance(leaf, str) else "§" for leaf in path(wording))
 
 

@@ -13,7 +13,7 @@ from bash2com.phrasing.filters import signal
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Redirect, Word
-from bash2com.text.wording import Quote, Wording, listed, prose, separated
+from bash2com.text.wording import Quote, Wording, listed, separated
 
 # By name: its letter, what turning it on does, and what turning it off does.
 _SHELL_OPTIONS = {
@@ -158,9 +158,7 @@ def only_redirections(
         written = [r.descriptor + r.operator + r.target.text for r in redirects]
         if len(written) == 2 and re.match("1?>", written[0]) and written[1] == "2>&1":
             meanings[1] = "send standard error there too"
-        lasting = any(
-            re.match("(write|append|send|discard|read|feed) ", prose(m)) for m in meanings
-        )
+        lasting = any(map(redirections.reroutes, redirects))
         return Clause(
             ("from here on, " if lasting else "", separated(meanings, ", and ")), risks=risks
         )
