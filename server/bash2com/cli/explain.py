@@ -83,6 +83,7 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "source": explanation.source,
         "parts": list(map(_part_record, explanation.parts)),
         "risks": [risk.plain() for risk in explanation.risks],
+        "example": explanation.example._asdict() if explanation.example else None,
     }
 
 

@@ -55,6 +55,7 @@ class _Job:
             reading.parts,
             tuple(map(sentence, reading.risks)),
             reading.informative,
+            example=reading.example,
         )
 
 

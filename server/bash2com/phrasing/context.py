@@ -60,6 +60,13 @@ class Context(ABC):
         """Give pieces to the innermost part that holds an argument, whenever that is noted."""
 
     @abstractmethod
+    def example(self, input: str, output: str) -> None:
+        """Offer what the command being read makes of a text, each without its last newline.
+
+        It is shown only if the statement is that one command.
+        """
+
+    @abstractmethod
     def value(self, word: Word) -> Value:
         """A word as an argument. Its expansions are noted."""
 

@@ -1,7 +1,7 @@
 """What the engine tells the language server and the command line about a statement."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.text.prose import Text
 
@@ -22,6 +22,13 @@ class Part:
     pieces: tuple["Part", ...] = ()  # Of a regex, a format or a program, in order.
 
 
+class Example(NamedTuple):
+    """What a filter prints for some input. Both lack their last newline."""
+
+    input: str
+    output: str
+
+
 @dataclass(frozen=True, slots=True)
 class Explanation:
     code: str
@@ -31,6 +38,7 @@ class Explanation:
     risks: tuple[Text, ...]
     # False where the summary only repeats the code, as for `x=1` or an unknown program.
     informative: bool
+    example: Example | None = None
 
     def listed_parts(self) -> list[Part]:
         """The parts worth showing a reader: none if nothing is known.

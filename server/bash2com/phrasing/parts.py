@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bash2com.phrasing.context import Piece, Span
-from bash2com.phrasing.explanation import Part, Role
+from bash2com.phrasing.explanation import Example, Part, Role
 from bash2com.semantics.values import Value
 from bash2com.text.wording import Wording, marked_up, phrase
 
@@ -14,6 +14,7 @@ class Parts:
         self._source = source
         self._noted: list[Part] = []
         self._pieces: dict[tuple[int, int], tuple[Part, ...]] = {}
+        self.examples: list[Example] = []
 
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None) -> None:
         if at.start < at.end:
@@ -24,6 +25,14 @@ class Parts:
 
     def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
         self._pieces[at.start, at.end] = tuple(map(_part, pieces))
+
+    def example(self, start: int, end: int) -> Example | None:
+        """The one that was offered, if the statement between two offsets is a single command."""
+        parts = self.between(start, end)
+        alone = not any(part.role in ("operator", "keyword", "assignment") for part in parts)
+        commands = [part for part in parts if part.role == "command"]
+        single = alone and len(commands) == len(set(self.examples)) == 1
+        return self.examples[0] if single and commands[0].start == 0 else None
 
     def adopt(self, inner: "Parts", words: Sequence[Value]) -> None:
         """Take over the parts of the code that some arguments spell."""

@@ -8,7 +8,7 @@ from bash2com.errors import LimitError
 from bash2com.phrasing import commands, compounds, expansions, lists
 from bash2com.phrasing.clause import Clause, Reading, say
 from bash2com.phrasing.context import Context, Input, Piece, Span
-from bash2com.phrasing.explanation import Role
+from bash2com.phrasing.explanation import Example, Role
 from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
 from bash2com.shell.parser import parse
@@ -46,6 +46,10 @@ class Reader(Context):
     def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
         if not self.brief:
             self.parts.take_apart(at, pieces)
+
+    def example(self, input: str, output: str) -> None:
+        if not self.brief and not self._depth:
+            self.parts.examples.append(Example(input, output))
 
     def value(self, word: Word) -> Value:
         if word not in self._values:
@@ -133,6 +137,7 @@ class Reader(Context):
             clause.tokens if clause.known else None,
             clause.known,
             informative=not clause.obvious,
+            example=self.parts.example(start, end) if self.parts.examples else None,
         )
 
 

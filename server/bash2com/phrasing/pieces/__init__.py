@@ -1,0 +1,1 @@
+"""Words for the small languages inside arguments, piece by piece."""
