@@ -11,11 +11,7 @@ from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Assignment, Segment, Word
 from bash2com.shell.words import assignment
-from bash2com.text.features import (
-    Feature,
-    has,
-    opens_with,
-)
+from bash2com.text.features import Feature, has, opens_with
 from bash2com.text.wording import Quote, Wording, listed, prose, separated
 
 DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
@@ -36,6 +32,7 @@ _ABSOLUTE_SCRIPT_DIRECTORY = re.compile(
     rf"|dirname (?:-- )?\"?\$\(\s*(?:readlink -f|realpath) (?:-- )?{_SCRIPT}\s*\)\"?"
 )
 _MAX_CAPTURED_LENGTH = 200
+_MAX_COMPARED = 16
 _DEFAULT = re.compile(r"\$\{(\w+)(:?)[-=](.+)\}", re.DOTALL)
 
 
@@ -83,7 +80,7 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
         clause = _captured(context, segments[0], target)
         tokens = None if kind else concatenated([name, "=$("], clause.tokens, [")"])
         return replace(clause, tokens=tokens)
-    if "integer" in kind and (node.appends or (value.literal and re.search(r"[^\d-]", value.text))):
+    if "integer" in kind and (node.appends or re.search(r"[^\d-]|^0\d", _literal_text(value))):
         text = "increase {0} by {1}" if node.appends else "set {0} to the result of {1}"
         return Clause(say(text, target, value), obvious=True)
     if [segment.kind for segment in segments] == ["arithmetic"] and not node.appends and not kind:
@@ -92,6 +89,12 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             return Clause(updated, obvious=True, cannot_fail=True)
     worded = expansions.described(value) if value.text else "an empty string"
     cannot_fail = all(segment.kind != "command" for segment in segments)
+    if "name reference" in kind and not node.appends:
+        referent = (
+            say("the variable {0}", value) if value.literal else expansions.variable_named(value)
+        )
+        local = "local " if "local" in kind else ""
+        return Clause(say(f"make {{0}} a {local}reference to {{1}}", name, referent))
     if node.appends:
         return Clause(
             say("append {1} to {0}", target, worded), obvious=True, cannot_fail=cannot_fail
@@ -114,10 +117,16 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
     )
 
 
+def _literal_text(value: Value) -> str:
+    return "".join(segment.inner for segment in value.segments if segment.kind == "literal")
+
+
 def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
     code = segment.inner.strip()
     if _ABSOLUTE_SCRIPT_DIRECTORY.fullmatch(code):
         return Clause(say("set {0} to the absolute path of the script's directory", target))
+    if not code:
+        return Clause(say("set {0} to an empty string", target), obvious=True)
     if found := re.fullmatch(r"<\s*([^\s<>]+)", code):
         return Clause(say("set {0} to the contents of {1}", target, Quote(found[1].strip('"'))))
     clause = context.substitution(segment)
@@ -151,7 +160,18 @@ def _tells_output(clause: Clause) -> bool:
     return prints and bool(clause.program) and (clause.known or bool(clause.lead))
 
 
-def for_command(context: Context, assignments: Sequence[Assignment], clause: Clause) -> Clause:
+def _too_late(nodes: Sequence[Assignment], words: Sequence[Value]) -> tuple[Wording, ...]:
+    """A command's words are expanded before its assignments are made."""
+    used = [s.inner for word in words for s in word.segments if s.kind == "parameter"]
+    stale = [Quote("$" + node.name) for node in nodes if node.name in used]
+    return (
+        (say("where {0} is expanded before the new value is set", listed(stale)),) if stale else ()
+    )
+
+
+def for_command(
+    context: Context, assignments: Sequence[Assignment], words: Sequence[Value], clause: Clause
+) -> Clause:
     """A command with the assignments that stand before it."""
     modifiers: list[Wording] = []
     settings = []
@@ -161,6 +181,13 @@ def for_command(context: Context, assignments: Sequence[Assignment], clause: Cla
         if node.name == "IFS" and clause.program == "read":
             split = say("splitting at {0}", filters.character(value)) if value.text else None
             modifiers += [split] if split else []
+            if (
+                not split
+                and len(words) > 2
+                and all(w.text.isidentifier() for w in words[-2:])
+                and words[-3].text in ("read", "-r")
+            ):
+                modifiers.append(say("though an empty `IFS` leaves it all in {0}", words[-2]))
             meaning = split or "keeps leading and trailing blanks, and splits nothing"
         else:
             settings.append(context.value(node.word))
@@ -171,6 +198,7 @@ def for_command(context: Context, assignments: Sequence[Assignment], clause: Cla
         else concatenated(clause.tokens, ["env", *settings])
     )
     modifiers += [say("with {0} in the environment", settings)] if settings else []
+    modifiers += _too_late(assignments, words)
     return replace(clause, modifiers=(*clause.modifiers, *modifiers), tokens=tokens)
 
 
@@ -182,7 +210,12 @@ def declaration(filling: Filling) -> Clause:
     names = [value for value, node in zip(call.operands, nodes, strict=True) if node is None]
     for name in names:
         context.note(name, "operand", "name to declare or look up")
-    if special := _inquiry(builtin, flags, call.operands):
+    if call.operands[1:] and call.operands[0].text == "+r" and not flags and not any(nodes):
+        text = "try to make {0} writable, which Bash refuses for a read-only variable"
+        return Clause(say(text, names[1:]))
+    if any(name.text.startswith("+") for name in names):
+        raise Unfit
+    if not any(nodes) and (special := _inquiry(builtin, flags, call.operands)):
         return special
     if (
         not call.operands
@@ -210,7 +243,19 @@ def declaration(filling: Filling) -> Clause:
             text = {"export": exported, "readonly": "make {0} read-only"}.get(builtin, text)
         clauses.append(Clause(say(text, names), obvious=not flags))
     captures = any(s.kind == "command" for value in call.operands for s in value.segments)
-    return replace(_together(clauses), cannot_fail=True, program="declaration" if captures else "")
+    stale = [
+        note
+        for index, node in enumerate(nodes[:_MAX_COMPARED])
+        if node is not None
+        for note in _too_late([node], call.operands[index + 1 :])
+    ]
+    whole = _together(clauses)
+    return replace(
+        whole,
+        asides=(*whole.asides, *stale),
+        cannot_fail=True,
+        program="declaration" if captures else "",
+    )
 
 
 def _inquiry(builtin: str, flags: set[str], names: Sequence[Value]) -> Clause | None:

@@ -5,13 +5,7 @@ from typing import Literal, TypeAlias
 
 from bash2com.phrasing.clause import OTHERWISE, Clause, Test, one_after_another, say
 from bash2com.phrasing.conditions import either
-from bash2com.text.features import (
-    Feature,
-    has,
-    is_the,
-    opens_with,
-    word_count,
-)
+from bash2com.text.features import Feature, has, is_the, opens_with, word_count
 from bash2com.text.wording import Wording
 
 # What commands are run for: `if` wants their status, and `$(...)` their output.

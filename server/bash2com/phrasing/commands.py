@@ -14,10 +14,7 @@ from bash2com.phrasing.programs import awk, builtins, find, jq, sed, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
-from bash2com.text.features import (
-    Feature,
-    opens_with,
-)
+from bash2com.text.features import Feature, opens_with
 from bash2com.text.wording import Quote, Wording, marked_up
 
 RUNS_DOWNLOAD = "runs downloaded code without showing it first"
@@ -58,7 +55,7 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
     else:
         clause = program(context, words, stdin)
     if words and node.assignments:
-        clause = assignments.for_command(context, node.assignments, clause)
+        clause = assignments.for_command(context, node.assignments, words, clause)
     if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words):
         pasted = "where a no-break space joins two words into one"
         clause = replace(clause, asides=(*clause.asides, pasted), tokens=None)
@@ -142,7 +139,7 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
-    return builtins.refined(call, stdin, fit.clause)
+    return builtins.refined(context, call, stdin, fit.clause)
 
 
 def _count_newline(call: Call, stdin: Input) -> None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from bash2com.phrasing import arithmetic, conditions, expansions, lists, loops, redirections
 from bash2com.phrasing.clause import OTHERWISE, Clause, say
 from bash2com.phrasing.context import Context, Input
-from bash2com.semantics.values import Value, enumerated
+from bash2com.semantics.values import enumerated
 from bash2com.shell import tree
+from bash2com.text.features import Feature, agreeing, marked, opens_with
 from bash2com.text.wording import Quote, Wording, separated
 
 _KEYWORDS = {
@@ -157,10 +158,6 @@ def _if(context: Context, node: tree.If, whole: bool) -> Clause:
     return lists.block(separated(steps, "; "), clauses)
 
 
-def _is_pattern(pattern: Value) -> bool:
-    return not pattern.literal or bool(re.search(r"[*?\[(]", pattern.unquoted))
-
-
 def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | None:
     """When an arm is taken; None for the one that takes anything."""
     patterns = [context.value(word) for word in arm.patterns]
@@ -171,10 +168,16 @@ def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | Non
         _keyword(context, arm.terminator)
     if any(pattern.written == "*" for pattern in patterns):
         return None
-    wild = any(map(_is_pattern, patterns))
+    wild = any(map(expansions.is_pattern, patterns))
     if [pattern.text for pattern in patterns] == [""]:
-        return (subject, " is empty")
-    return (subject, " matches " if wild else " is ", enumerated(patterns, "or"))
+        return (subject, " ", agreeing(subject, "is empty"))
+    return (
+        subject,
+        " ",
+        agreeing(subject, "matches" if wild else "is"),
+        " ",
+        enumerated(patterns, "or"),
+    )
 
 
 def _case(context: Context, node: tree.Case, whole: bool) -> Clause:
@@ -188,12 +191,14 @@ def _case(context: Context, node: tree.Case, whole: bool) -> Clause:
         return header
     steps: list[Wording] = []
     clauses = []
-    overlapping = False
+    pronoun = marked(Feature.SEVERAL, "they") if opens_with(subject, Feature.SEVERAL) else "it"
+    texts = [context.value(word).text for arm in node.arms for word in arm.patterns]
+    overlapping = len(set(texts)) < len(texts)
     for arm in node.arms:
-        matched = _matches(context, arm, "it" if steps else subject)
+        matched = _matches(context, arm, pronoun if steps else subject)
         clauses.append(lists.body(context, arm.body, Input()))
         # Only the first arm that matches is taken.
-        overlapping |= any(_is_pattern(context.value(word)) for word in arm.patterns)
+        overlapping |= any(expansions.is_pattern(context.value(word)) for word in arm.patterns)
         opening: Wording = (
             OTHERWISE if steps and overlapping else "",
             ("if ", matched, ", ") if matched else (),

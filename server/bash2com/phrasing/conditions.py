@@ -9,13 +9,8 @@ from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.explanation import Role
 from bash2com.semantics.values import VARIABLE, Value, joined
-from bash2com.shell.tree import Conditional, Word
-from bash2com.text.features import (
-    Feature,
-    has,
-    is_singular,
-    opens_with,
-)
+from bash2com.shell.tree import Conditional, Segment, Word
+from bash2com.text.features import Feature, agreeing, has, is_singular, opens_with
 from bash2com.text.prose import Code
 from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
@@ -75,6 +70,8 @@ _BINARY: dict[str, tuple[Wording, Wording]] = {
 }
 _TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
 _LOOKUP = r"(?:command -v|which|type -[pP]) ([\w.+-]+)(?: 2> ?/dev/null)?"
+_GLOBBED = " (which the shell first replaces with the paths that match it)"
+_AS_WRITTEN = " (taken literally, not as a pattern)"
 _MAX_NESTING = 16
 
 
@@ -140,6 +137,20 @@ def _evaluated(context: Context, words: Sequence[Value], extended: bool) -> Clau
     for note in expression.notes:
         context.note(*note)
     return Clause(test=test)
+
+
+def _stated(subject: Wording, verbs: Sequence[Wording], *rest: Wording) -> Test:
+    return Test(*((subject, " ", agreeing(subject, verb), *rest) for verb in verbs))
+
+
+def _may_be_empty(segment: Segment) -> bool:
+    if segment.kind == "literal":
+        return not segment.inner
+    return segment.kind == "command" or (
+        segment.kind == "parameter"
+        and segment.inner not in ("#", "?", "$")
+        and not segment.inner.startswith("#")
+    )
 
 
 def _non_empty(value: Value) -> Test | None:
@@ -214,6 +225,10 @@ class _Expression:
         if depth > _MAX_NESTING:
             raise _Malformed
         first, second = self._peek(), self._peek(1)
+        # Of three words, the middle one is the operator if it can be: `[ ! -a f ]` always holds.
+        joins = not self.extended and len(self.words) == 3 and second in ("-a", "-o")
+        if joins:
+            return self._word(self._next())
         if second in _BINARY and self._peek(2) is not None and (self.extended or second != "=~"):
             return self._binary(self._next(), self._next(), self._next())
         if first == "!" and second is not None:
@@ -227,11 +242,16 @@ class _Expression:
             return test
         if first in _UNARY and second is not None:
             return self._unary(self._next(), self._next())
-        word = self._next()
+        return self._word(self._next())
+
+    def _word(self, word: Value) -> Test:
         if word.splat and word.text != "$*":
             raise _Malformed
         self._note(word, "operand", "true if this text is not empty")
-        return _non_empty(word) or Test(*((self._subject(word), " ", v) for v in _UNARY["-n"]))
+        test = _non_empty(word) or _stated(self._subject(word), _UNARY["-n"])
+        if all(map(_may_be_empty, word.segments)):
+            return test
+        return Test((test.holds, " (always true)"), (test.fails, " (never true)"))
 
     def _unary(self, operator: Value, operand: Value) -> Test:
         verbs = _UNARY[operator.text]
@@ -241,6 +261,10 @@ class _Expression:
         subject = self._subject(operand) if kind == "text" else self._output(operand)
         if operator.text == "-t":
             subject = _TERMINALS.get(operand.text) or say("file descriptor {0}", operand)
+        if kind == "variable" and not operand.literal and not re.match(r"\w+\[", operand.text):
+            subject = expansions.variable_named(operand)
+        if kind == "path" and set("*?") & set(operand.unquoted):
+            subject = (subject, _AS_WRITTEN if self.extended else _GLOBBED)
         if operator.text == "-n" and not self.extended and re.fullmatch(VARIABLE, operand.written):
             # With no quotes an empty value leaves `[ -n ]`, which holds.
             holds = say("{0} is not empty \\(unquoted, it passes when empty too\\)", operand)
@@ -255,12 +279,12 @@ class _Expression:
             return Test(*(("the program ", Quote(found[1]), " ", v) for v in _is("installed")))
         if kind == "text" and (test := _non_empty(operand)):
             return test if operator.text == "-n" else test.negated()
-        return Test(*((subject, " ", verb) for verb in verbs))
+        return _stated(subject, verbs)
 
     def _binary(self, left: Value, operator: Value, right: Value) -> Test:
         verbs = _BINARY[operator.text]
         textual = operator.text in ("=", "==", "!=")
-        globbed = self.extended and textual and re.search(r"[*?\[(]", right.unquoted)
+        globbed = self.extended and textual and expansions.is_pattern(right)
         if globbed:
             matching = ("matches the pattern", "does not match the pattern")
             verbs = matching[::-1] if operator.text == "!=" else matching
@@ -289,11 +313,29 @@ class _Expression:
             left, right = left.slice(1), right.slice(1)
         if kind == "file":
             return Test(*((left.quote, " ", verb, " ", right.quote) for verb in verbs))
-        if kind == "number" and right.text.isdigit() and right.number is not None:
-            other = right.number
-        else:
-            other = self._output(right) if right.text else "empty" if textual else "an empty string"
-        return Test(*((self._subject(left), " ", verb, " ", other) for verb in verbs))
+        if kind == "number":
+            return self._numeric(left, verbs, right)
+        other = self._output(right) if right.text else "empty" if textual else "an empty string"
+        if not self.extended and set("*?") & set(right.unquoted):
+            other = (other, _GLOBBED)
+        return _stated(self._subject(left), verbs, " ", other)
+
+    def _numeric(self, left: Value, verbs: Sequence[Wording], right: Value) -> Test:
+        """`[[ ]]` evaluates each side as arithmetic, and `[ ]` wants decimal integers."""
+        other = right.number if right.text.isdigit() else None
+        other = other or (self._output(right) if right.text else "an empty string")
+        if self.extended and re.fullmatch("0+[0-7]{2,9}", right.text) and int(right.text) > 7:
+            other = (other, f" (octal, so {int(right.text, 8)})")
+        if self.extended and right.text.isidentifier():
+            other = ("the number in the variable ", other)
+        test = _stated(self._subject(left), verbs, " ", other)
+        wrong = [
+            v for v in (left, right) if v.literal and not re.fullmatch(r"\s*[-+]?\d+\s*", v.text)
+        ]
+        if self.extended or not wrong:
+            return test
+        error = say(" \\(an error, as {0} is not an integer\\)", wrong[0])
+        return Test((test.holds, error), (test.fails, error))
 
     def _subject(self, value: Value) -> Wording:
         """A word in plain English, where that is short enough to be the subject of a clause."""

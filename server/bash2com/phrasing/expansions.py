@@ -8,20 +8,18 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.context import Context
 from bash2com.semantics.values import Value, enumerated, shortened
 from bash2com.shell.tree import Segment, Word
-from bash2com.text.features import (
-    Feature,
-    has,
-)
+from bash2com.shell.words import segments
+from bash2com.text.features import Feature, has, marked
 from bash2com.text.wording import Quote, Wording, marked_up
 
-_SPECIAL = {
+_SPECIAL: dict[str, Wording] = {
     "@": "all the arguments",
-    "*": "all the arguments, joined",
+    "*": marked(Feature.SEVERAL, "the joined arguments"),
     "#": "the number of arguments",
     "?": "the exit status of the last command",
     "$": "the process ID of this shell",
     "!": "the process ID of the last background job",
-    "-": "the shell's option flags",
+    "-": marked(Feature.SEVERAL, "the shell's option flags"),
     "_": "the last argument of the previous command",
     "0": "the name that the script was run by",
 }
@@ -87,8 +85,8 @@ _CASES = {
 _REPLACED = {"/": "the first {1}", "//": "every {1}", "/#": "a leading {1}", "/%": "a trailing {1}"}
 
 
-def note_all(context: Context, segments: Iterable[Segment]) -> None:
-    for segment in segments:
+def note_all(context: Context, pieces: Iterable[Segment]) -> None:
+    for segment in pieces:
         meaning: Wording | None = None
         if segment.kind == "parameter":
             meaning = _SET_BY_BASH.get(segment.inner) or parameter(segment.inner)
@@ -146,23 +144,45 @@ def items(values: Sequence[Value]) -> Wording:
     if len(values) != 1:
         return enumerated(values) if values else "an empty list"
     (item,) = values
+    segment = item.expansion
     if item.splat and (item.text == "$@" or "[@]" in item.text):
-        return described(item)
+        splits = segment and not segment.quoted and "!" not in item.text
+        return ("the words in " if splits else "", described(item))
+    if not item.literal and re.fullmatch(r"\{[^,]*\.\.[^,]*\}", item.written):
+        return say("the one word {0} \\(a range in braces cannot use a variable\\)", item)
     if found := re.fullmatch(r"\{(\d+)\.\.(\d+)\}|\$\(seq (\d+) (\d+)\)", item.written):
         first, last = filter(None, found.groups())
-        if found[1] or int(first) <= int(last):
-            return f"the numbers {first} to {last}"
+        rising = int(first[:18]) <= int(last[:18])
+        if found[1] or rising:
+            return f"the numbers {first} {'to' if rising else 'down to'} {last}"
     found = re.fullmatch(r"\$\(seq (?:(\d+) )?\"?([1-9]\d*|\$\w+|\$\{\w+\})\"?\)", item.written)
     if found and not (found[1] and found[2].isdigit()):
         return (f"the numbers {found[1] or 1} to ", Quote(found[2], bare=found[2].isdigit()))
     if set("*?") & set(item.unquoted) and not item.text.startswith("["):
         return say("the paths that match {0}", item)
-    segment = item.expansion
+    if segment and segment.quoted and (segment.kind == "command" or "*" in item.text):
+        return say("the one word {0}", item)
     if segment is None or segment.quoted or segment.kind not in ("command", "parameter"):
         return item.quote
     if segment.kind == "command":
         return say("the words that {0} prints", _code(segment.inner.strip()))
     return say("the words in {0}", item)
+
+
+def may_be_any_text(segment: Segment) -> bool:
+    """Whether it is an unquoted expansion that may hold blanks or wildcards."""
+    number = segment.kind == "parameter" and (segment.inner[:1] == "#" or segment.inner in "?$!")
+    return segment.kind in ("parameter", "command") and not segment.quoted and not number
+
+
+def is_pattern(value: Value) -> bool:
+    """Whether it is more than text in `case`, or on the right of `==` in `[[ ]]`."""
+    wild = re.search(r"[*?\[(]", value.unquoted)
+    return bool(wild) or any(map(may_be_any_text, value.segments))
+
+
+def variable_named(name: Value) -> Wording:
+    return say("the variable named by {0}", name)
 
 
 def subject(value: Value) -> Wording:
@@ -192,12 +212,15 @@ def parameter(inner: str) -> Wording | None:
     """`${inner}` in words, or None if it is not an expansion that Bash has."""
     if inner in _WHOLE:
         return marked_up(_WHOLE[inner])
+    if inner.startswith("|"):
+        return say("what {0} leaves in `REPLY`", _code(inner[1:].strip(" \t\n;")))
     found = _PARAMETER.fullmatch(inner)
     if not found or inner.startswith("!#"):
         return None
     prefix, name, index, operator, rest = found.groups()
     if prefix == "!" and index is None and operator + rest in ("*", "@"):
-        return say("the names of the variables that start with {0}", Quote(name))
+        names = say("the names of the variables that start with {0}", Quote(name))
+        return marked(Feature.SEVERAL, names)
     if not operator and rest:
         return None
     if prefix == "#":
@@ -226,13 +249,14 @@ def _subject(found: re.Match[str]) -> Wording:
     name, index = found["name"], found["index"]
     if found["prefix"] == "!":
         if index in ("@", "*"):
-            return say("the keys of {0}", Quote(name))
-        return say(
-            "the variable whose name is in {0}",
-            Quote("$" + found.string[1 : found.start("operator")]),
-        )
+            return marked(Feature.SEVERAL, say("the keys of {0}", Quote(name)))
+        holder = f"${name}" if index is None else f"${{{name}[{index}]}}"
+        return say("the variable whose name is in {0}", Quote(holder))
     if index in ("@", "*"):
-        return say("the items of {0}", Quote(name))
+        text = "the joined items of {0}" if index == "*" else "the items of {0}"
+        return marked(Feature.SEVERAL, say(text, Quote(name)))
+    if index == "-1":
+        return say("the last item of {0}", Quote(name))
     if index is not None:
         return say("item {1} of {0}", Quote(name), Quote(index, bare=index.isdigit()))
     if name in _SPECIAL:
@@ -272,8 +296,8 @@ def _default(variable: Wording, operator: str, rest: str) -> Wording:
 def _trimmed(variable: Wording, operator: str, pattern: str) -> Wording:
     side = "prefix" if operator[0] == "#" else "suffix"
     longest = len(operator) == 2
-    if not re.search(r"[*?\[(]", pattern):
-        return say(f"{{0}} without the {side} {{1}}", variable, _word(pattern))
+    if not _has_wildcard(pattern):
+        return say(f"{{0}} without the {side} {{1}}", variable, _word(_unescaped(pattern)))
     mark = re.fullmatch(r"\*([^*?\[(\\]+)" if side == "prefix" else r"([^*?\[(\\]+)\*", pattern)
     if mark:
         which = "last" if longest == (side == "prefix") else "first"
@@ -283,8 +307,19 @@ def _trimmed(variable: Wording, operator: str, pattern: str) -> Wording:
     return say(f"{{0}} without the {length} {side} that matches {{1}}", variable, _code(pattern))
 
 
+def _has_wildcard(pattern: str) -> bool:
+    return any(
+        s.kind == "literal" and not s.quoted and set("*?[(") & set(s.inner)
+        for s in segments(Word(pattern, 0))
+    )
+
+
+def _unescaped(text: str) -> str:
+    return text if set("$`'\"") & set(text) else re.sub(r"\\(.)", r"\1", text)
+
+
 def _mark(text: str) -> Wording:
-    return "space" if text in (" ", '" "', "' '", "\\ ") else _code(text)
+    return "space" if text in (" ", '" "', "' '", "\\ ") else _code(_unescaped(text))
 
 
 def _replaced(variable: Wording, operator: str, rest: str) -> Wording | None:
@@ -294,12 +329,13 @@ def _replaced(variable: Wording, operator: str, rest: str) -> Wording | None:
     found = re.fullmatch(
         r"((?:\\.|[^\\/{}\"']|\$\{\w+\}|\"[^\"]*\"|'[^']*')+)(?:/(.*))?", rest, re.S
     )
-    if not found:
+    # Since Bash 5.2, a bare `&` stands for what was matched.
+    if not found or re.search(r"^[^\"']*(?<!\\)&", found[2] or ""):
         return None
     outcome = "replaced by {2}" if found[2] else "removed"
     text = f"{{0}} with {_REPLACED[operator]} {outcome}"
-    old = ("match of " if re.search(r"[*?\[]", found[1]) else "", _mark(found[1]))
-    return say(text, variable, old, _word(found[2] or ""))
+    old = ("match of " if _has_wildcard(found[1]) else "", _mark(found[1]))
+    return say(text, variable, old, _word(_unescaped(found[2] or "")))
 
 
 def _substring(variable: Wording, rest: str, several: bool, arguments: bool) -> Wording | None:
@@ -313,19 +349,25 @@ def _substring(variable: Wording, rest: str, several: bool, arguments: bool) -> 
     unit = "argument" if arguments else "item" if several else "character"
     whole: Wording = () if arguments else (" of ", variable)
     if re.fullmatch(r"-\d+", offset) and not length:
-        return (f"the last {unit}" if offset == "-1" else f"the last {offset[1:]} {unit}s", whole)
+        if offset == "-1":
+            return (f"the last {unit}", whole)
+        return marked(Feature.SEVERAL, f"the last {offset[1:]} {unit}s", whole)
     if offset == "0" and not several and re.fullmatch(r"-?\d+", length):
         amount = unit if length.lstrip("-") == "1" else f"{length.lstrip('-')} {unit}s"
         if length.startswith("-"):
             return (variable, f" without its last {amount}")
-        return (f"the first {amount}", whole)
+        first = (f"the first {amount}", whole)
+        return first if length == "1" else marked(Feature.SEVERAL, first)
     if offset.startswith("-") or length.startswith("-"):
-        return say(f"the {unit}s{{0}} in the range {{1}}", whole, _code(rest.strip()))
+        span = say(f"the {unit}s{{0}} in the range {{1}}", whole, _code(rest.strip()))
+        return marked(Feature.SEVERAL, span)
     start = (
         " from number " if arguments else " from offset ",
         Quote(offset, bare=offset.isdigit()),
     )
     if not length:
-        return (f"the {unit}s", whole, start, " on")
+        return marked(Feature.SEVERAL, f"the {unit}s", whole, start, " on")
     amount_of = Quote(length, bare=length.isdigit())
-    return (amount_of, f" {unit}" if length == "1" else f" {unit}s", whole, start)
+    if length == "1":
+        return (amount_of, f" {unit}", whole, start)
+    return marked(Feature.SEVERAL, amount_of, f" {unit}s", whole, start)

@@ -20,9 +20,7 @@ from bash2com.phrasing.filters import FILTERS, plural
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Subject
 from bash2com.semantics.values import Value
-from bash2com.text.features import (
-    takes_pronoun,
-)
+from bash2com.text.features import takes_pronoun
 from bash2com.text.wording import Choice, Wording
 
 _CHANGE_USER = ("sudo", "doas", "su", "runuser")

@@ -12,12 +12,7 @@ from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.roles import bind
 from bash2com.semantics.values import Value
-from bash2com.text.features import (
-    Feature,
-    mentions_the,
-    opens_with,
-    word_count,
-)
+from bash2com.text.features import Feature, mentions_the, opens_with, word_count
 from bash2com.text.wording import Wording
 
 

@@ -2,15 +2,11 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from bash2com.phrasing.clause import Clause, concatenated, say
 from bash2com.semantics.values import Value
-from bash2com.text.features import (
-    Feature,
-    has,
-    is_the,
-    marked,
-)
+from bash2com.text.features import Feature, has, is_the, marked
 
 # By the stage before and the stage itself, each as its program and options.
 _AFTER = {
@@ -22,7 +18,8 @@ _AFTER = {
     ("uniq -c", "sort -n -r"): "(sort|rank) them with the most frequent first",
     ("uniq -c", "sort -n"): "(sort|rank) them with the least frequent first",
 }
-_NUL_OPTIONS = ("-0", "-z")
+_NUL_OPTIONS = {"-0", "-z"}
+_NUL_OUTPUT = {"-z", "-Z"}
 
 
 def _signature(stage: Clause) -> str:
@@ -67,11 +64,20 @@ def in_company(stages: list[Clause]) -> list[Clause]:
         if (before, own) in _AFTER and stage.reads_input and not stage.modifiers:
             stage = replace(stage, say=say(_AFTER[before, own]), gives=None)
         worded.append(stage)
-    # When every stage agrees on NUL as the separator, that is plumbing and not meaning.
-    readers = [set(signature.split()) & set(_NUL_OPTIONS) for signature in signatures[1:]]
-    if all(readers) and stages[-1].program == "xargs" and has(stages[0].action(), Feature.NUL):
-        return [
-            replace(s, modifiers=tuple(m for m in s.modifiers if not has(m, Feature.NUL)))
-            for s in worded
-        ]
-    return worded
+    return _without_plumbing(worded, signatures)
+
+
+def _without_plumbing(stages: list[Clause], signatures: list[str]) -> list[Clause]:
+    """Where every stage up to an `xargs` agrees on NUL as the separator, that is not meaning."""
+    agreeing = takewhile(lambda i: _NUL_OPTIONS & set(signatures[i].split()), range(1, len(stages)))
+    last = max((i for i in agreeing if stages[i].program == "xargs"), default=0)
+    if not last or not has(stages[0].action(), Feature.NUL):
+        return stages
+    # What the last command itself separates with NULs is still news to the stage after it.
+    own = _NUL_OUTPUT & set(signatures[last].split()) if stages[last + 1 :] else set()
+    return [
+        replace(stage, modifiers=tuple(m for m in stage.modifiers if not has(m, Feature.NUL)))
+        if index < last or (index == last and not own)
+        else stage
+        for index, stage in enumerate(stages)
+    ]

@@ -11,6 +11,7 @@ from bash2com.phrasing.chains import MAX_STEPS, Purpose
 from bash2com.phrasing.clause import (
     AFTER_THAT,
     Clause,
+    Setting,
     Test,
     Tokens,
     concatenated,
@@ -20,13 +21,8 @@ from bash2com.phrasing.clause import (
 )
 from bash2com.phrasing.context import Context, Input, Span
 from bash2com.semantics.values import shortened
-from bash2com.shell.tree import AndOr, Arithmetic, Body, Pipeline
-from bash2com.text.features import (
-    Feature,
-    has,
-    marked,
-    opens_with,
-)
+from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Pipeline, Simple
+from bash2com.text.features import Feature, has, marked, opens_with
 from bash2com.text.wording import Quote, Wording
 
 _INVERTED = marked(Feature.INVERTS, "inverting its exit status")
@@ -104,6 +100,13 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
         source = idioms.supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
         stdin = Input(True, source) if index else stdin
         stage = context.command(command, stdin)
+        if (
+            pipes
+            and index < len(node.pipes)
+            and node.pipes[index].text == "|"
+            and _bypasses_pipe(command, stage)
+        ):
+            stage = replace(stage, asides=(*stage.asides, "so that nothing goes down the pipe"))
         if source and stdin.named:
             # `echo "$x" | cut` is `cut` working on `$x`.
             tokens = concatenated(stages.pop().tokens, [pipes.pop(0)], stage.tokens)
@@ -119,7 +122,24 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for prefix, aside in (("time", "reporting how long it takes"), ("coproc", "as a coprocess")):
         if prefix in prefixes:
             clause = replace(clause, asides=(*clause.asides, aside))
-    return replace(clause, tokens=None, cannot_fail=False) if prefixes else clause
+    if not prefixes:
+        return clause
+    # `! true` is not `true`.
+    program = "!" if clause.cannot_fail else clause.program
+    return replace(clause, tokens=None, cannot_fail=False, program=program)
+
+
+def _bypasses_pipe(node: Command, stage: Clause) -> bool:
+    """Whether a stage's output is diverted, and no other descriptor or process has the pipe."""
+    return (
+        Setting.DIVERTED in stage.setting
+        and isinstance(node, Simple)
+        and all(redirect.descriptor in ("", "1", "2") for redirect in node.redirects)
+        and not any(
+            word.text.startswith(">(")
+            for word in (*node.words, *(r.target for r in node.redirects))
+        )
+    )
 
 
 def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:

@@ -8,10 +8,7 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.values import enumerated, shortened
 from bash2com.shell import tree
-from bash2com.text.features import (
-    Feature,
-    marked,
-)
+from bash2com.text.features import Feature, marked
 from bash2com.text.wording import Quote, Wording, listed
 
 _KEYWORDS = {

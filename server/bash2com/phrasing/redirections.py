@@ -11,11 +11,7 @@ from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Redirect
 from bash2com.shell.words import heredoc_segments
-from bash2com.text.features import (
-    Feature,
-    has_afterthought,
-    marked,
-)
+from bash2com.text.features import Feature, has_afterthought, marked
 from bash2com.text.prose import Code
 from bash2com.text.wording import Wording, listed
 
@@ -93,7 +89,7 @@ def meaning(context: Context, redirect: Redirect) -> Wording:
         return say("discard {0}", stream)
     if target.expansion and target.expansion.kind == "process_out":
         return say("send {0} to the command {1}", stream, target.slice(2, len(target.text) - 1))
-    if _NOT_A_FILE.match(target.text):
+    if is_device(target):
         return say("send {0} to {1}", stream, target)
     if appends:
         return say("append {0} to {1}", stream, target)
@@ -111,6 +107,10 @@ def reroutes(redirect: Redirect) -> bool:
     return _descriptors(redirect)[0] in _STREAMS
 
 
+def is_device(target: Value) -> bool:
+    return bool(_NOT_A_FILE.match(target.text))
+
+
 def note_all(context: Context, redirects: Sequence[Redirect]) -> tuple[Wording, ...]:
     """Note the redirections, and return their risks."""
     risks = []
@@ -119,7 +119,7 @@ def note_all(context: Context, redirects: Sequence[Redirect]) -> tuple[Wording, 
         if redirect.body and not re.search(r"['\"\\]", redirect.target.text):
             expansions.note_all(context, heredoc_segments(redirect.body))
         truncates = redirect.operator in (">", ">|", "&>", ">&") and not _duplicates(redirect)
-        if truncates and not _NOT_A_FILE.match(context.value(redirect.target).text):
+        if truncates and not is_device(context.value(redirect.target)):
             risks.append(say("overwrites {0} if it exists", context.value(redirect.target)))
     return tuple(risks)
 
@@ -151,7 +151,17 @@ def applied(
         return clause
     risks = note_all(context, redirects)
     table = {"1": _OUTPUT, "2": _ERRORS}
+    if _swaps(redirects):
+        swapped = "swapping its output and its errors"
+        return replace(
+            clause,
+            say=clause.bare_action(),
+            gives=None,
+            asides=(*clause.asides, swapped),
+            tokens=None,
+        )
     modifiers: list[Wording] = []
+    opened: list[Destination] = []
     tokens = clause.tokens
     for redirect in redirects:
         descriptors = _descriptors(redirect)
@@ -164,7 +174,11 @@ def applied(
             modifiers += ["with no input"] if target.text == "/dev/null" else []
         elif set(descriptors) <= {"1", "2"} and (to := _destination(context, redirect, table)):
             table.update(dict.fromkeys(descriptors, to))
+            opened.append(to)
             tokens = concatenated(tokens, [operator, context.value(redirect.target)])
+        elif descriptors == ("0",) and _duplicates(redirect) and redirect.target.text.isdigit():
+            modifiers.append(say("with input from {0}", _stream(redirect.target.text)))
+            tokens = None
         else:
             written = context.source[redirect.start : redirect.end]
             modifiers.append(("with the redirection ", Code(written)))
@@ -179,6 +193,13 @@ def applied(
         tokens=tokens,
     )
     clause = _with_outputs(clause, table["1"], table["2"])
+    unused = [
+        to.file
+        for to in opened
+        if to.kind == "write" and to.file and to not in table.values() and not is_device(to.file)
+    ]
+    if unused and not any(redirect.descriptor not in ("", "0", "1", "2") for redirect in redirects):
+        clause = replace(clause, asides=(*clause.asides, say("leaving {0} empty", unused)))
     inputs = {value.text for value in (*clause.inputs, stdin.source) if value and not value.prose}
     file = table["1"].file
     if table["1"].kind == "write" and file and file.text in inputs and risks:
@@ -186,6 +207,19 @@ def applied(
         risk = say("empties {0} before the command can read it", file)
         return replace(clause, asides=(*clause.asides, warning), risks=(*clause.risks, risk))
     return clause
+
+
+def _swaps(redirects: Sequence[Redirect]) -> bool:
+    """Whether they only exchange output and errors, by way of a spare descriptor."""
+    table = {"1": "1", "2": "2"}
+    for redirect in redirects:
+        if not _duplicates(redirect):
+            return False
+        origin = redirect.target.text.removesuffix("-")
+        table[_descriptors(redirect)[0]] = table.get(origin, "")
+        if origin != redirect.target.text:
+            table.pop(origin, None)
+    return (table.get("1"), table.get("2")) == ("2", "1")
 
 
 def _destination(

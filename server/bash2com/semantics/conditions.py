@@ -9,6 +9,9 @@ from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
 
 Roles: TypeAlias = Mapping[str, Sequence[Value]]
+# In these roles a wildcard or a tilde is the shell's to expand, and means nothing to the program.
+_EXPANDED_BY_SHELL = ("input", "paths", "source", "files", "words", "directory")
+_INERT = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
 class Subject(NamedTuple):
@@ -40,9 +43,29 @@ class Subject(NamedTuple):
         if term.relation == ">":
             return times > int(term.argument) or any(value.splat for value in values)
         pattern = re.escape(term.argument) if term.relation == "=" else term.argument
+        by_shell = name in _EXPANDED_BY_SHELL and self.call.entry.parent is None
         for value in values if self.any_value or len(values) == 1 else ():
-            if value.prose is None and (found := re.fullmatch(pattern, value.text, re.DOTALL)):
+            text = _active_text(value) if by_shell else value.text
+            if value.prose is None and (found := re.fullmatch(pattern, text, re.DOTALL)):
                 matched = (i for i in range(1, found.re.groups + 1) if found[i] is not None)
                 groups.update({str(i): value.group(found, i) for i in matched})
                 return True
         return False
+
+
+def _active_text(value: Value) -> str:
+    """The text with what only looks like a wildcard, a list or a home directory blanked out."""
+    if value.splat or not value.segments:
+        return value.text
+    holes = iter(value.holes)
+    text = ""
+    for segment in value.segments:
+        if segment.kind != "literal":
+            hole = next(holes)
+            piece = value.text[hole.start : hole.end]
+            text += piece if len(piece) == 2 and piece != "$*" else re.sub("[*?]", _INERT, piece)
+        elif segment.quoted:
+            text += re.sub(r"[*?]|^~|(?<=\[)@", _INERT, segment.inner)
+        else:
+            text += segment.inner
+    return text

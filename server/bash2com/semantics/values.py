@@ -18,6 +18,7 @@ _BRACE_LIMIT = 16
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _RANGE = re.compile(r"\{\w+\.\.\w+(?:\.\.\d+)?\}")
 _SPLAT = re.compile(r"\$(?:[@*]|\{(?:[@*]|!?\w+\[[@*]\]|1\+).*\})")
+_JOINED = re.compile(r'"\$(?:\*|\{(?:\*|!?\w+\[\*\])[^@]*\})"')
 # Without their quotes, these would read as something that the shell expands.
 _LOOKS_ACTIVE = re.compile(r"[$`*?]|^~")
 VARIABLE = r"(?:\$(?:\w+|[#?$!]|\{[^{}]*\}|\(.*\)))"
@@ -191,7 +192,7 @@ def value_of(word: Word, segments: tuple[Segment, ...]) -> Value:
         text_start=word.start + found if found >= 0 else None,
         segments=segments,
         literal=literal,
-        splat=not literal and bool(_SPLAT.fullmatch(text)),
+        splat=not literal and bool(_SPLAT.fullmatch(text)) and not _JOINED.fullmatch(word.text),
         holes=tuple(holes),
         places=places,
     )

@@ -6,7 +6,9 @@ from bash2com.shell.lexer import NAME, Fault, Lexer, TooDeep
 from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.tree import Redirect, Word
 
-_REDIRECT = re.compile(rf"([0-9]++|\{{{NAME}\}})?(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|()(&>>?)")
+_REDIRECT = re.compile(
+    rf"([0-9]++|\{{{NAME}(?:\[\$?\w++\])?\}})?(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|()(&>>?)"
+)
 _ASSIGNMENT = re.compile(rf"{NAME}(?:\[.*\])?\+?=", re.DOTALL)
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()|!(?=\()")
 _UNARY_TEST = re.compile(r"-[a-hknoprstuvwxzGLNORS]")

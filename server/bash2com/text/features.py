@@ -39,6 +39,7 @@ class Feature(Enum):
     INPUT = auto()
     NUL = auto()
     # Of whole phrases.
+    SEVERAL = auto()  # A subject whose verb is plural.
     LOOP = auto()
     RESUMES = auto()  # It ends the reach of what came before: "; after that".
     INVERTS = auto()
@@ -67,6 +68,7 @@ _LEXICON = {
     Feature.INPUT: "input lines",
     Feature.NUL: "NUL NULs",
 }
+_PLURAL_VERBS = {"is": "are", "does": "do", "matches": "match", "has": "have"}
 _WORD = re.compile(r"[\w']+|\S")
 _NONE: Features = frozenset()
 _CODE = frozenset([Feature.CODE])
@@ -152,6 +154,14 @@ def is_singular(noun_phrase: Wording) -> bool:
         and word_count(noun_phrase) <= 7
         and not has(noun_phrase, Feature.PLURAL, Feature.SYMBOL)
     )
+
+
+def agreeing(subject: Wording, predicate: Wording) -> Wording:
+    """A predicate such as "is empty", in the number of its subject."""
+    if not isinstance(predicate, str) or not opens_with(subject, Feature.SEVERAL):
+        return predicate
+    verb, space, rest = predicate.partition(" ")
+    return _PLURAL_VERBS.get(verb, verb.removesuffix("s")) + space + rest
 
 
 def has_afterthought(wording: Wording) -> bool:

@@ -71,6 +71,17 @@ def quotes(wording: Wording) -> Iterator[Quote]:
             yield wording
 
 
+def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
+    match wording:
+        case _ if wording == old:
+            return new
+        case Choice(items) | AnyOrder(items):
+            return type(wording)(tuple(substituted(item, old, new) for item in items))
+        case tuple(items) if (changed := tuple(substituted(i, old, new) for i in items)) != items:
+            return changed
+    return wording
+
+
 def prose(wording: Wording) -> str:
     """The first path with a mark for each piece of code: to measure, and never to decide by."""
     return "".join(leaf if isinstance(leaf, str) else "§" for leaf in path(wording))

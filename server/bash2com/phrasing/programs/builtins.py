@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from bash2com.phrasing import arithmetic, expansions, redirections
 from bash2com.phrasing.assignments import SCRIPT_DIRECTORY
@@ -10,8 +9,9 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.filters import signal
+from bash2com.phrasing.programs import refinements
 from bash2com.semantics.arguments import Call
-from bash2com.semantics.values import Value
+from bash2com.semantics.values import Value, shortened
 from bash2com.shell.tree import Redirect, Word
 from bash2com.text.wording import Quote, Wording, listed, separated
 
@@ -85,10 +85,9 @@ _EVAL_IDIOMS = {
     rf'"?(\w+)=\\\$\{{{_VARIABLE}\}}"?': _INDIRECT,
     rf'"?{_VARIABLE}=\\{_VARIABLE}"?': "set the variable whose name is in {0} to {1}",
 }
-_NEVER_FAIL = ("echo", "printf", "true", "colon", "exit", "return", "break", "continue")
 
 
-def refined(call: Call, stdin: Input, clause: Clause) -> Clause:
+def refined(context: Context, call: Call, stdin: Input, clause: Clause) -> Clause:
     """Add to a glossary form's clause what only the shell's own idioms tell."""
     name, operands = call.entry.name, call.operands
     if (
@@ -106,25 +105,7 @@ def refined(call: Call, stdin: Input, clause: Clause) -> Clause:
         return Clause(say("drop the options that `getopts` has read from the arguments"))
     if name == "eval" and (evaluated := _evaluated(operands)):
         return Clause(evaluated, tokens=clause.tokens)
-    if name == "cat" and not operands and not call.given and stdin.source and stdin.source.prose:
-        return replace(clause, say=None, gives=stdin.source.prose)
-    if (printed := _printed_expansion(call)) is not None:
-        return Clause(gives=printed, program=name, cannot_fail=True)
-    return replace(clause, cannot_fail=name in _NEVER_FAIL)
-
-
-def _printed_expansion(call: Call) -> Wording | None:
-    """What `echo "${p%/*}"` prints. A plain variable is clearer quoted than put into words."""
-    if not call.operands or call.given:
-        return None
-    *layout, last = call.operands
-    plain = {"echo": [], "printf": ["%s\\n"]}.get(call.entry.name)
-    if [word.text for word in layout] != plain or last.splat:
-        return None
-    segment = last.expansion
-    if segment is None or segment.kind not in ("parameter", "arithmetic"):
-        return None
-    return None if re.fullmatch(r"\w+|\w+:?-", segment.inner) else expansions.described(last)
+    return refinements.refined(context, call, stdin, clause)
 
 
 def _evaluated(words: Sequence[Value]) -> Wording | None:
@@ -166,6 +147,8 @@ def only_redirections(
         context.note(word, "command", "do nothing")
     first = redirects[0]
     if len(redirects) == 1 and first.operator in (">", ">|", ">>"):
+        if redirections.is_device(context.value(first.target)):
+            return Clause(say("open {0} and write nothing", context.value(first.target)))
         text = (
             "create {0} if it does not exist"
             if first.operator == ">>"
@@ -237,13 +220,23 @@ def trap(filling: Filling) -> Clause:
     handler = context.script([action], Input(), same_shell=True)
     occasions = listed([*events, *([("on ", listed(signals, "or"))] if signals else [])], "or")
     risks = tuple((risk, ", when the trap fires") for risk in handler.risks)
-    return Clause((occasions, ", ", handler.nested()), risks=risks, compound=True)
+    early = {
+        s.source.text: Quote(shortened(s.source.text))
+        for s in action.segments
+        if s.kind != "literal"
+    }
+    now = (
+        say(" \\(with {0} expanded now, as the trap is set\\)", listed(early.values()))
+        if early
+        else ()
+    )
+    return Clause((occasions, ", ", handler.nested(), now), risks=risks, compound=True)
 
 
 def let(filling: Filling) -> Clause:
     clauses = []
     for operand in filling.call.operands:
-        if operand.text_start is None:
+        if operand.text_start is None or not re.search(r"\w", operand.text):
             raise Unfit
         clauses.append(arithmetic.command(filling.context, Word(operand.text, operand.text_start)))
     if not clauses:
