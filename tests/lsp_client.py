@@ -125,11 +125,11 @@ class Client:
     def configure(self, **settings):
         self.notify("workspace/didChangeConfiguration", {"settings": {"bash2com": settings}})
 
-    def open(self, marked, uri=URI):
+    def open(self, marked, uri=URI, language="shellscript"):
         """Open a text, and return the offsets that were marked in it."""
         text = marked.replace(CURSOR, "")
         self.texts[uri], self.versions[uri] = text, 1
-        item = {"uri": uri, "languageId": "shellscript", "version": 1, "text": text}
+        item = {"uri": uri, "languageId": language, "version": 1, "text": text}
         self.notify("textDocument/didOpen", {"textDocument": item})
         return [match.start() - n for n, match in enumerate(re.finditer(CURSOR, marked))]
 

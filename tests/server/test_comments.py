@@ -53,9 +53,9 @@ PLACES = [
     "if a; then\n  # NEW\n  b\ndone\n# NEW\nc\n",
     # Data in the file.
     "a\0b\n",
-    '# NEW\nunpack "$0"\n# NEW\nexit 0\nSGVsbG8=\n',
-    "# NEW\nexit 0\n# NEW\na\n",
-    '# NEW\nexec perl -x "$0"\nprint 1;\n',
+    'unpack "$0"\nexit 0\nSGVsbG8=\n',
+    "# NEW\nexit 0\na\n",
+    'exec perl -x "$0"\nprint 1;\n',
     "# NEW\nexec >$0.log\n# NEW\na || exit\n# NEW\nb\n",
     'tail -n +3 "$0" | base64 -d\nexit\nSGVsbG8=\n',
 ]

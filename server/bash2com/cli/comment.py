@@ -28,8 +28,8 @@ def comment(
                 if output == "diff" and path in seen:
                     continue  # A patch that changes a file twice does not apply.
                 seen.add(path)
-                if draft.skipped:
-                    complain(f"{name}: {draft.skipped}")
+                for remark in draft.remarks:
+                    complain(f"{name}: {remark}")
                 if output == "diff":
                     write_exactly(unified_diff(_patch_name(path), draft.text, draft.insertions))
                 elif output == "text" and draft.text:

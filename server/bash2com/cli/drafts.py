@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bash2com.cli.files import read_text
+from bash2com.cli.files import read_script
 from bash2com.cli.terminal import Progress
-from bash2com.ide.comments import comment_site, comment_text
+from bash2com.ide.comments import comment_site, comment_text, left_alone, left_alone_below
 from bash2com.ide.explainer import Explainer
-from bash2com.shell.script import Script
 
 # With fewer files for each, a worker costs more to start than it saves.
 _FILES_FOR_A_WORKER = 10
@@ -24,7 +23,7 @@ _explainer: Explainer  # In a worker, its own.
 class Draft:
     text: str
     insertions: list[tuple[int, str]]
-    skipped: str | None  # The first statement that cannot be read, and why.
+    remarks: list[str]  # What was left out, and why.
 
 
 def drafts(
@@ -42,7 +41,7 @@ def drafts(
         return
 
     from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import active_children, get_context
 
     # A forked copy of ONNX Runtime would wait for threads that it no longer has.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (explainer.model,))
@@ -50,6 +49,10 @@ def drafts(
         futures = [pool.submit(_draft_in_worker, name, width) for name in names]
         for future in progress.track(futures, len(names), "Files"):
             yield future.result
+    except BaseException:
+        for worker in active_children():  # They only read, and a long file would hold up the end.
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -67,7 +70,9 @@ def _draft_in_worker(name: str, width: int) -> Draft:
 def _draft(
     explainer: Explainer, name: str, width: int, progress: Progress | None, label: str
 ) -> Draft:
-    script = Script(read_text(name))
+    script = read_script(name)
+    if reason := left_alone(script):
+        return Draft(script.text, [], [reason])
     targets, skipped = [], None
     for statement in script.statements():
         if statement.problem:
@@ -82,4 +87,4 @@ def _draft(
         for (_, site), summary in zip(targets, summaries, strict=True)
         if summary
     )
-    return Draft(script.text, insertions, skipped)
+    return Draft(script.text, insertions, list(filter(None, [skipped, left_alone_below(script)])))

@@ -1,15 +1,15 @@
 """`bash2com explain`."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 
-from bash2com.cli.files import read_text
+from bash2com.cli.files import read_script, read_text
 from bash2com.cli.terminal import Progress, complain, harmless
 from bash2com.errors import Bash2ComError
 from bash2com.ide.explainer import Explainer
 from bash2com.phrasing.explanation import Explanation, Part
-from bash2com.shell.script import Script
 from bash2com.text.prose import Text, printable
 
 _WIDEST_COLUMN = 28
@@ -40,7 +40,7 @@ def explain_arguments(explainer: Explainer, codes: Sequence[str], *, as_json: bo
 def explain_file(explainer: Explainer, name: str, *, as_json: bool) -> int:
     """One answer for each statement, in order."""
     try:
-        script = Script(read_text(name))
+        script = read_script(name)
     except Bash2ComError as error:
         raise Bash2ComError(f"{name}: {error}") from error
     printer = _Printer(as_json, numbered=True)
@@ -61,7 +61,8 @@ class _Printer:
 
     def show(self, explanation: Explanation, line: int) -> None:
         if self._as_json:
-            print(json.dumps(_record(explanation, line)))
+            # A byte that is not UTF-8 would be half a surrogate pair, which strict readers refuse.
+            print(json.dumps(_unicode(_record(explanation, line))))
             return
         if not self._first:
             print()
@@ -85,6 +86,14 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "risks": [risk.plain() for risk in explanation.risks],
         "example": explanation.example._asdict() if explanation.example else None,
     }
+
+
+def _unicode(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _unicode(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_unicode, value))
+    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
 
 
 def _part_record(part: Part) -> dict[str, object]:

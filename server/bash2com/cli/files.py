@@ -5,11 +5,13 @@ import os
 import shutil
 import stat
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
 from bash2com.errors import Bash2ComError, LimitError
+from bash2com.hosts.kinds import kind_of
 from bash2com.shell.limits import MAX_FILE_CHARS
+from bash2com.shell.script import Script
 
 # UTF-8 spends at most four bytes on a character, so nothing longer can be within the limit.
 _MOST_BYTES = 4 * MAX_FILE_CHARS
@@ -32,14 +34,12 @@ def read_text(name: str) -> str:
         raise Bash2ComError(
             "Its lines end in carriage returns, which Bash reads as one line. Save it with LF."
         )
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Bash2ComError(
-            f"It is not UTF-8: line {line} has the byte 0x{data[error.start]:02x}. "
-            "Save it as UTF-8."
-        ) from error
+    return data.decode("utf-8", "surrogateescape")
+
+
+def read_script(name: str) -> Script:
+    text, name = read_text(name), "" if name == "-" else name
+    return kind_of(name, text).script(name, text)
 
 
 def replace_text(name: str, old: str, new: str) -> None:
@@ -52,14 +52,15 @@ def replace_text(name: str, old: str, new: str) -> None:
         # The superuser may write to anything, but the mode still says what was intended.
         if not before.st_mode & 0o222 or not os.access(path, os.W_OK):
             raise Bash2ComError("It is read-only, so it was left alone.")
-        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".bash2com-")
+        # Named before it exists, so that a signal at any moment finds it in the `finally`.
+        temporary = str(path.with_name(f".bash2com-{os.urandom(8).hex()}"))
         try:
-            with open(descriptor, "wb") as file:
-                file.write(new.encode("utf-8"))
+            with open(temporary, "xb", opener=partial(os.open, mode=0o600)) as file:
+                file.write(new.encode("utf-8", "surrogateescape"))
                 file.flush()
-                os.fsync(descriptor)
+                os.fsync(file.fileno())
             _copy_attributes(path, before, temporary)
-            if path.read_bytes() != old.encode("utf-8"):
+            if path.read_bytes() != old.encode("utf-8", "surrogateescape"):
                 raise Bash2ComError("It changed while it was being read, so it was left alone.")
             os.replace(temporary, path)
         finally:

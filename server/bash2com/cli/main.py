@@ -5,7 +5,8 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from bash2com.cli.terminal import complain
@@ -14,9 +15,32 @@ from bash2com.text.prose import printable
 from bash2com_model.errors import ModelError
 
 # A shell reports a death by signal as 128 plus the signal's number.
-_INTERRUPTED = 130
+_SIGNALLED = 128
 _PIPE_CLOSED = 141
 _NARROWEST = 20
+
+
+class _Stopped(BaseException):
+    """Unwinds as Ctrl-C does, so that workers and temporary files are cleared away."""
+
+
+def _stop(number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # A second one must not cut the clearing short.
+    raise _Stopped(number)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    # Under `nohup`, a hang-up stays ignored.
+    numbers = [each for each in numbers if signal.getsignal(each) == signal.SIG_DFL]
+    try:
+        for number in numbers:
+            signal.signal(number, _stop)
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,16 +48,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        status = _run(_parse(argv))
+        with _unwinding_on_signals():
+            status = _run(_parse(argv))
         sys.stdout.flush()
     except (Bash2ComError, ModelError) as error:
         complain(str(error))
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, _Stopped) as stop:
+        number: int = stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT
         # A shell leaves a loop only if the command really died of the signal.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
-        return _INTERRUPTED
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+        return _SIGNALLED + number
     except OSError as error:
         # Python would try the failed write again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -25,7 +25,8 @@ TIMEOUT_SECONDS = 5.0
 _SECTIONS = "186"
 _SYSTEM_ROOTS = ("/usr/local/share/man", "/usr/local/man", "/usr/share/man")
 # So wide that a paragraph is one line, and none is hyphenated or begins with a wrapped `-x`.
-_COLUMNS = "4000"
+# mandoc refuses any more.
+_COLUMNS = "1000"
 # Where roff starts a description on its tag's line, counted from the start of the tag.
 _TAG_COLUMNS = 7
 

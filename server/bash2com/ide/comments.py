@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
+from bash2com.flow.self_reading import self_reading
 from bash2com.shell.lexer import is_continued
 from bash2com.shell.script import Script, Statement
 from bash2com.shell.tree import Arm, Branch
@@ -27,6 +29,13 @@ _ACTIVE = re.compile(
 )
 _TOOL_PREFIX = re.compile(r"^(?:shellcheck|SBATCH|PBS|BSUB|chkconfig:|!)", re.IGNORECASE)
 
+_HAZARDS = {
+    "reads": "may read the script's own text",
+    "counts": "counts lines from `$LINENO`",
+    "data": "starts data that is kept in the script",
+}
+_reasons: WeakKeyDictionary[Script, str | None] = WeakKeyDictionary()
+
 
 @dataclass(frozen=True, slots=True)
 class Site:
@@ -35,10 +44,38 @@ class Site:
     line_ending: str
 
 
-def comment_site(script: Script, statement: Statement) -> Site | None:
-    """Where a comment for the statement goes; None if it has one, or no place is safe."""
+def left_alone(script: Script) -> str | None:
+    """Why no line may be added anywhere in the script, if that is so."""
+    if script not in _reasons:
+        reason = None
+        if found := self_reading(script):
+            cause = f"line {script.line_of(found.offset) + 1} {_HAZARDS[found.kind]}"
+            reason = f"It was left alone: {cause}, so new lines could change what it does."
+        _reasons[script] = reason
+    return _reasons[script]
+
+
+def left_alone_below(script: Script) -> str | None:
+    """Why the script's last statements get no comments, if that is so."""
+    rest = script.statements_between(script.certain_end, len(script.text))
+    first = next((each for each in rest if each.start >= script.certain_end), None)
+    if first is None or first.problem:
+        return None
+    cause = (
+        "the script ends before it, so it may be data"
+        if script.certain_end == script.run_end
+        else "it may be quoted text"
+    )
+    return f"All from line {first.line} on was left alone: {cause}."
+
+
+def comment_site(script: Script, statement: Statement, careful: bool = True) -> Site | None:
+    """Where a comment for the statement goes; None if it has one, or no place is safe.
+
+    Without `careful` the rest of the script is not read, so the answer is not fit for an edit.
+    """
     node = statement.node
-    if not node or statement.start >= script.certain_end:
+    if not node or statement.start >= script.certain_end or (careful and left_alone(script)):
         return None
     begins_list = statement.start - statement.offset == node.start
     if not begins_list and not isinstance(statement.header, Branch | Arm):

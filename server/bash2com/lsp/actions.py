@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
-from bash2com.ide.comments import Site, comment_site, comment_text
+from bash2com.ide.comments import Site, comment_site, comment_text, left_alone
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.progress import ProgressBars
@@ -22,10 +22,14 @@ if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
 
 KIND = types.CodeActionKind.RefactorRewrite
+FILE_KIND = "source.commentFile"
 COMMENT_FILE = "bash2com.commentFile"
 _GENERATE_TITLE = "Generate comment"
 _FILE_TITLE = "Comment this file"
+_KINDS = {_GENERATE_TITLE: KIND, _FILE_TITLE: FILE_KIND}
 _NOTHING_TO_ADD = "There is nothing to add: a comment would only repeat the code."
+# In a longer script, the light bulb leaves it to the chosen action to see if comments are safe.
+_CHECKED_AT_ONCE_CHARS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,20 +47,54 @@ class Actions:
         self._can_resolve = "edit" in (resolved or ())
 
     async def offer(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        snapshot = self._session.snapshot(params.text_document.uri)
-        only = params.context.only
-        if snapshot is None or (only and not {"", "refactor", KIND.value}.intersection(only)):
+        document = self._session.documents.get(params.text_document.uri)
+        only = [getattr(kind, "value", kind) for kind in params.context.only or [""]]
+        kinds = [
+            kind
+            for kind in (KIND.value, FILE_KIND)
+            if any(not wanted or f"{kind}.".startswith(f"{wanted}.") for wanted in only)
+        ]
+        if document is None or not kinds:
             return []
-        start, end = sorted(map(snapshot.positions.offset, (params.range.start, params.range.end)))
         # Editors ask whenever the cursor moves. Only a request by the user is worth inference.
         invoked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
+        if document.snapshot:
+            actions = await self._offer(document.snapshot, params, invoked)
+        else:
+            actions = self._refused(document.refusal or "", invoked)
+        return [action for action in actions if action.kind in kinds]
+
+    def _refused(self, reason: str, invoked: bool) -> list[types.CodeAction]:
+        """Actions that only say why there are none, as a disabled one or by a message."""
+        if not invoked:
+            return []
+        if not self._session.capability("text_document.code_action.disabled_support"):
+            self._session.tell(reason)
+            return []
+        disabled = types.CodeActionDisabled(reason)
+        return [types.CodeAction(title, kind, disabled=disabled) for title, kind in _KINDS.items()]
+
+    async def _offer(
+        self, snapshot: Snapshot, params: types.CodeActionParams, invoked: bool
+    ) -> list[types.CodeAction]:
+        script = snapshot.script
+        careful = invoked or not self._can_resolve or len(script.text) <= _CHECKED_AT_ONCE_CHARS
+        if careful and (reason := await self._left_alone(snapshot)):
+            return self._refused(reason, invoked)
+        start, end = sorted(map(snapshot.positions.offset, (params.range.start, params.range.end)))
         job = partial(self._actions, snapshot, start, end, invoked)
         comments = await self._session.compute(snapshot, job) or []
-        script = snapshot.script
         # A selection of several lines asks for comments on its statements.
         if script.line_of(start) != script.line_of(max(start, end - 1)):
             return comments
         return await self._suggestions.offer(snapshot, start, invoked) + comments
+
+    async def _left_alone(self, snapshot: Snapshot) -> str | None:
+        # No hover may wait behind the reading of a long script.
+        bulk = len(snapshot.script.text) > _CHECKED_AT_ONCE_CHARS
+        return await self._session.compute(
+            snapshot, lambda *_: left_alone(snapshot.script), bulk=bulk
+        )
 
     async def resolve(self, action: types.CodeAction) -> types.CodeAction:
         match action.data:
@@ -102,7 +140,7 @@ class Actions:
         cancelled: IsCancelled,
     ) -> list[types.CodeAction]:
         script = snapshot.script
-        found = _targets(snapshot, start, end, cancelled)
+        found = _targets(snapshot, start, end, cancelled, careful=invoked or not self._can_resolve)
         # Until an action is resolved, it matters only whether there are none, one or several.
         targets = list(islice(found, 2) if self._can_resolve else found)
         actions = []
@@ -121,7 +159,7 @@ class Actions:
         if targets or (invoked and any(_targets(snapshot, 0, len(script.text), cancelled))):
             if self._session.capability("workspace.apply_edit"):
                 command = types.Command(_FILE_TITLE, COMMENT_FILE, arguments=[snapshot.uri])
-                actions.append(types.CodeAction(_FILE_TITLE, KIND, command=command))
+                actions.append(types.CodeAction(_FILE_TITLE, FILE_KIND, command=command))
             elif self._can_resolve:
                 actions.append(_unresolved(_FILE_TITLE, snapshot, 0, len(script.text)))
         return actions
@@ -136,6 +174,9 @@ class Actions:
         whole_file: bool = False,
     ) -> list[types.TextEdit] | None:
         """Comments for a span, with a progress bar when it holds several statements."""
+        if reason := await self._left_alone(snapshot):
+            self._session.tell(reason)
+            return None
         compute = partial(self._session.compute, snapshot)
         if not whole_file:
             first = await compute(
@@ -193,7 +234,7 @@ class Actions:
 
 def _unresolved(title: str, snapshot: Snapshot, start: int, end: int) -> types.CodeAction:
     data: dict[str, Any] = {"uri": snapshot.uri, "version": snapshot.version}
-    return types.CodeAction(title, KIND, data=data | {"start": start, "end": end})
+    return types.CodeAction(title, _KINDS[title], data=data | {"start": start, "end": end})
 
 
 def _selected(snapshot: Snapshot, start: int, end: int) -> Iterable[Statement]:
@@ -208,9 +249,11 @@ def _selected(snapshot: Snapshot, start: int, end: int) -> Iterable[Statement]:
     return islice(script.statements_between(line_start, line_end), 1)
 
 
-def _targets(snapshot: Snapshot, start: int, end: int, cancelled: IsCancelled) -> Iterator[_Target]:
+def _targets(
+    snapshot: Snapshot, start: int, end: int, cancelled: IsCancelled, careful: bool = True
+) -> Iterator[_Target]:
     for statement in _selected(snapshot, start, end):
         if cancelled():
             raise Cancelled
-        if not statement.problem and (site := comment_site(snapshot.script, statement)):
+        if not statement.problem and (site := comment_site(snapshot.script, statement, careful)):
             yield _Target(statement, site)

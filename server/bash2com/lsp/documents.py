@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from lsprotocol import types
 
-from bash2com.errors import LimitError
+from bash2com.errors import Bash2ComError
+from bash2com.hosts.kinds import kind_of
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.positions import Counting, Positions
 from bash2com.phrasing.explanation import Explanation
-from bash2com.shell.limits import MAX_NESTING, MAX_STATEMENT_CHARS
 from bash2com.shell.script import Script, Statement
 
 if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
 
 _REMEMBERED_STATEMENTS = 256
-_LIMITS = (f"{MAX_STATEMENT_CHARS:,} characters", f"{MAX_NESTING} levels")
 
 
 class Answers:
@@ -68,17 +68,19 @@ class Snapshot:
         statement = self.script.statement_at(offset)
         if statement is None:
             return None
-        # Half-typed code is met with silence, but whole code past a limit is told why.
-        if statement.problem and not any(limit in statement.problem for limit in _LIMITS):
+        # Half-typed code is met with silence, but whole code that is not explained is told why.
+        if statement.problem and not statement.declined:
             return None
         return statement, self.answers.find(self.script, statement, explainer, cancelled)
 
 
 class Document:
-    """Follows every edit, even past the size limit, so that it is served again once it shrinks."""
+    """Follows every edit, even while it is refused, so that it is served again once it can be."""
 
     def __init__(self, item: types.TextDocumentItem, counting: Counting) -> None:
         self._uri = item.uri
+        self._name = unquote(item.uri.rpartition("/")[2].partition("?")[0])
+        self._language_id: str = getattr(item.language_id, "value", item.language_id)
         self._counting = counting
         self._text = ""
         self._script: Script | None = None
@@ -108,14 +110,16 @@ class Document:
         self.snapshot = None
 
     def _replace(self, start: int, end: int, new_text: str) -> None:
+        self._text = "".join((self._text[:start], new_text, self._text[end:]))
+        kind = kind_of(self._name, self._text, self._language_id)
+        self.is_shell = kind.dialect is not None
         try:
-            if self._script is None:
-                self._script = Script(self._text[:start] + new_text + self._text[end:])
+            if self._script is None or self._script.dialect != kind.dialect:
+                self._script = kind.script(self._name, self._text)
             else:
                 self._script = self._script.edited(start, end, new_text)
             self._text, self.refusal = self._script.text, None
-        except LimitError as error:
-            self._text = self._text[:start] + new_text + self._text[end:]
+        except Bash2ComError as error:
             self._script, self.refusal = None, str(error)
         self._positions = Positions(self._text, self._counting, self._script)
 

@@ -14,11 +14,10 @@ from typing import Any, BinaryIO
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError
-from pygls.protocol import default_converter
 from pygls.server import JsonRPCServer
 
 from bash2com.lsp import faults
-from bash2com.lsp.actions import COMMENT_FILE, KIND, Actions
+from bash2com.lsp.actions import COMMENT_FILE, FILE_KIND, KIND, Actions
 from bash2com.lsp.documents import Document
 from bash2com.lsp.engine import Status
 from bash2com.lsp.hints import inlay_hints
@@ -26,14 +25,14 @@ from bash2com.lsp.hover import hover_text
 from bash2com.lsp.prefetch import Prefetcher
 from bash2com.lsp.session import STATUS, Session
 from bash2com.lsp.settings import SECTION
-from bash2com.lsp.transport import Protocol
+from bash2com.lsp.transport import Protocol, tolerant_converter
 
 
 class Server(JsonRPCServer):
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__(Protocol, default_converter)
+        super().__init__(Protocol, tolerant_converter)
         self._stop = threading.Event()
         requests: dict[str, Callable[[Any], Awaitable[Any]]] = {
             types.INITIALIZE: self._initialize,
@@ -96,7 +95,7 @@ class Server(JsonRPCServer):
                 open_close=True, change=types.TextDocumentSyncKind.Incremental
             ),
             hover_provider=True,
-            code_action_provider=types.CodeActionOptions([KIND], resolve_provider=True),
+            code_action_provider=types.CodeActionOptions([KIND, FILE_KIND], resolve_provider=True),
             execute_command_provider=types.ExecuteCommandOptions(
                 [COMMENT_FILE], work_done_progress=True
             ),
@@ -120,7 +119,7 @@ class Server(JsonRPCServer):
             earlier.close()
         document = Document(params.text_document, self._session.counting)
         self._session.documents[uri] = document
-        if document.refusal:
+        if document.refusal and document.is_shell:
             self._session.tell(document.refusal, types.MessageType.Warning)
         self._prefetcher.schedule(uri)
 
@@ -131,7 +130,7 @@ class Server(JsonRPCServer):
             refused_before = document.refusal
             document.change(params.text_document.version, params.content_changes)
             self._session.documents[uri] = document
-            if document.refusal and not refused_before:
+            if document.refusal and document.is_shell and not refused_before:
                 self._session.tell(document.refusal, types.MessageType.Warning)
             self._prefetcher.schedule(uri)
 
@@ -179,9 +178,8 @@ class Server(JsonRPCServer):
 
         # A client that names no formats gets Markdown, as it did before the protocol had a choice.
         formats = session.capability("text_document.hover.content_format")
-        kind = types.MarkupKind.Markdown
-        if formats and kind not in formats:
-            kind = types.MarkupKind.PlainText
+        known = (each for each in formats or () if isinstance(each, types.MarkupKind))
+        kind = next(known, types.MarkupKind.PlainText if formats else types.MarkupKind.Markdown)
         text = hover_text(
             explanation,
             offset - statement.start,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from bash2com.errors import LimitError
+from bash2com.ide.comments import left_alone
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.session import Session, versioned_edit
@@ -50,6 +51,8 @@ class Suggestions:
         site = request_site(snapshot.script, line)
         # An editor asks whenever the cursor moves, and a comment above code has its command.
         if site is None or (site.has_code_below and not invoked):
+            return []
+        if left_alone(snapshot.script):
             return []
         if self._suggester is None or self._suggester.explainer is not explainer:
             self._suggester = Suggester(explainer)

@@ -6,8 +6,10 @@ second copy of every script.
 
 import asyncio
 import contextlib
+import json
 import os
 import threading
+from enum import Enum, EnumType
 from typing import Any, BinaryIO
 
 from lsprotocol import types
@@ -15,12 +17,29 @@ from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInvalidParams,
     JsonRpcInvalidRequest,
+    JsonRpcParseError,
     JsonRpcServerNotInitialized,
 )
 from pygls.io_ import StdoutWriter, run_async
-from pygls.protocol import JsonRPCProtocol
+from pygls.protocol import JsonRPCProtocol, default_converter
 
 from bash2com.lsp import faults
+
+
+def tolerant_converter() -> Any:
+    """Keeps a value that an enumeration lacks, since a newer client may send one."""
+
+    def member(value: Any, enumeration: type[Enum]) -> Any:
+        try:
+            return enumeration(value)
+        except ValueError:
+            return value
+
+    converter = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, EnumType):
+            converter.register_structure_hook(kind, member)
+    return converter
 
 
 class Protocol(JsonRPCProtocol):
@@ -49,15 +68,27 @@ class Protocol(JsonRPCProtocol):
     def handle_message(self, message: Any) -> None:
         method = getattr(message, "method", None)
         serving = not self.stopped and (self.started or method == types.INITIALIZE)
-        if serving or method in (None, types.EXIT):
+        if isinstance(message, dict | list | str | int | float | None):
+            self._refuse(None, JsonRpcInvalidRequest())
+        elif method == types.INITIALIZE and self.started:
+            self._refuse(message.id, JsonRpcInvalidRequest("The server is initialised already."))
+        elif serving or method in (None, types.EXIT):
             super().handle_message(message)
         elif hasattr(message, "id") and self.stopped:
             self._refuse(message.id, JsonRpcInvalidRequest("The server has shut down."))
         elif hasattr(message, "id"):
             self._refuse(message.id, JsonRpcServerNotInitialized())
 
-    def _refuse(self, request: int | str, error: JsonRpcException) -> None:
-        self._send_response(request, error=error.to_response_error())
+    def _refuse(self, request: int | str | None, error: JsonRpcException) -> None:
+        # lsprotocol would leave out a null `id`, which JSON-RPC requires.
+        details = {"code": error.code, "message": error.message}
+        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": details})
+
+    def _failed(self, error: Exception, _: object) -> None:
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+            self._refuse(None, JsonRpcParseError())
+        else:
+            faults.log(error)
 
     async def run(self, source: int, output: BinaryIO, stop: threading.Event) -> None:
         """Handle messages from the descriptor `source` until it ends or `stop` is set."""
@@ -70,7 +101,7 @@ class Protocol(JsonRPCProtocol):
         self.set_writer(StdoutWriter(output))
         # The input may end in the middle of a message, and the output may close at any time.
         with contextlib.suppress(asyncio.IncompleteReadError, BrokenPipeError):
-            await run_async(stop, reader, self, error_handler=lambda error, _: faults.log(error))
+            await run_async(stop, reader, self, error_handler=self._failed)
 
 
 class _Reader(asyncio.StreamReader):

@@ -14,13 +14,13 @@ from bash2com.shell.offsets import Offsets
 from bash2com.shell.recovery import Repairer
 from bash2com.shell.scanner import Scanner, new_lexer
 from bash2com.shell.suspects import suspects
-from bash2com.shell.tokens import Scan
+from bash2com.shell.tokens import LEAF, Scan
 from bash2com.shell.trivia import comments_above
 
 # Trying a suspect may scan the rest of the file, so only so many are tried.
 _SUSPECTS_TRIED = 8
 _FAULTS_TRACED = 16
-_LAST_COMMAND = re.compile(r"exit(?:[ \t]|\Z)|exec[ \t]+(?![ \t0-9<>&{])")
+_LAST_COMMAND = re.compile(r"exit(?:[ \t]|\Z)|exec[ \t]+(?![ \t0-9<>&{\\])")
 
 
 @dataclass(frozen=True)
@@ -116,8 +116,9 @@ class _Rescan:
             above = comments_above(self._text, scan.comments, start)
             self._function_starts.append(start)
             self._functions.append((name.text, self._text[above[0][0] : start] if above else ""))
-        if len(scan.tokens) == 2 and scan.tokens[1].skeleton == ";":
-            command = scan.tokens[0]
+        ending = [token.skeleton for token in scan.tokens[-3:]]
+        if ending in ([LEAF, ";"], [";", LEAF, ";"]):
+            command = scan.tokens[-2]
             if not command.prefixes and _LAST_COMMAND.match(self._text, command.start, command.end):
                 self._exits.append(scan.end)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from bash2com.shell.limits import MAX_NESTING
+from bash2com.shell.limits import MAX_NESTING, TOO_DEEP
 
 
 def _any_of(*pieces: str) -> str:
@@ -67,7 +67,7 @@ class Fault(Exception):
 
 class TooDeep(Fault):
     def __init__(self, position: int) -> None:
-        super().__init__(position, f"This statement nests more than {MAX_NESTING} levels deep.")
+        super().__init__(position, TOO_DEEP)
 
 
 class Lexer:

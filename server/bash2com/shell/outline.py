@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from bash2com.shell.builder import Builder
 from bash2com.shell.lexer import Lexer
-from bash2com.shell.limits import MAX_STATEMENT_CHARS
+from bash2com.shell.limits import MAX_STATEMENT_CHARS, TOO_DEEP, TOO_LONG
 from bash2com.shell.tokens import Scan
 from bash2com.shell.tree import (
     AndOr,
@@ -23,8 +23,6 @@ from bash2com.shell.tree import (
     While,
 )
 
-_TOO_LONG = f"This statement is longer than {MAX_STATEMENT_CHARS:,} characters."
-
 
 @dataclass(slots=True)
 class Entry:
@@ -37,6 +35,10 @@ class Entry:
     problem: str | None
     siblings: Body = field(default=(), repr=False)
     followers: tuple[int, int] = (0, 0)  # Their indices among the siblings.
+
+    @property
+    def is_past_a_limit(self) -> bool:
+        return self.problem in (TOO_LONG, TOO_DEEP)
 
 
 class Outline:
@@ -51,14 +53,19 @@ class Outline:
         self._damage_reach = list(accumulate((damage.end for damage in self._damage), max))
         self._line = (0, -1)
         self._built = Builder(lexer, scan)
-        self._add_body(self._built.body)
+        self.body = self._built.body
+        self._add_body(self.body)
 
-    def entry_at(self, offset: int) -> Entry | None:
+    def in_code(self, offset: int) -> int | None:
+        """The offset itself; in a heredoc, that of its redirect; in a comment, None."""
         index = bisect_right(self._heredocs, offset, key=lambda heredoc: heredoc.start)
         if index and offset < self._heredocs[index - 1].end:
             offset = self._heredocs[index - 1].redirect
         index = bisect_left(self.comments, (offset + 1,))
-        if index and offset < self.comments[index - 1][1]:
+        return None if index and offset < self.comments[index - 1][1] else offset
+
+    def entry_at(self, position: int) -> Entry | None:
+        if (offset := self.in_code(position)) is None:
             return None
         index = bisect_right(self._spans, offset, key=lambda span: span[0])
         return self._spans[index - 1][2] if index and offset < self._spans[index - 1][1] else None
@@ -74,7 +81,7 @@ class Outline:
         index = bisect_right(self._damage_reach, start)
         if index < len(self._damage) and self._damage[index].start < end:
             return self._damage[index].problem
-        return _TOO_LONG if end - start > MAX_STATEMENT_CHARS else None
+        return TOO_LONG if end - start > MAX_STATEMENT_CHARS else None
 
     def _add_body(self, body: Body) -> None:
         for index, node in enumerate(body):

@@ -12,12 +12,10 @@ from bash2com.shell.limits import MAX_FILE_CHARS
 from bash2com.shell.offsets import Offsets
 from bash2com.shell.outline import Entry, Outline
 from bash2com.shell.scanner import Scanner, new_lexer
-from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command
+from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command, Dialect
 from bash2com.shell.trivia import prose
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_OWN_PATH = re.compile(r"\$\{?(?:0|BASH_SOURCE)")
-_READS_ITSELF_BY_LINE = re.compile(r"tail\b[^\n|;+]{0,40}\+[^\n|;]{1,80}" + _OWN_PATH.pattern)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +33,7 @@ class Statement:
     node: AndOr | None = field(repr=False)
     header: Command | Branch | Arm | None = field(repr=False)
     problem: str | None
+    declined: bool = False  # Whether the problem is a limit of ours, and no fault of the code.
     _siblings: Body = field(default=(), repr=False, compare=False)
     _followers: tuple[int, int] = field(default=(0, 0), repr=False)
 
@@ -51,13 +50,16 @@ class Script:
     to Bash, it is an ordinary character.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, dialect: Dialect = "bash", name: str = "") -> None:
+        self.dialect: Dialect = dialect
+        self.name = name  # Of its file, without the folder; empty if it has none.
         self._edit("", Offsets(), Blocks(), 0, 0, text)
 
     def edited(self, start: int, end: int, new_text: str) -> "Script":
         """The script with `new_text` in the place of `text[start:end]`."""
         end = min(end, len(self.text))
         script = Script.__new__(Script)
+        script.dialect, script.name = self.dialect, self.name
         script._edit(self.text, self._lines, self._blocks, min(start, end), end, new_text)
         return script
 
@@ -103,7 +105,7 @@ class Script:
                 if outline.entries[index].start + offset >= end:
                     return
                 yield self._statement(outline.entries[index], outline, offset)
-            position = self._blocks.ends[self._blocks.ends.count_to(position)]
+            position = self.block_end(position)
 
     def statement_at(self, offset: int) -> Statement | None:
         """The innermost statement; None on blank space, comments and closing keywords."""
@@ -126,21 +128,26 @@ class Script:
     def certain_end(self) -> int:
         """How far it is certain that the text is code, and that adding lines leaves it so.
 
-        Past a guessed repair it may be quoted text. Past a top-level `exit`, in a script that
-        knows its own path, it may be data.
+        Past a guessed repair it may be quoted text. Past a top-level `exit` it may be data.
         """
         blocks = self._blocks
         # Bash refuses to run a file with a NUL on its first line, so not even that may move.
-        if "\0" in self.text or _READS_ITSELF_BY_LINE.search(self.text):
+        if "\0" in self.text:
             return 0
         ends = [scan.guessed_at for scan in blocks.broken.values() if scan.guessed_at is not None]
         if blocks.broken and len(blocks.suspects):
             ends.append(blocks.suspects[0])
-        if len(blocks.exits) and _OWN_PATH.search(self.text, 0, blocks.exits[0]):
-            ends.append(blocks.exits[0])
-        return min(ends, default=len(self.text))
+        return min([*ends, self.run_end])
 
-    def outline_at(self, offset: int) -> tuple[Outline, int]:
+    @property
+    def run_end(self) -> int:
+        """The end of the first top-level `exit` or `exec`, past which the shell reads nothing."""
+        return self._blocks.exits[0] if len(self._blocks.exits) else len(self.text)
+
+    def block_end(self, offset: int) -> int:
+        return self._blocks.ends[self._blocks.ends.count_to(offset)]
+
+    def outline_at(self, offset: int, remember: bool = True) -> tuple[Outline, int]:
         """The outline of the block that holds `offset`, and where its source starts."""
         index = self._blocks.ends.count_to(offset)
         latest = self._latest  # Only one is kept, so memory does not grow with use.
@@ -153,7 +160,8 @@ class Script:
                 lexer = new_lexer(source, len(source))
                 scan = Scanner(lexer, first_code(self.text, start) - start).run()
                 latest = index, Outline(lexer, scan), start
-            self._latest = latest
+            if remember:
+                self._latest = latest
         return latest[1], latest[2]
 
     def _statement(self, entry: Entry, outline: Outline, offset: int) -> Statement:
@@ -167,6 +175,7 @@ class Script:
             node=None if entry.problem else entry.node,
             header=None if entry.problem else entry.header,
             problem=entry.problem,
+            declined=entry.is_past_a_limit,
             _siblings=entry.siblings,
             _followers=entry.followers,
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+Dialect: TypeAlias = Literal["bash", "zsh", "ksh"]
 SegmentKind: TypeAlias = Literal[
     "literal", "parameter", "command", "arithmetic", "process_in", "process_out"
 ]

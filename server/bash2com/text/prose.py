@@ -10,7 +10,12 @@ def printable(text: str) -> str:
     """Spell out what could end a line, reorder it or drive a terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() else _spelled(c) for c in text)
+
+
+def _spelled(char: str) -> str:
+    # A byte that is not UTF-8 was read as a surrogate.
+    return f"\\x{ord(char) & 0xFF:02x}" if "\udc80" <= char <= "\udcff" else ascii(char)[1:-1]
 
 
 def code_span(code: str) -> str:

@@ -1,8 +1,11 @@
 import contextlib
 import io
+import json
 import os
 import random
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,7 +29,7 @@ SAVED = [
 UNREADABLE = [
     (b"\x7fELF\0\0", "binary"),
     ("ls\n".encode("utf-16"), "UTF-16"),
-    ("ls\necho é\n".encode("latin-1"), "not UTF-8: line 2 has the byte 0xe9"),
+    (b"#!/usr/bin/env -S python3 -u\nls\n", "going by its shebang, it is Python"),
     (b"#!/bin/sh\rls\r", "carriage returns"),
     (b"#" * (MAX_FILE_CHARS + 1), f"{MAX_FILE_CHARS:,}"),
 ]
@@ -77,8 +80,9 @@ def test_code_that_cannot_be_read_is_skipped_with_a_message(run, save):
     expected = save("~\n@\ncat <<EOF\nEOF \n@\n")
     result = run("comment", "a.sh")
     assert (result.status, result.out) == (0, expected)
-    [message] = result.err.splitlines()
-    assert message.startswith("bash2com: a.sh: line 2 was skipped: ")
+    skipped, rest = result.err.splitlines()
+    assert skipped.startswith("bash2com: a.sh: line 2 was skipped: ")
+    assert "from line 3 on was left alone" in rest
 
 
 def test_width(run, save):
@@ -184,3 +188,41 @@ def test_a_second_run_adds_nothing(run, tmp_path):
         (tmp_path / "a.sh").write_bytes(script.encode())
         run("comment", "--write", "a.sh")
         assert run("comment", "--diff", "a.sh").out == "", script
+
+
+def test_a_script_that_reads_itself_is_left_alone(run, save):
+    save("@\ntail -n +4 a.sh\n")
+    before, result = text(), run("comment", "--write", "a.sh")
+    assert (result.status, text()) == (0, before)
+    assert "line 2 may read the script's own text" in result.err
+
+
+def test_bytes_that_are_not_utf_8_are_kept(run, program):
+    data = "# André\n\nmkdir -p café\ncafé --é\n".encode("latin-1")
+    for name in ("a.sh", "b.sh"):
+        Path(name).write_bytes(data)
+    records = map(json.loads, run("explain", "--json", "--file", "a.sh").out.splitlines())
+    assert next(records)["code"] == "mkdir -p caf\ufffd"
+    assert "mkdir -p caf\\xe9" in run("explain", "--file", "a.sh").out
+    patch = subprocess.check_output([program, "comment", "--diff", "b.sh"])
+    subprocess.run(["git", "apply"], input=patch, check=True)
+    assert run("comment", "--write", "a.sh").status == 0
+    written = Path("a.sh").read_bytes()
+    assert written == Path("b.sh").read_bytes() != data
+    assert [line for line in written.split(b"\n") if line in data] == data.split(b"\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_workers_and_no_temporary_file(save, number):
+    names = [f"{count}.sh" for count in range(20)]
+    for name in names:
+        save(name=name)
+    signalled_while_writing = (
+        "import os; from bash2com.cli.main import main; os.cpu_count = lambda: 2; "
+        f"os.fsync = lambda _: os.kill(os.getpid(), {int(number)}); main()"
+    )
+    command = [sys.executable, "-c", signalled_while_writing, "comment", "--write", *names]
+    # A worker that lived on would keep the pipes open.
+    result = subprocess.run(command, capture_output=True, timeout=120)
+    assert (result.returncode, result.stderr) == (-number, b"")
+    assert (sorted(os.listdir()), text("0.sh")) == (sorted(names), f"{CODE}\n")

@@ -14,6 +14,17 @@ def records(result):
     return [json.loads(line) for line in result.out.splitlines()]
 
 
+def part_records(parts):
+    return [
+        {
+            "text": p.text,
+            "meaning": p.meaning and p.meaning.plain(),
+            "pieces": part_records(p.pieces),
+        }
+        for p in parts
+    ]
+
+
 def test_json(run, explainer):
     code = "rm -rf --frob /"
     expected = explainer.explain_code(code)
@@ -25,14 +36,12 @@ def test_json(run, explainer):
             "line": 1,
             "summary": expected.summary.plain(),
             "source": expected.source,
-            "parts": [
-                {"text": part.text, "meaning": part.meaning and part.meaning.plain(), "pieces": []}
-                for part in expected.parts
-            ],
+            "parts": part_records(expected.parts),
             "risks": [risk.plain() for risk in expected.risks],
+            "example": None,
         }
     ]
-    assert {"text": "--frob", "meaning": None} in records(result)[0]["parts"]
+    assert {"text": "--frob", "meaning": None, "pieces": []} in records(result)[0]["parts"]
 
 
 @pytest.mark.parametrize(
@@ -41,7 +50,9 @@ def test_json(run, explainer):
 )
 def test_one_answer_for_each_argument(run, codes, status):
     result = run("explain", "--json", "--", *codes)
-    assert [record["code"] for record in records(result)] == codes
+    assert [record["code"] for record in records(result)] == [
+        c.replace("\udcff", "\ufffd") for c in codes
+    ]
     assert (result.status, result.err.count("\n")) == (status, status)
 
 

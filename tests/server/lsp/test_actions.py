@@ -131,3 +131,42 @@ def test_commenting_can_be_stopped_and_does_not_block_hovers(client, interruptio
         assert client.result(request) is None
     assert client.take("$/progress")[-1] == {"token": token, "value": {"kind": "end"}}
     assert client.take("workspace/applyEdit") == []
+
+
+def test_commenting_the_file_is_a_source_action(client):
+    [cursor] = client.open(f"‸{A}")
+    assert FILE not in client.actions(cursor, only=["refactor.rewrite"])
+    assert list(client.actions(cursor, only=["source"])) == [FILE]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "cause"),
+    [
+        (f'{A}\nsed 1,3d "$0"\n', "sh", "line 2 may read"),
+        (f"#!/usr/bin/perl\n{A}\n", "sh", "Perl"),
+        (f"{A}\n", "markdown", "Markdown"),
+    ],
+)
+def test_a_file_that_comments_could_break_is_left_alone(client, start, text, language, cause):
+    client.open(text, language=language)
+    assert (client.actions(text.index(A), triggerKind=2), client.messages()) == ({}, [])
+    client.request("workspace/executeCommand", COMMAND)
+    assert client.take("workspace/applyEdit") == []
+    assert [cause in message for message in client.messages()] == [True]
+    client = start({"textDocument": {"codeAction": {"disabledSupport": True}}})
+    client.open(text, language=language)
+    assert cause in client.actions(text.index(A))[GENERATE]["disabled"]["reason"]
+
+
+def test_a_long_script_is_checked_when_the_action_is_chosen(client):
+    client.open(f"{A}\n" * 2000 + 'tail "$0"\n')
+    action = client.actions(0, triggerKind=2)[GENERATE]
+    assert "edit" not in client.request("codeAction/resolve", action)
+    assert ["line 2001 may read" in message for message in client.messages()] == [True]
+
+
+def test_the_kind_of_file_follows_its_shebang(client):
+    client.open(f"#!/usr/bin/perl\n{A}")
+    assert client.hover(20) is None
+    client.edit(11, 15, "bash")
+    assert client.hover(20)

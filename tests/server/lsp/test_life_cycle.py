@@ -21,7 +21,7 @@ def test_from_start_to_exit():
             "textDocumentSync": {"openClose": True, "change": 2},
             "hoverProvider": True,
             "codeActionProvider": {
-                "codeActionKinds": ["refactor.rewrite"],
+                "codeActionKinds": ["refactor.rewrite", "source.commentFile"],
                 "resolveProvider": True,
             },
             "executeCommandProvider": {
@@ -57,6 +57,33 @@ def test_bad_messages_cost_only_themselves(start):
     assert error_code(client, "workspace/executeCommand", {"command": "other"}) == -32602
     assert error_code(client, "no/such") == -32601
     assert client.hover(*client.open("‸ls -l"))
+
+
+@pytest.mark.parametrize(
+    ("body", "code"), [(b"{no}", -32700), (b'"\xff"', -32700), (b"[]", -32600)]
+)
+def test_what_is_no_message_is_answered_with_a_null_id(client, body, code):
+    client.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    client.process.stdin.flush()
+    with pytest.raises(ResponseError) as caught:
+        client.result(None)
+    assert caught.value.code == code
+
+
+def test_a_second_initialize_is_refused(client):
+    assert error_code(client, "initialize", {"processId": None, "capabilities": {}}) == -32600
+    assert client.hover(*client.open("‸ls -l"))
+
+
+def test_values_of_a_later_protocol_are_accepted_and_formats_go_in_order(start):
+    text_document = {
+        "documentSymbol": {"symbolKind": {"valueSet": [1, 27]}},
+        "completion": {"completionItemKind": {"valueSet": [99]}, "insertTextMode": 7},
+        "hover": {"contentFormat": ["asciidoc", "plaintext", "markdown"]},
+    }
+    workspace = {"workspaceEdit": {"resourceOperations": ["copy"], "failureHandling": "retry"}}
+    client = start({"textDocument": text_document, "workspace": workspace}, trace="compact")
+    assert client.hover(*client.open("‸ls -l"))["contents"]["kind"] == "plaintext"
 
 
 def test_version():
