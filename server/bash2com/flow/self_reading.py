@@ -85,7 +85,7 @@ def _is_inside_a_name(text: str, offset: int) -> bool:
 
 def _is_read_by_broken_code(outline: Outline, offset: int) -> bool:
     entry = outline.entry_at(offset)
-    if not entry or not entry.problem:
+    if not entry or not entry.problem or entry.problem in outline.limits:
         return False
     return bool(READING_CODE.search(outline.source[max(entry.start, offset - 200) : offset]))
 

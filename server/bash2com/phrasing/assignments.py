@@ -123,6 +123,13 @@ def _literal_text(value: Value) -> str:
 
 def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
     code = segment.inner.strip()
+    if segment.in_this_shell:
+        context.substitution(segment)
+        quoted = Value.of(code.removesuffix(";"), segment.source.start, segment.source.end)
+        if segment.gives_reply:
+            text = "run {1} in this shell, and set {0} to what it leaves in {2}"
+            return Clause(say(text, target, quoted, Quote("REPLY")), compound=True)
+        return Clause(say("set {0} to the output of {1}, run in this shell", target, quoted))
     if _ABSOLUTE_SCRIPT_DIRECTORY.fullmatch(code):
         return Clause(say("set {0} to the absolute path of the script's directory", target))
     if not code:

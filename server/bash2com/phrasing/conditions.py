@@ -344,7 +344,11 @@ class _Expression:
 
     def _output(self, value: Value) -> Wording:
         """A command substitution in words, and any other word as it stands."""
-        if value.expansion is None or value.expansion.kind != "command":
+        if (
+            value.expansion is None
+            or value.expansion.kind != "command"
+            or value.expansion.gives_reply
+        ):
             return value.quote
         clause = self.context.substitution(value.expansion)
         if clause is None or clause.modifiers or clause.lead or clause.compound:

@@ -110,6 +110,10 @@ def note_all(context: Context, pieces: Iterable[Segment]) -> None:
                 "process_in": "a file name from which this command's output can be read",
                 "process_out": "a file name through which this command is given input",
             }[segment.kind]
+            if segment.gives_reply:
+                meaning = say("what these commands leave in {0}", _code("REPLY"))
+            elif segment.in_this_shell:
+                meaning = "what these commands print, run in this shell and not in a subshell"
         context.note(segment.source, "expansion", meaning)
 
 
@@ -132,6 +136,9 @@ def described(value: Value) -> Wording:
             return parameter(inner) or value.quote
         case Segment(kind="arithmetic", inner=inner):
             return say("the result of {0}", _code(inner.strip()))
+        case Segment(gives_reply=True, inner=inner):
+            code = _code(inner.strip())
+            return say("the value that {0} leaves in {1}", code, _code("REPLY"))
         case Segment(kind="command", inner=inner):
             if read := re.fullmatch(r"\s*<\s*([^\s<>|;&]+)\s*", inner):
                 return say("the text in {0}", _word(read[1]))
@@ -164,7 +171,7 @@ def items(values: Sequence[Value]) -> Wording:
         return say("the one word {0}", item)
     if segment is None or segment.quoted or segment.kind not in ("command", "parameter"):
         return item.quote
-    if segment.kind == "command":
+    if segment.kind == "command" and not segment.gives_reply:
         return say("the words that {0} prints", _code(segment.inner.strip()))
     return say("the words in {0}", item)
 

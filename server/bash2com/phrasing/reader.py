@@ -161,7 +161,7 @@ def _unread(words: Sequence[Value]) -> Clause:
 
 def _computed_script(reader: Reader, code: Value) -> Clause:
     (segment,) = code.segments
-    if segment.kind != "command":
+    if segment.kind != "command" or segment.gives_reply:
         return Clause(say("run the shell code in {0}", code))
     producer = reader.substitution(segment)
     risks = (commands.RUNS_DOWNLOAD,) if producer and producer.downloads else ()

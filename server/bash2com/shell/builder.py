@@ -12,7 +12,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from bash2com.shell.leaves import read_simple
-from bash2com.shell.lexer import Lexer
+from bash2com.shell.lexer import Lexer, joined
 from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.tokens import CASE, FOR, LEAF, PATTERN, Scan, Token
 from bash2com.shell.tree import (
@@ -82,7 +82,7 @@ class Builder:
         return children
 
     def _word(self, token: Token) -> Word:
-        return Word(self._lexer.text[token.start : token.end], token.start)
+        return Word(joined(self._lexer.text[token.start : token.end]), token.start)
 
     def _body(self, children: list[_Child]) -> Body:
         lists: list[AndOr] = []

@@ -2,15 +2,17 @@
 
 import re
 
-from bash2com.shell.lexer import NAME, Fault, Lexer, TooDeep
+from bash2com.shell.lexer import NAME, SPLICE, Fault, Lexer, TooDeep, joined, one_of
 from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.tree import Redirect, Word
 
 _REDIRECT = re.compile(
-    rf"([0-9]++|\{{{NAME}(?:\[\$?\w++\])?\}})?(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|()(&>>?)"
+    rf"(?:([0-9]++|\{{{NAME}(?:\[[^\s;&|<>]+\])?\}}){SPLICE})?"
+    rf"({one_of('<<< <<- << <> <& >& >> >|')}|[<>](?!\())|()({one_of('&>> &>')})"
 )
 _ASSIGNMENT = re.compile(rf"{NAME}(?:\[.*\])?\+?=", re.DOTALL)
-_TEST_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()|!(?=\()")
+_TEST_OPERATOR = re.compile(rf"{one_of('&& ||')}|[()]|[<>](?!\()|!(?=\()")
+_TEST_SYNTAX = re.compile(r"\]\]|&&|\|\||[=!]=|=~|-[A-Za-z]{1,2}")
 _UNARY_TEST = re.compile(r"-[a-hknoprstuvwxzGLNORS]")
 _BINARY_TEST = re.compile(r"==?|!=|=~|[<>]|-(?:eq|ne|lt|le|gt|ge|nt|ot|ef)")
 
@@ -24,7 +26,7 @@ def read_redirect(lexer: Lexer, start: int, depth: int) -> Redirect | None:
     match = _REDIRECT.match(lexer.text, start, lexer.end)
     if not match:
         return None
-    operator = match[2] or match[4]
+    operator = joined(match[2] or match[4])
     target = read_word(lexer, lexer.skip_blanks(match.end()), depth)
     if not target:
         raise Fault(start, f"Nothing follows `{operator}`.")
@@ -55,7 +57,7 @@ def read_conditional(lexer: Lexer, start: int, depth: int) -> tuple[tuple[Word, 
     words: list[Word] = []
     test: list[str] = []  # The words since the last connective.
     open_groups = 0
-    position = start + 2
+    position = lexer.text.index("[", start + 1) + 1
     while True:
         position = lexer.skip_blanks(position)
         if not test or _is_whole(test):
@@ -67,6 +69,8 @@ def read_conditional(lexer: Lexer, start: int, depth: int) -> tuple[tuple[Word, 
         ):
             end = lexer.word_end(position, depth)
         word = lexer.text[position:end]
+        if _TEST_SYNTAX.fullmatch(whole := joined(word)):
+            word = whole
         if word == "]]" and _is_whole(test) and not open_groups:
             return tuple(words), end
         if word in ("&&", "||") and _is_whole(test):

@@ -16,12 +16,15 @@ def _any_of(*pieces: str) -> str:
 
 
 CONTINUATION = r"\\\r?\n"
+# The shell removes a continuation before it looks for tokens, so one may stand inside any.
+SPLICE = _any_of(CONTINUATION)
+IN_THIS_SHELL = ("${ ", "${\t", "${\n", "${\r\n", "${|")
 BLANKS = _any_of(r"[ \t]++", CONTINUATION)
-WORD_BREAK = rf"(?={_any_of(CONTINUATION)}(?:[ \t\n|&;()]|[<>](?!\()|\r\n|\Z))"
+WORD_BREAK = rf"(?={SPLICE}(?:[ \t\n|&;()]|[<>](?!\()|\r\n|\Z))"
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 
 _ESCAPE = r"\\[\s\S]"
-_FLAT_PARAMETER = r"""\$\{[^}'"`$\\\n]*+\}|\$\$"""
+_FLAT_PARAMETER = r"""\$\{(?![\s|])[^}'"`$\\\n]*+\}|\$\$"""
 _PLAIN_DOLLAR = r"""\$\$|\$(?![({\['"])"""
 _IN_QUOTES = rf"{_ESCAPE}|{_FLAT_PARAMETER}|\$(?![({{\[])"
 # A piece of a word that nests nothing and holds no line end.
@@ -56,6 +59,15 @@ _TABS = re.compile(r"\t*")
 _LINE_GAP = re.compile(_any_of(r"[ \t\n]++", r"\r\n", CONTINUATION, r"#[^\n]*+"))
 
 
+def one_of(tokens: str) -> str:
+    """A pattern for the first of the space-separated tokens that fits, however it is continued."""
+    return f"(?:{'|'.join(SPLICE.join(map(re.escape, token)) for token in tokens.split())})"
+
+
+def joined(token: str) -> str:
+    return re.sub(CONTINUATION, "", token) if "\\" in token else token
+
+
 class Fault(Exception):
     """A syntax error. `position` is on the line to blame; `reach` is where it came to light."""
 
@@ -74,11 +86,11 @@ class Lexer:
     """Reads `text[:end]`. A method takes the offset where a thing starts and gives its end.
 
     `depth` is how many constructs enclose that offset. Commands nest inside words, so the scanner
-    passes in `read_commands`, which gives the end of the `)` that closes a substitution.
+    passes in `read_commands`, which gives the end of the bracket that closes a substitution.
     """
 
     def __init__(
-        self, text: str, end: int, read_commands: Callable[["Lexer", int, int], int]
+        self, text: str, end: int, read_commands: Callable[["Lexer", int, int, str], int]
     ) -> None:
         self.text = text
         self.end = end
@@ -194,10 +206,11 @@ class Lexer:
             raise self._unclosed(start, opener)
         if opener == "$((" and (end := self.arithmetic_end(start + 1, depth)):
             return end
-        if opener.endswith("("):
+        if opener.endswith("(") or self.at(IN_THIS_SHELL, start):
             if depth >= MAX_NESTING:
                 raise TooDeep(start)
-            return self._read_commands(self, start + 2, depth + 1)
+            closer = "}" if opener == "${" else ")"
+            return self._read_commands(self, start + 2 + self.at("${|", start), depth + 1, closer)
         if opener == "$[":
             return self.bracket_end(inside, "]", depth + 1)
         if opener == "${":

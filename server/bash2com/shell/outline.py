@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from bash2com.shell.builder import Builder
+from bash2com.shell.dialects import differences
 from bash2com.shell.lexer import Lexer
 from bash2com.shell.limits import MAX_STATEMENT_CHARS, TOO_DEEP, TOO_LONG
 from bash2com.shell.tokens import Scan
@@ -16,6 +17,7 @@ from bash2com.shell.tree import (
     Case,
     Command,
     CountingFor,
+    Dialect,
     For,
     Function,
     Group,
@@ -36,24 +38,29 @@ class Entry:
     siblings: Body = field(default=(), repr=False)
     followers: tuple[int, int] = (0, 0)  # Their indices among the siblings.
 
-    @property
-    def is_past_a_limit(self) -> bool:
-        return self.problem in (TOO_LONG, TOO_DEEP)
-
 
 class Outline:
-    def __init__(self, lexer: Lexer, scan: Scan) -> None:
+    def __init__(self, lexer: Lexer, scan: Scan, dialect: Dialect = "bash") -> None:
         self.source = lexer.text
         self.comments = scan.comments
         self.entries: list[Entry] = []
         self._heredocs = scan.heredocs
         # The spans that belong to each statement: its own, and what follows a closing keyword.
         self._spans: list[tuple[int, int, Entry]] = []
-        self._damage = sorted(scan.damage, key=lambda damage: damage.start)
-        self._damage_reach = list(accumulate((damage.end for damage in self._damage), max))
-        self._line = (0, -1)
         self._built = Builder(lexer, scan)
         self.body = self._built.body
+        # The problems of code that may be quite right.
+        self.limits = {TOO_LONG, TOO_DEEP}
+        found = scan.damage
+        if dialect != "bash":
+            unread = f"This cannot be read as Bash, and may be {dialect}'s own syntax."
+            found = [d if d.problem in self.limits else d._replace(problem=unread) for d in found]
+            different = differences(self.source, self.body, dialect)
+            self.limits.update(damage.problem for damage in different)
+            found += different
+        self._damage = sorted(found, key=lambda damage: damage.start)
+        self._damage_reach = list(accumulate((damage.end for damage in self._damage), max))
+        self._line = (0, -1)
         self._add_body(self.body)
 
     def in_code(self, offset: int) -> int | None:

@@ -20,7 +20,9 @@ _RESUMABLE = re.compile(
     r"|(?P<group>(?:&&|\|\|)[ \t]*+\{))\Z"
 )
 _LIKE_AN_ARM = re.compile(r"\(?[^(\n]{0,1000}\)|[^\n]{0,1000};;")
-_MAY_SPAN_LINES = re.compile(r"""['"`\\(\[{]|<<""")
+_QUOTED = re.compile(r"""\\[\s\S]|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+["]|`[^`\n]*+`""")
+# A `#` may start a comment, in which a closer would close nothing.
+_LEFT_OPEN = re.compile(r"""['"`\\]|(?<!<)<<(?!<)|[(\[{].{0,200}\s#""")
 _PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
 
 _MISSING_KEYWORDS = {"if": "then", "loop": "do", "for": "do"}
@@ -34,6 +36,16 @@ _MISSING_CLOSERS = {
     "case": "esac",
     "arm": "esac",
 }
+
+
+def _may_span_lines(code: str) -> bool:
+    """Whether unreadable code may leave a quote, a bracket or a heredoc open."""
+    bare = _QUOTED.sub("_", code)
+    return bool(_LEFT_OPEN.search(bare)) or any(
+        text.count(opener) > text.count(closer) or text.rfind(opener) > text.rfind(closer)
+        for text in (code, bare)
+        for opener, closer in (("(", ")"), ("[", "]"), ("${", "}"))
+    )
 
 
 class Repairer(Scanner):
@@ -257,7 +269,7 @@ class Repairer(Scanner):
             resume += 1
         resume = limit if resume < 0 else resume
         stop = start + len(text[start:resume].rstrip(" \t\r"))
-        if _MAY_SPAN_LINES.search(text, start, stop):
+        if _may_span_lines(text[start:stop]):
             self._guess(start)
         if ending := _RESUMABLE.search(text, max(blamed + 1, stop - 200), stop):
             resume = ending.start(ending.lastgroup or 0)

@@ -2,6 +2,7 @@
 
 import re
 
+from bash2com.shell.escapes import ansi_decoded
 from bash2com.shell.grammar import MAY_BE_EMPTY, OPENED_STATES, TRANSITIONS, Expect, Frame
 from bash2com.shell.leaves import read_conditional, read_redirect, read_simple, read_word
 from bash2com.shell.lexer import (
@@ -9,25 +10,27 @@ from bash2com.shell.lexer import (
     CONTINUATION,
     FLAT_PIECE,
     NAME,
+    SPLICE,
     WORD_BREAK,
     Fault,
     Lexer,
     TooDeep,
+    joined,
+    one_of,
 )
 from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.tokens import CASE, FOR, LEAF, PATTERN, Heredoc, Scan, Token
 from bash2com.shell.tree import Redirect, Word
 
-_RESERVED = (
-    r"(?:if|then|elif|else|fi|while|until|for|select|do|done|case|esac|in|function|time|coproc"
-    rf"|[{{}}!]|\[\[|\]\]){WORD_BREAK}"
-)
+_KEYWORDS = "if then elif else fi while until for select do done case esac in function time coproc"
+_RESERVED = one_of(f"{_KEYWORDS} {{ }} ! [[ ]]") + WORD_BREAK
+_OPERATOR = rf"{one_of(';;& ;; ;& ; && || |& |')}|&(?!{SPLICE}>)|[()]"
 _FLAT_ITEM = rf"(?:(?:>>|[<>]&?)[ \t]*+)?(?!#|{NAME}\[)(?>(?:{FLAT_PIECE})+)"
 # Most commands are flat, and one match is several times faster than reading them word by word.
-_FLAT_COMMAND = rf"(?>(?:[ \t]*+{_FLAT_ITEM})+)(?=[ \t]*+(?:[;|\n)#]|&(?!>)|\r\n|\Z))"
+_FLAT_COMMAND = rf"(?>(?:[ \t]*+{_FLAT_ITEM})+)(?=[ \t]*+(?:[;|\n)#]|&(?![>\\])|\r\n|\Z))"
 _NEXT = re.compile(
     rf"{BLANKS}(?:(?P<newline>\r?\n)|(?P<comment>#[^\n]*+)|(?P<reserved>{_RESERVED})"
-    rf"|(?P<operator>;;&|;[;&]?|&&|\|[|&]?|&(?!>)|[()])|(?P<flat>{_FLAT_COMMAND})"
+    rf"|(?P<operator>{_OPERATOR})|(?P<flat>{_FLAT_COMMAND})"
     r"|(?P<end>\Z)|(?P<other>))"
 )
 _EMPTY_PARENTHESES = re.compile(rf"{BLANKS}\({BLANKS}\)")
@@ -36,22 +39,30 @@ _STARTS_COMPOUND = re.compile(_COMPOUND)
 _COPROCESS_NAME = re.compile(rf"{BLANKS}(?!{_COMPOUND})({NAME}){WORD_BREAK}{BLANKS}(?={_COMPOUND})")
 _TIME_OPTION = re.compile(rf"{BLANKS}(-p|--){WORD_BREAK}")
 _NO_COMMAND = re.compile(rf"{BLANKS}(?:[;\n#]|\r\n|\Z)")
-_IN = re.compile(rf"in{WORD_BREAK}")
-_QUOTING = re.compile(rf"""{CONTINUATION}|\\(.)|\$?'([^']*)'|\$?"((?:[^"\\]|\\.)*)["]""")
+_IN = re.compile(one_of("in") + WORD_BREAK)
+_SECOND_PARENTHESIS = re.compile(rf"\({SPLICE}(?=\()")
+_QUOTING = re.compile(
+    rf"""{CONTINUATION}|\\(.)|\$'((?:[^'\\]|\\.)*)'|'([^']*)'|\$?"((?:[^"\\]|\\.)*)["]"""
+)
 
 
 def new_lexer(text: str, end: int) -> Lexer:
     return Lexer(text, end, _substitution_end)
 
 
-def _substitution_end(lexer: Lexer, start: int, depth: int) -> int:
-    return Scanner(lexer, start, depth, substituted=True).run(to_end=True).end
+def _substitution_end(lexer: Lexer, start: int, depth: int, closer: str) -> int:
+    return Scanner(lexer, start, depth, closer).run(to_end=True).end
+
+
+def _unquoted(quoting: re.Match[str]) -> str:
+    escaped, ansi, single, double = quoting.groups("")
+    return escaped + ansi_decoded(ansi) + single + re.sub(r'\\([$`"\\])', r"\1", double)
 
 
 class Scanner:
     """Scans from `start`, and raises `Fault` at the first thing that Bash would refuse."""
 
-    def __init__(self, lexer: Lexer, start: int, depth: int = 0, substituted: bool = False) -> None:
+    def __init__(self, lexer: Lexer, start: int, depth: int = 0, closer: str = "") -> None:
         self.lexer = lexer
         self.position = start
         self.scan = Scan()
@@ -64,7 +75,8 @@ class Scanner:
         self.done = False
         self._to_end = False
         self._outer_depth = depth
-        self._substituted = substituted
+        self._closer = closer  # Of the substitution that is being read, if any.
+        self._substituted = bool(closer)
 
     @property
     def depth(self) -> int:
@@ -92,10 +104,14 @@ class Scanner:
             self.position = end
         elif kind == "end":
             self.finish()
-        elif state == "case" and match[kind] != "esac":
+        elif self._closer and not self.frames and self.lexer.at(self._closer, start):
+            if self.is_dangling() or self.pending:
+                raise self.unexpected(start)
+            self.position, self.done = start + 1, True
+        elif state == "case" and joined(match[kind]) != "esac":
             self.read_patterns(start)
         elif kind == "reserved" or kind == "operator":
-            self._punctuate(match[kind], start, end, state)
+            self._punctuate(joined(match[kind]), start, end, state)
         elif self.expect is Expect.OPERATOR or self.expect is Expect.BODY or state == "for":
             raise self.unexpected(start)
         elif kind == "flat":
@@ -142,10 +158,10 @@ class Scanner:
         written = redirect.target.text
         ends = self.lexer.heredoc_end(
             self.position,
-            _QUOTING.sub(lambda match: match[1] or match[2] or match[3] or "", written),
+            _QUOTING.sub(_unquoted, written),
             quoted=any(match.lastindex for match in _QUOTING.finditer(written)),
             strips_tabs=redirect.operator == "<<-",
-            substituted=self._substituted,
+            substituted=self._closer == ")",
         )
         if not ends:
             raise Fault(redirect.start, "This heredoc has no closing line.", self.lexer.end)
@@ -155,10 +171,6 @@ class Scanner:
     def _punctuate(self, word: str, start: int, end: int, state: str) -> None:
         if (state, word) in TRANSITIONS:
             self.advance(word, start, end)
-        elif word == ")" and self._substituted and not self.frames:
-            if self.is_dangling() or self.pending:
-                raise self.unexpected(start)
-            self.position, self.done = end, True
         elif self.expect is Expect.OPERATOR:
             if word not in (";", "&", "&&", "||", "|", "|&"):
                 raise self.unexpected(start)
@@ -285,13 +297,14 @@ class Scanner:
             self._read_simple(start)
             return
         self.prefixes += tuple(prefixes)
-        self.position = prefixes[-1].end
+        self.position = max(end, prefixes[-1].end)
         self.expect = Expect.STAGE if word == "coproc" else Expect.PIPELINE
 
     def _open_compound(self, word: str, start: int, end: int) -> None:
         lexer = self.lexer
-        if lexer.at("((", start) and (close := lexer.arithmetic_end(start, self.depth)):
-            expression = Word(lexer.text[start + 2 : close - 2], start + 2)
+        second = lexer.skip(_SECOND_PARENTHESIS, start)
+        if second > start and (close := lexer.arithmetic_end(second - 1, self.depth)):
+            expression = Word(lexer.text[second + 1 : close - 2], second + 1)
             self.add_leaf(start, close, ("arithmetic", expression))
             self._read_redirects()
         elif word == "[[":
@@ -315,7 +328,7 @@ class Scanner:
 
     def read_for(self, start: int, end: int) -> None:
         lexer = self.lexer
-        keyword = Word(lexer.text[start:end], start)
+        keyword = Word(joined(lexer.text[start:end]), start)
         position = lexer.skip_blanks(end)
         parts: tuple[object, ...]
         if lexer.at("((", position) and (close := lexer.arithmetic_end(position, self.depth)):

@@ -154,12 +154,12 @@ class Script:
         if not latest or latest[0] != index:
             start = self._blocks.start(index)
             if scan := self._blocks.broken.get(start):
-                latest = index, Outline(new_lexer(self.text, len(self.text)), scan), 0
+                latest = index, Outline(new_lexer(self.text, len(self.text)), scan, self.dialect), 0
             else:
                 source = self.text[start : self._blocks.ends[index]]
                 lexer = new_lexer(source, len(source))
                 scan = Scanner(lexer, first_code(self.text, start) - start).run()
-                latest = index, Outline(lexer, scan), start
+                latest = index, Outline(lexer, scan, self.dialect), start
             if remember:
                 self._latest = latest
         return latest[1], latest[2]
@@ -175,7 +175,7 @@ class Script:
             node=None if entry.problem else entry.node,
             header=None if entry.problem else entry.header,
             problem=entry.problem,
-            declined=entry.is_past_a_limit,
+            declined=entry.problem in outline.limits,
             _siblings=entry.siblings,
             _followers=entry.followers,
         )

@@ -11,7 +11,7 @@ SegmentKind: TypeAlias = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A word, an operator or a keyword, exactly as written."""
+    """A word, an operator or a keyword, as written. Only a word keeps its line continuations."""
 
     text: str
     start: int
@@ -32,6 +32,8 @@ class Segment:
     inner: str
     inner_start: int
     quoted: bool
+    in_this_shell: bool = False  # `${ commands; }` and `${| commands; }` start no subshell.
+    gives_reply: bool = False  # `${| commands; }` gives `$REPLY`, and captures no output.
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,14 @@
 import re
 
 from bash2com.errors import LimitError
-from bash2com.shell.lexer import CONTINUATION, NAME, Fault, Lexer, TooDeep
+from bash2com.shell.escapes import ansi_decoded
+from bash2com.shell.lexer import CONTINUATION, IN_THIS_SHELL, SPLICE, Fault, Lexer, TooDeep, joined
 from bash2com.shell.scanner import new_lexer
 from bash2com.shell.tree import Assignment, Segment, SegmentKind, Word
 
+_NAME = rf"[A-Za-z_](?:{SPLICE}[A-Za-z0-9_])*+"
 _EXPANSION = (
-    rf"(?P<continuation>{CONTINUATION})|(?P<variable>\$(?:{NAME}|[0-9@*#?$!-]))"
+    rf"(?P<continuation>{CONTINUATION})|(?P<variable>\${SPLICE}(?:{_NAME}|[0-9@*#?$!-]))"
     r"|(?P<nested>\$[({\[]|`)"
 )
 _UNQUOTED = re.compile(
@@ -17,11 +19,7 @@ _UNQUOTED = re.compile(
 _DOUBLE_QUOTED = re.compile(rf"""{_EXPANSION}|(?P<escape>\\[$`"\\])""")
 _HEREDOC = re.compile(rf"{_EXPANSION}|(?P<escape>\\[$`\\])")
 _PLAIN = re.compile(r"""[^$`'"\\<>\r]+""")
-_ANSI_ESCAPE = re.compile(
-    r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|U([0-9a-fA-F]{1,8})|c(.)|(.))"
-)
-_ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
-_ASSIGNED_NAME = re.compile(rf"{NAME}(?=\[|\+?=)")
+_ASSIGNED_NAME = re.compile(rf"{_NAME}{SPLICE}(?=\[|\+?=)")
 
 
 def segments(word: Word) -> tuple[Segment, ...]:
@@ -60,7 +58,9 @@ def assignment(word: Word) -> Assignment | None:
     except Fault:
         return None
     appends = text[name_end] == "+"
-    return Assignment(word, text[:name_end], appends, _part(word, value, len(text)), elements)
+    return Assignment(
+        word, joined(text[:name_end]), appends, _part(word, value, len(text)), elements
+    )
 
 
 def _part(word: Word, start: int, end: int) -> Word:
@@ -106,22 +106,12 @@ def _quoted(source: Word, opener: str) -> list[Segment]:
     if opener == "'":
         return [whole]
     if opener == "$'":
-        decoded = _ANSI_ESCAPE.sub(_decode, whole.inner).partition("\0")[0]
+        decoded = ansi_decoded(whole.inner)
         return [Segment("literal", source, decoded, whole.inner_start, True)]
     inside = _split(_part(source, len(opener), len(source.text) - 1), _DOUBLE_QUOTED)
     if len(inside) > 1 or (inside and inside[0].kind != "literal"):
         return inside
     return [Segment("literal", source, inside[0].inner if inside else "", whole.inner_start, True)]
-
-
-def _decode(escape: re.Match[str]) -> str:
-    if escape[1]:
-        return chr(int(escape[1], 8) & 0xFF)
-    if digits := escape[2] or escape[3] or escape[4]:
-        return chr(code) if (code := int(digits, 16)) <= 0x10FFFF else escape[0]
-    if escape[5]:
-        return "\x7f" if escape[5] == "?" else chr(ord(escape[5]) & 0x1F)
-    return _ANSI_LETTERS.get(escape[6], escape[0])
 
 
 def _expansion(source: Word, lexer: Lexer, start: int, quoted: bool) -> Segment:
@@ -133,10 +123,14 @@ def _expansion(source: Word, lexer: Lexer, start: int, quoted: bool) -> Segment:
         kind, opener, closer = "process_in" if text[0] == "<" else "process_out", 2, 1
     elif text.startswith("$((") and lexer.arithmetic_end(start + 1, 0):
         kind, opener, closer = "arithmetic", 3, 2
-    elif text.startswith(("$(", "${ ", "${\t", "${\n")):
+    elif text.startswith(IN_THIS_SHELL):
+        opener = 3 if text[2] == "|" else 2
+        inner, inner_start = text[opener:-1], source.start + opener
+        return Segment("command", source, inner, inner_start, quoted, True, opener == 3)
+    elif text.startswith("$("):
         kind, opener, closer = "command", 2, 1
     elif text[1] in "{[":
         kind, opener, closer = "parameter" if text[1] == "{" else "arithmetic", 2, 1
     else:
-        kind, opener, closer = "parameter", 1, 0
+        return Segment("parameter", source, joined(text[1:]), source.start + 1, quoted)
     return Segment(kind, source, text[opener : len(text) - closer], source.start + opener, quoted)

@@ -78,3 +78,38 @@ def test_nesting_is_limited():
     assert parse("{ " * MAX_NESTING + "a" + "; }" * MAX_NESTING)
     with pytest.raises(LimitError):
         parse("{ " * MAX_NESTING + "$(a)" + "; }" * MAX_NESTING)
+
+
+# A line is continued at each `~`.
+CONTINUED = [
+    "a &~& b |~| c |~& d",
+    "i~f a; th~en b; el~se c; f~i",
+    "wh~ile a; d~o b; do~ne",
+    "f~or a i~n b; do c; done",
+    "ca~se a in b) c;~; d) e;~;~& es~ac",
+    "a >~> f 2~>~&1 &~>g <~<~<h",
+    "cat <~<E\nx\nE",
+    "(~(i++))",
+    "[~[ a =~= b &~& -~f c ]~]",
+    "na~me~=1",
+    "ti~me a",
+]
+
+
+@pytest.mark.parametrize("marked", CONTINUED)
+def test_a_line_may_be_continued_inside_a_token(marked):
+    assert shape(parse(marked.replace("~", "\\\n"))) == shape(parse(marked.replace("~", "")))
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("exec {pipe[1]}>&-", "(exec, Redirect({pipe[1]}, >&, -))"),
+        ("echo {a,b}>f", "(echo {a,b}, Redirect(>, f))"),
+        ('echo "${ { a; }; echo }; }b" c', '(echo "${ { a; }; echo }; }b" c)'),
+        ("cat <<$'a\\tb'\nx\na\tb", "(cat, Redirect(<<, $'a\\tb', x\n))"),
+        ('cat <<"a\\"b"\nx\na"b', '(cat, Redirect(<<, "a\\"b", x\n))'),
+    ],
+)
+def test_rare_syntax(code, expected):
+    assert shape(parse(code)) == expected

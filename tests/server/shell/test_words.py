@@ -68,3 +68,17 @@ def test_an_assignment(text, expected):
 @pytest.mark.parametrize("text", ["a", "=a", "1a=b", "a-b=c", "'a'=b", "a[b]", "a[b=c"])
 def test_what_is_no_assignment(text):
     assert assignment(Word(text, 0)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("$(a)", ("command", "a", False, False)),
+        ("${ a; }", ("command", " a; ", True, False)),
+        ("${| a; }", ("command", " a; ", True, True)),
+        ("$\\\nna\\\nme", ("parameter", "name", False, False)),
+    ],
+)
+def test_where_a_substitution_runs(text, expected):
+    [run] = segments(Word(text, 0))
+    assert (run.kind, run.inner, run.in_this_shell, run.gives_reply) == expected
