@@ -108,11 +108,17 @@ async function exercise(page) {
     await page.mouse.move(...(await point(code, word)), { steps: 3 });
     await hover.locator("p").first().waitFor();
   }
-  async function act(code, title) {
+  async function act(code, title, menu) {
     await page.mouse.click(...(await point(code, code)));
     // VS Code asks for the light bulb's actions after a move, and that would cancel our request.
     await page.waitForTimeout(1000);
-    await page.keyboard.press("Control+.");
+    if (menu) {
+      await page.keyboard.press("F1");
+      await page.keyboard.type(menu);
+      await page.locator(".quick-input-list .monaco-list-row", { hasText: menu }).first().click();
+    } else {
+      await page.keyboard.press("Control+.");
+    }
     const item = page.locator(".action-widget .monaco-list-row", { hasText: title });
     await item.waitFor({ timeout: 20_000 });
     await shoot("actions");
@@ -169,7 +175,7 @@ async function exercise(page) {
 
   await test("Comment this file is one undo step", async () => {
     const expected = execFileSync("bash2com", ["comment", "--width=200", script]).toString();
-    await act(TAR, "Comment this file");
+    await act(TAR, "Comment this file", "Source Action");
     await saved(expected);
     await shoot("commented");
     await page.keyboard.press("Control+z");

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from bash2com.flow.self_reading import self_reading
 from bash2com.shell.lexer import is_continued
 from bash2com.shell.script import Script, Statement
 from bash2com.shell.tree import Arm, Branch
@@ -47,6 +46,8 @@ class Site:
 def left_alone(script: Script) -> str | None:
     """Why no line may be added anywhere in the script, if that is so."""
     if script not in _reasons:
+        from bash2com.flow.self_reading import self_reading  # No hover needs it.
+
         reason = None
         if found := self_reading(script):
             cause = f"line {script.line_of(found.offset) + 1} {_HAZARDS[found.kind]}"

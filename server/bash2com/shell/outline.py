@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from bash2com.shell.builder import Builder
-from bash2com.shell.dialects import differences
 from bash2com.shell.lexer import Lexer
 from bash2com.shell.limits import MAX_STATEMENT_CHARS, TOO_DEEP, TOO_LONG
 from bash2com.shell.tokens import Scan
@@ -53,6 +52,8 @@ class Outline:
         self.limits = {TOO_LONG, TOO_DEEP}
         found = scan.damage
         if dialect != "bash":
+            from bash2com.shell.dialects import differences
+
             unread = f"This cannot be read as Bash, and may be {dialect}'s own syntax."
             found = [d if d.problem in self.limits else d._replace(problem=unread) for d in found]
             different = differences(self.source, self.body, dialect)

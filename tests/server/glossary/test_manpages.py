@@ -236,3 +236,11 @@ def test_a_long_sentence_is_cut():
     meaning = options("-a     " + "word " * 100)["-a"].meaning
     assert len(meaning) <= manpages.MAX_SENTENCE_CHARS
     assert meaning.endswith("word…")
+
+
+@pytest.mark.skipif(shutil.which("mandoc") is None, reason="mandoc is not installed")
+def test_mandoc_accepts_the_width(root, tmp_path):
+    install(root, "man1/tool.1", r"tool \- do things")
+    # As `man` calls it on macOS and FreeBSD.
+    path = install_man(tmp_path / "bin", 'exec mandoc -T ascii -O width="$MANWIDTH" "$@"')
+    assert manual(root, PATH=path).lookup("tool").options["-o"].takes_value
