@@ -108,10 +108,12 @@ def _plain(explanation: Explanation, prefix: str) -> str:
     lines = [prefix + harmless(explanation.code).replace("\r\n", "\n")]
     lines.append(f"  {explanation.summary.plain()}")
     lines += [f"  Risk: {risk.plain()}" for risk in explanation.risks]
-    key = [(printable(part.text), meaning.plain()) for part, meaning in _key(explanation)]
+    lines += [f"  Example: {explanation.example.told().plain()}"] if explanation.example else []
+    key = [("  " * d + printable(part.label), part.told().plain()) for d, part in _key(explanation)]
     width = min(max((len(text) for text, _ in key), default=0), _WIDEST_COLUMN)
     return "\n".join(lines + [f"    {text:{width}}  {meaning}" for text, meaning in key])
 
 
-def _key(explanation: Explanation) -> list[tuple[Part, Text]]:
-    return [(part, part.meaning or Text(("not known",))) for part in explanation.listed_parts()]
+def _key(explanation: Explanation) -> list[tuple[int, Part]]:
+    """The parts and their pieces, each with its depth."""
+    return [row for part in explanation.listed_parts() for row in part.outline()]

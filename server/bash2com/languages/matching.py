@@ -86,6 +86,15 @@ def _has_choices(node: Node) -> bool:
     return repeated_group or isinstance(node, Alternation)
 
 
+def _opens_by_looking_ahead(series: Series) -> bool:
+    for node in walk(series):
+        if isinstance(node, Group) and node.kind == "ahead":
+            return True
+        if isinstance(node, Character | Set | AnyCharacter):
+            break
+    return False
+
+
 def _unique(states: Iterable[_State]) -> list[_State]:
     return list(dict.fromkeys(states))
 
@@ -103,6 +112,16 @@ class _Matcher:
         ):
             raise Unsure
         self.ignore_case = ignore_case or any("i" in node.letters for node in flags)
+        if self.meets_a_quirk():
+            raise Unsure
+
+    def meets_a_quirk(self) -> bool:
+        """Whether GNU's matcher or PCRE2 is known to overlook matches of such a pattern."""
+        if self.regex.perl:
+            return any(map(_opens_by_looking_ahead, options(self.regex.root)))
+        refers_back = any(isinstance(node, Backreference) for node in self.nodes)
+        stray = any(isinstance(node, Character) and node.stray for node in self.nodes)
+        return (refers_back and any(map(_has_choices, self.nodes))) or (stray and self.ignore_case)
 
     def starting_at(self, offset: int) -> list[_State]:
         return self.after(self.regex.root, (offset, (None,) * (self.regex.groups + 1)))

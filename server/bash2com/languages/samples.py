@@ -24,6 +24,7 @@ Accepts: TypeAlias = Callable[[str], bool]
 
 _LONGEST = 60
 _MOST_MISSES = 24
+_FORBIDDEN = -1
 _WORDS = ("foo", "bar", "baz", "qux")
 _NUMBERS = ("12", "3", "45", "6")
 
@@ -51,7 +52,8 @@ def near_miss(regex: Regex, ignore_case: bool = False, whole: bool = False) -> s
         return None
     accepts = _acceptor(regex, ignore_case, whole)
     try:
-        return next((miss for miss in _variations(text) if not accepts(miss)), None)
+        misses = (_Draft(_FORBIDDEN).text(regex.root), *_variations(text))
+        return next((miss for miss in misses if miss and not accepts(miss)), None)
     except Unsure:
         return None
 
@@ -78,11 +80,14 @@ def _variations(text: str) -> Iterator[str]:
     changed += (f"{text[:i]}x{text[i + 1 :]}" for i in backwards)
     changed = changed[:_MOST_MISSES]
     changed += [text.strip(), "foo", "123", "-"]
-    return (miss for miss in dict.fromkeys(changed) if miss)
+    return iter(dict.fromkeys(changed))
 
 
 class _Draft:
-    """Variant 0 takes all that is optional, 1 takes none of it, and later ones other choices."""
+    """Variant 0 takes all that is optional, 1 takes none of it, and later ones other choices.
+
+    The variant `_FORBIDDEN` takes what the pattern rules out.
+    """
 
     def __init__(self, variant: int) -> None:
         self.variant = variant
@@ -104,9 +109,11 @@ class _Draft:
             case Series(items=items):
                 return "".join(map(self.text, items))[: _LONGEST + 1]
             case Alternation(options=choices):
-                return self.text(choices[self.variant % len(choices)])
+                return self.text(choices[max(self.variant, 0) % len(choices)])
             case Backreference(number=number):
                 return self.groups.get(number, "")
+            case Group(kind="except" | "not_ahead" | "not_behind") if self.variant == _FORBIDDEN:
+                return self.text(node.body)
             case Group(kind="except"):
                 return next(self.words)
             case Group(kind="not_ahead" | "not_behind"):
@@ -115,7 +122,8 @@ class _Draft:
                 self.groups[number] = self.text(body)
                 return self.groups[number]
             case Repeat(body=body, least=least, most=most):
-                if most == 0 or (least == 0 and self.variant == 1):
+                wordy = isinstance(body, AnyCharacter) or (isinstance(body, Set) and body.negated)
+                if most == 0 or (least == 0 and self.variant == 1 and (most or not wordy)):
                     return ""
                 if isinstance(body, Set | AnyCharacter):
                     return self.run(body, max(least, 1), most)
@@ -127,6 +135,8 @@ class _Draft:
         def allowed(text: str) -> str:
             return "".join(c for c in text if not isinstance(node, Set) or holds(node, c))
 
+        if most == 1 and isinstance(node, Set) and node.negated and allowed("-"):
+            return "-"
         if allowed("fobarzqux") == "fobarzqux" and least <= 3:
             return next(self.words)[:most] if most != 1 else "a"
         if allowed("FOBARZQUX") == "FOBARZQUX" and least <= 3:

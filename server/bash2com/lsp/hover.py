@@ -1,13 +1,16 @@
 """Laying out an explanation as a hover."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from bash2com.phrasing.explanation import Explanation, Part
 from bash2com.text.prose import Code, Text
 
 _MOST_PARTS = 10
 _LONGEST_PART = 48
-_DEEPEST_INDENT = 2
+_DEEPEST_INDENT = 3
+
+_Row: TypeAlias = tuple[int, Part]  # With its depth.
 
 
 def hover_text(explanation: Explanation, cursor: int, *, markdown: bool, parts: bool) -> str:
@@ -16,31 +19,72 @@ def hover_text(explanation: Explanation, cursor: int, *, markdown: bool, parts: 
     label = "**Risk:**" if markdown else "Risk:"
     blocks = [render(explanation.summary)]
     blocks += [f"{label} {render(risk)}" for risk in explanation.risks]
+    if parts and explanation.example:
+        blocks.append(f"Example: {render(explanation.example.told())}")
     if parts and (listed := explanation.listed_parts()):
-        blocks.append("\n".join(_part_lines(listed, cursor, markdown)))
+        blocks.append("\n".join(_lines(listed, cursor, markdown)))
     return "\n\n".join(blocks)
 
 
-def _part_lines(parts: Sequence[Part], cursor: int, markdown: bool) -> list[str]:
-    under_cursor = [i for i, part in enumerate(parts) if part.start <= cursor < part.end]
-    marked = min(under_cursor, key=lambda i: parts[i].end - parts[i].start, default=None)
-    centre = sum(part.start < cursor for part in parts) if marked is None else marked
-    first = max(0, min(centre - _MOST_PARTS // 2, len(parts) - _MOST_PARTS))
-    shown = parts[first : first + _MOST_PARTS]
+def _lines(parts: Sequence[Part], cursor: int, markdown: bool) -> list[str]:
+    """Within a part that has pieces, they take the place of the other parts."""
+    under = _under(parts, cursor)
+    if under is None or not under.pieces:
+        return _window(list(_nested(parts)), cursor, markdown)
+    heading, *rows = under.outline()
+    if len(rows) > _MOST_PARTS:
+        rows = list(_towards(under, cursor, 1))
+    on_a_piece = _under([piece for _, piece in rows], cursor) is not None
+    return [_line(heading, not on_a_piece, markdown), *_window(rows, cursor, markdown)]
 
-    lines = [f"- … {first} more"] if first else []
+
+def _under(parts: Sequence[Part], cursor: int) -> Part | None:
+    holders = [part for part in parts if part.start <= cursor < part.end]
+    return min(holders, key=lambda part: (part.end - part.start, not part.pieces), default=None)
+
+
+def _nested(parts: Sequence[Part]) -> Iterator[_Row]:
     enclosing: list[Part] = []
-    for index, part in enumerate(shown, first):
+    for part in parts:
         while enclosing and not _holds(enclosing[-1], part):
             enclosing.pop()
-        text = _described(part).markdown() if markdown else _described(part).plain()
-        if index == marked:
-            text = f"**{text}** ◀" if markdown else f"{text} ◀"
-        lines.append(f"{'  ' * min(len(enclosing), _DEEPEST_INDENT)}- {text}")
+        yield len(enclosing), part
         enclosing.append(part)
-    if after := len(parts) - first - len(shown):
-        lines.append(f"- … {after} more")
+
+
+def _towards(part: Part, cursor: int, depth: int) -> Iterator[_Row]:
+    """Its pieces, of which only the one at the cursor is opened."""
+    for piece in part.pieces:
+        yield depth, piece
+        if piece.start <= cursor < piece.end:
+            yield from _towards(piece, cursor, depth + 1)
+
+
+def _window(rows: Sequence[_Row], cursor: int, markdown: bool) -> list[str]:
+    parts = [part for _, part in rows]
+    marked = _under(parts, cursor)
+    before = sum(part.start < cursor for part in parts)
+    centre = next((index for index, part in enumerate(parts) if part is marked), before)
+    first = max(0, min(centre - _MOST_PARTS // 2, len(rows) - _MOST_PARTS))
+    shown = rows[first : first + _MOST_PARTS]
+    margin = rows[0][0]
+    lines = [f"{'  ' * margin}- … {first} more"] if first else []
+    # Markdown nests a list only one level at a time.
+    depth = margin - (not first)
+    for wanted, part in shown:
+        depth = min(wanted, depth + 1)
+        lines.append(_line((depth, part), part is marked, markdown))
+    if after := len(rows) - first - len(shown):
+        lines.append(f"{'  ' * margin}- … {after} more")
     return lines
+
+
+def _line(row: _Row, marked: bool, markdown: bool) -> str:
+    depth, part = row
+    text = _described(part).markdown() if markdown else _described(part).plain()
+    if marked:
+        text = f"**{text}** ◀" if markdown else f"{text} ◀"
+    return f"{'  ' * min(depth, _DEEPEST_INDENT)}- {text}"
 
 
 def _holds(outer: Part, inner: Part) -> bool:
@@ -49,5 +93,6 @@ def _holds(outer: Part, inner: Part) -> bool:
 
 
 def _described(part: Part) -> Text:
-    text = part.text if len(part.text) <= _LONGEST_PART else part.text[: _LONGEST_PART - 1] + "…"
-    return Text((Code(text), " — ", *(part.meaning.pieces if part.meaning else ["not known"])))
+    label = part.label
+    text = label if len(label) <= _LONGEST_PART else label[: _LONGEST_PART - 1] + "…"
+    return Text((Code(text), " — ", *part.told().pieces))

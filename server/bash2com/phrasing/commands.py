@@ -10,6 +10,7 @@ from bash2com.phrasing import assignments, breakdown, conditions, expansions, fo
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
+from bash2com.phrasing.pieces import arguments as languages
 from bash2com.phrasing.programs import awk, builtins, find, jq, sed, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.values import Value, brace_expanded, joined, shortened
@@ -135,11 +136,12 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
         except Unfit:
             return None
     _count_newline(call, stdin)
+    languages.note(context, call, stdin)
     fit = forms.choose(context, call, stdin)
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
-    return builtins.refined(context, call, stdin, fit.clause)
+    return builtins.refined(context, call, stdin, languages.reworded(fit))
 
 
 def _count_newline(call: Call, stdin: Input) -> None:

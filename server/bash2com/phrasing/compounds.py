@@ -6,6 +6,7 @@ from dataclasses import replace
 from bash2com.phrasing import arithmetic, conditions, expansions, lists, loops, redirections
 from bash2com.phrasing.clause import OTHERWISE, Clause, say
 from bash2com.phrasing.context import Context, Input
+from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import enumerated
 from bash2com.shell import tree
 from bash2com.text.features import Feature, agreeing, marked, opens_with
@@ -169,6 +170,8 @@ def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | Non
     if any(pattern.written == "*" for pattern in patterns):
         return None
     wild = any(map(expansions.is_pattern, patterns))
+    if wild and (test := shell_patterns.glob_test(context, subject, patterns)):
+        return test.holds
     if [pattern.text for pattern in patterns] == [""]:
         return (subject, " ", agreeing(subject, "is empty"))
     return (

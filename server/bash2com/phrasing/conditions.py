@@ -8,6 +8,7 @@ from bash2com.phrasing.arithmetic import COMPARISONS
 from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.explanation import Role
+from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Segment, Word
 from bash2com.text.features import Feature, agreeing, has, is_singular, opens_with
@@ -299,6 +300,12 @@ class _Expression:
         self._note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
         for side in (left, right):
             self._note(side, "operand", f"{kind} to compare")
+        if operator.text == "=~":
+            return shell_patterns.regex_test(self.context, self._subject(left), right)
+        if globbed and (
+            test := shell_patterns.glob_test(self.context, self._subject(left), [right])
+        ):
+            return test.negated() if operator.text == "!=" else test
         if textual and (affix := _affix(left, right) or _affix(right, left)):
             return affix if operator.text == "!=" else affix.negated()
         if (

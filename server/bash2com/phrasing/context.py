@@ -56,8 +56,18 @@ class Context(ABC):
         """Add a part to the breakdown. Its text is that of the span, unless given."""
 
     @abstractmethod
-    def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
-        """Give pieces to the innermost part that holds an argument, whenever that is noted."""
+    def take_apart(
+        self,
+        at: Value,
+        pieces: Sequence[Piece],
+        sample: Wording | None = None,
+        name: str | None = None,
+    ) -> None:
+        """Give pieces to the innermost part that holds an argument, whenever that is noted.
+
+        A sample is a worked example in words, which is added to that part's meaning. A name,
+        such as "a glob", takes the place of an operand's own meaning.
+        """
 
     @abstractmethod
     def example(self, input: str, output: str) -> None:

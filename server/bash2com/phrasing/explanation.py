@@ -1,9 +1,11 @@
 """What the engine tells the language server and the command line about a statement."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from bash2com.text.prose import Text
+from bash2com.text.prose import Code, Text
 
 Role: TypeAlias = Literal[
     "command", "option", "operand", "operator", "keyword", "redirection", "expansion", "assignment"
@@ -21,12 +23,36 @@ class Part:
     meaning: Text | None
     pieces: tuple["Part", ...] = ()  # Of a regex, a format or a program, in order.
 
+    @property
+    def label(self) -> str:
+        """Its text on one line."""
+        return re.sub(r"\n\s*", " ", self.text.strip("\n")) or self.text
+
+    def told(self) -> Text:
+        """Its meaning, or what stands in for one."""
+        return self.meaning or Text(("made up of:" if self.pieces else "not known",))
+
+    def outline(self, depth: int = 0) -> Iterator[tuple[int, "Part"]]:
+        """Itself and its pieces at every depth, in reading order."""
+        yield depth, self
+        for piece in self.pieces:
+            yield from piece.outline(depth + 1)
+
 
 class Example(NamedTuple):
     """What a filter prints for some input. Both lack their last newline."""
 
     input: str
     output: str
+
+    def told(self) -> Text:
+        before, after = (
+            Code(f'"{text}"' if text != text.strip(" ") else text.replace("\n", " ⏎ "))
+            if text
+            else "nothing"
+            for text in self
+        )
+        return Text((before, " → ", after))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,4 +73,8 @@ class Explanation:
         """
         if not any(part.meaning for part in self.parts):
             return []
-        return [part for part in self.parts if part.meaning or part.role in ("command", "option")]
+        return [
+            part
+            for part in self.parts
+            if part.meaning or part.pieces or part.role in ("command", "option")
+        ]

@@ -1,19 +1,30 @@
 """Collects a statement's parts and their pieces."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from bash2com.phrasing.context import Piece, Span
 from bash2com.phrasing.explanation import Example, Part, Role
 from bash2com.semantics.values import Value
 from bash2com.text.wording import Wording, marked_up, phrase
 
+# How far back the holder of an argument is looked for, past the expansions inside that holder.
+_MOST_INNER_PARTS = 64
+
+
+class _Contents(NamedTuple):
+    pieces: tuple[Part, ...]
+    sample: Wording | None
+    name: str | None
+
 
 class Parts:
     def __init__(self, source: str) -> None:
         self._source = source
         self._noted: list[Part] = []
-        self._pieces: dict[tuple[int, int], tuple[Part, ...]] = {}
+        self._pieces: dict[tuple[int, int], _Contents] = {}
         self.examples: list[Example] = []
 
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None) -> None:
@@ -23,8 +34,10 @@ class Parts:
             shown = text or self._source[at.start : at.end]
             self._noted.append(Part(shown, at.start, at.end, role, worded))
 
-    def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
-        self._pieces[at.start, at.end] = tuple(map(_part, pieces))
+    def take_apart(
+        self, at: Value, pieces: Sequence[Piece], sample: Wording | None, name: str | None
+    ) -> None:
+        self._pieces[at.start, at.end] = _Contents(tuple(map(_part, pieces)), sample, name)
 
     def example(self, start: int, end: int) -> Example | None:
         """The one that was offered, if the statement between two offsets is a single command."""
@@ -57,16 +70,32 @@ class Parts:
         parts = sorted(dict.fromkeys(self._noted), key=lambda part: (part.start, -part.end))
         explained = {(part.text, part.start) for part in parts if part.meaning}
         parts = [p for p in parts if p.meaning or (p.text, p.start) not in explained]
-        for (start, end), pieces in self._pieces.items():
-            holders = [
-                index
-                for index, part in enumerate(parts)
-                if part.start <= start and end <= part.end and part.role != "expansion"
-            ]
-            if holders:
-                holder = parts[holders[-1]]
-                parts[holders[-1]] = replace(holder, pieces=(*holder.pieces, *pieces))
+        starts = [part.start for part in parts]
+        for (start, end), contents in self._pieces.items():
+            nearest = range(bisect_right(starts, start))[::-1][:_MOST_INNER_PARTS]
+            if holders := [index for index in nearest if _holds(parts[index], start, end)]:
+                index = min(holders, key=lambda index: _outwardness(parts[index]))
+                parts[index] = _given(parts[index], contents)
         return parts
+
+
+def _holds(part: Part, start: int, end: int) -> bool:
+    """An expansion holds the pattern within its braces, but not an argument that it makes up."""
+    if part.role == "expansion":
+        return part.start < start and end < part.end
+    return end <= part.end
+
+
+def _outwardness(part: Part) -> tuple[int, bool]:
+    return part.end - part.start, part.role != "expansion"
+
+
+def _given(part: Part, contents: _Contents) -> Part:
+    pieces, sample, name = contents
+    meaning = phrase(name) if name and part.role == "operand" else part.meaning
+    if sample is not None:
+        meaning = phrase((meaning.pieces, "; ", sample) if meaning else sample)
+    return replace(part, meaning=meaning, pieces=(*part.pieces, *pieces))
 
 
 def _part(piece: Piece) -> Part:

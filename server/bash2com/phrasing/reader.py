@@ -43,9 +43,15 @@ class Reader(Context):
         if not self.brief:
             self.parts.note(at, role, meaning, text)
 
-    def take_apart(self, at: Value, pieces: Sequence[Piece]) -> None:
+    def take_apart(
+        self,
+        at: Value,
+        pieces: Sequence[Piece],
+        sample: Wording | None = None,
+        name: str | None = None,
+    ) -> None:
         if not self.brief:
-            self.parts.take_apart(at, pieces)
+            self.parts.take_apart(at, pieces, sample, name)
 
     def example(self, input: str, output: str) -> None:
         if not self.brief and not self._depth:

@@ -52,6 +52,10 @@ _MERGERS: list[tuple[set[Range | Class], Class]] = [
     ({_DIGIT, _LOWER_HEX}, Class("lowercase hex digit")),
     ({_DIGIT, _UPPER_HEX}, Class("uppercase hex digit")),
 ]
+_OPPOSITES: dict[tuple[Range | Class, ...], str] = {
+    (Class("space"),): "non-whitespace character",
+    (Range("\0", "\x7f"),): "non-ASCII character",
+}
 _MOST_NAMED = 3
 
 
@@ -83,8 +87,8 @@ def of_set(node: Set, text: str) -> Noun:
         nouns.append(Noun(("a character in ", source), ("characters in ", source)))
     if not node.negated:
         return _listed(nouns, "or")
-    if node.members == (Class("space"),) and not node.holes:
-        return _noun("non-whitespace character")
+    if node.members in _OPPOSITES and not node.holes:
+        return _noun(_OPPOSITES[node.members])
     others = _listed(nouns, "or").one
     return Noun(("a character other than ", others), ("characters other than ", others))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Protocol
 
 from bash2com.languages.patterns import (
     Alternation,
@@ -54,12 +55,17 @@ _GROUPS: dict[GroupKind, tuple[str, str]] = {
     "behind": ("only if preceded by ", ", which is not part of the match"),
     "not_behind": ("only if not preceded by ", ""),
     "atomic": ("", ", never giving any of it back"),
-    "except": ("any text except ", ""),
+    "except": ("anything but ", ""),
 }
+_STRAY = " (in this syntax, GNU ignores the backslash)"
 _MANNERS = {"greedy": "", "lazy": ", as little as possible", "possessive": ", giving none back"}
 # A phrase that names more things than this is harder to read than their list.
 _MOST_IN_PHRASE = 3
 _MOST_OPTIONS = 6
+
+
+class Source(Protocol):
+    def slice(self, start: int, end: int) -> Value: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +96,7 @@ class Describer:
     star: str = "any text"  # What `.*`, or a glob's `*`, is called.
     captures: bool = True  # Whether anything can refer to the groups by number.
 
-    def pieces(self, value: Value, node: Node | None = None) -> list[Piece]:
+    def pieces(self, value: Source, node: Node | None = None) -> list[Piece]:
         node = node or self.regex.root
         if not isinstance(node, Alternation):
             return [self._piece(value, step) for step in steps(options(node)[0].items)]
@@ -114,13 +120,19 @@ class Describer:
     def _numbers_groups(self, node: Node) -> bool:
         return self.captures and any(isinstance(n, Group) and n.number for n in walk(node))
 
-    def _piece(self, value: Value, node: Node) -> Piece:
+    def _piece(self, value: Source, node: Node) -> Piece:
         at = value.slice(node.start, node.end)
         group = node.body if isinstance(node, Repeat) else node
         if not isinstance(group, Group | Repeat):
             return Piece(at, self._leaf(node))
         body = group.body if isinstance(group, Group) else group
         short = None if self._numbers_groups(body) else self.phrase(body)
+        if (
+            isinstance(group, Group)
+            and group.kind == "except"
+            and any(map(is_any_text, walk(body)))
+        ):
+            short = ("what matches ", self._code(body))
         meaning: Wording = short or ("one of these" if isinstance(body, Alternation) else "this")
         if isinstance(group, Group) and group.kind in _GROUPS:
             before, after = _GROUPS[group.kind]
@@ -139,14 +151,14 @@ class Describer:
             case Run(text=text) if isinstance(characters.literal(text), Code):
                 return ("the character ", Code(text))
             case Character(character=letter, stray=True):
-                return ("just ", Code(letter), ": the backslash means nothing in this syntax")
+                return ("just ", Code(letter), _STRAY)
             case Opaque(quoted=quoted):
                 how = "taken literally" if quoted else "read as part of the pattern"
                 return ("whatever ", self._code(node), f" gives, {how}")
             case Repeat(body=Opaque() as body):
                 return (self._leaf(body), "; ", _times(node, "its last item"))
             case Repeat(body=Character(stray=True) as body):
-                return (_times(node, Code(body.character)), ": the backslash means nothing here")
+                return (_times(node, Code(body.character)), _STRAY)
             case Anchor(kind=kind):
                 return _ANCHORS[kind]
             case Flags(letters=letters):

@@ -1,0 +1,32 @@
+"""Loads the table of which arguments are written in a small language."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Argument:
+    """Each mapping goes from conditions to answers, and the first condition that holds decides."""
+
+    programs: Sequence[str]
+    name: Mapping[str, str]  # An option, a role, or the number of a group in the condition.
+    language: Mapping[str, str]
+    operands: str = "operands*"
+    ignore_case: str = ""
+    reach: Mapping[str, str] = field(default_factory=dict)
+    filter: str = ""
+    spelled: Mapping[str, str] = field(default_factory=dict)  # From an option's spelling.
+
+
+@cache
+def by_program() -> Mapping[str, Sequence[Argument]]:
+    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    found: dict[str, list[Argument]] = {}
+    for row in table["argument"]:
+        argument = Argument(**row)
+        for program in argument.programs:
+            found.setdefault(program, []).append(argument)
+    return found
