@@ -1,8 +1,9 @@
 """Simple commands: finds out what the first word names, and has the rest read accordingly."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from itertools import pairwise
 
 from bash2com.glossary import entries
@@ -11,7 +12,7 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import arguments as languages
-from bash2com.phrasing.programs import awk, builtins, find, jq, sed, xargs
+from bash2com.phrasing.programs import builtins, find, sed, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
@@ -29,9 +30,16 @@ _HELPER_NAMES = {
     "print", "prompt", "prove", "reset", "retry", "run", "say", "see", "setup", "skill", "start",
     "status", "stop", "success", "title", "try", "verify", "view", "warn", "write",
 }  # fmt: skip
-_LANGUAGES = {
-    "awk": awk.read,
-    "jq": jq.read,
+
+
+def _on_demand(program: str) -> Callable[[Filling], Clause | None]:
+    """A reader that is large enough to slow the start of every other answer."""
+    return lambda filling: import_module(f"bash2com.phrasing.programs.{program}").read(filling)
+
+
+_LANGUAGES: dict[str, Callable[[Filling], Clause | None]] = {
+    "awk": _on_demand("awk"),
+    "jq": _on_demand("jq"),
     "sed": sed.read,
     "xargs": xargs.read,
     "set": builtins.set_,
@@ -135,6 +143,8 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
             return _LANGUAGES[call.entry.name](Filling(context, call, stdin))
         except Unfit:
             return None
+    if call.entry.name == "yq" and (queried := _on_demand("yq")(Filling(context, call, stdin))):
+        return queried
     _count_newline(call, stdin)
     languages.note(context, call, stdin)
     fit = forms.choose(context, call, stdin)

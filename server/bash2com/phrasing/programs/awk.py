@@ -1,64 +1,36 @@
-"""awk: one-rule programs that select lines and print fields, and the usual totals."""
+"""A call of awk: its program, its files and its options."""
 
 import re
 from dataclasses import replace
 
-from bash2com.phrasing.arithmetic import COMPARISONS
+from bash2com.languages.awk import outside_actions, parse, tree
+from bash2com.languages.parsing import Node, walk
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.filling import Filling, Unfit
-from bash2com.phrasing.filters import character
+from bash2com.phrasing.programs.awk_pieces import Pieces
+from bash2com.phrasing.programs.awk_statements import Statements
+from bash2com.phrasing.programs.awk_summary import summary
+from bash2com.phrasing.programs.awk_terms import FIRST_FILE, NR, separator
 from bash2com.phrasing.programs.inputs import ACROSS_FILES, files
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Wording, listed, separated
+from bash2com.text.wording import Wording, listed
 
-_REGEX = r"/(?P<regex>(?:\\.|[^\\/])+)/"
-_STRING = r'"(?:\\.|[^\\"])*"'
-_FIELD = r"\$(?:\d+|NF|\(NF\s*-\s*1\))"
-_RULE = re.compile(
-    rf"(?P<when>(?:{_STRING}|/(?:\\.|[^\\/])+/|[^{{}}\"/])*?)\s*(?:\{{\s*print\b\s*(?P<what>(?:{_STRING}|[^{{}};\"])*?)\s*(?P<exit>;\s*exit\s*)?;?\s*\}})?"
-)
-_SUM = (
-    r"\{\s*(?P<name>[a-z_]\w*)\s*\+=\s*(?P<field>"
-    + _FIELD
-    + r")\s*;?\s*\}\s*END\s*\{\s*print\s+(?P=name)\s*(?P<mean>/\s*NR)?\s*;?\s*\}"
-)
-_TOTAL = re.compile(r"(?P<when>[^{}]*?)\s*" + _SUM)
-_COUNT = re.compile(
-    r"(?P<when>[^{}]*?)\s*\{\s*(?:(?P<after>[a-z_]\w*)\+\+|\+\+(?P<before>[a-z_]\w*))\s*;?\s*\}\s*"
-    r"END\s*\{\s*print\s+(?P<name>\w+)\s*(?:\+\s*0\s*)?;?\s*\}"
-)
-_GROUPED = re.compile(
-    rf"\{{\s*(?P<name>\w+)\[(?P<key>{_FIELD})\]\s*(?:\+\+|\+=\s*(?P<amount>{_FIELD}))\s*;?\s*\}}\s*"
-    r"END\s*\{\s*for\s*\(\s*(?P<each>\w+) in (?P=name)\s*\)\s*\{?\s*print\s+"
-    r"(?:(?P=each)\s*,\s*(?P=name)\[(?P=each)\]|(?P=name)\[(?P=each)\]\s*,\s*(?P=each))[\s;}]*"
-)
-_LAST_LINE = re.compile(r"END\s*\{\s*print\b\s*(?P<what>\$\d+|\$NF|)\s*;?\s*\}")
-_FORMATTED = re.compile(
-    rf"(?P<when>[^{{}}]*?)\s*\{{\s*printf\s*(?P<open>\()?\s*(?P<format>{_STRING})\s*,"
-    r"(?P<what>[^{};\"]*?)(?(open)\))\s*;?\s*\}"
-)
-_SEPARATOR = re.compile(r'BEGIN\s*\{\s*FS\s*=\s*"([^"]+)"\s*;?\s*\}\s*')
-_PARITY = re.compile(r"NR\s*%\s*2(?:\s*==\s*([01]))?")
-_RANGE = re.compile(r"/((?:\\.|[^\\/])+)/\s*,\s*/((?:\\.|[^\\/])+)/")
-_ONE_LINE = re.compile(r"NR\s*==\s*(\d+)")
-_LINE_COUNT = re.compile(r"END\s*\{\s*print\s+NR\s*;?\s*\}")
-_UNSEEN = re.compile(rf"!\s*\w+\[(?P<field>{_FIELD})\]\+\+")
-_TERM = re.compile(
-    rf"\s*(?:(?P<not>!?)\s*{_REGEX}|(?P<left>{_FIELD}|NR|NF|length(?:\(\$0\)|\(\))?)\s*(?:"
-    rf"(?P<match>!?~)\s*/(?P<pattern>(?:\\.|[^\\/])+)/|(?P<compare>[=!<>]=|[<>])\s*(?P<right>-?[\d.]+|{_STRING}|{_FIELD}|[a-z_]\w*))?)"
-    r"\s*(?P<join>&&|\|\||$)"
-)
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+_OUTSIDE = {
+    "run": "run commands",
+    "write": "write files",
+    "append": "write files",
+    "read": "read other files",
+}
 
 
 def read(filling: Filling) -> Clause:
     call = filling.call
-    operands = call.operands
-    program = None
-    if not call.has("-f"):
-        if not operands or operands[0].splat or operands[0].prose is not None:
-            raise Unfit
-        program, *operands = operands
-    if any(re.match(r"\w+=", operand.text) for operand in operands):
+    program, operands = _program(filling)
+    settings = (_ASSIGNMENT.match(value.text) for value in (*call.values("-v"), *operands))
+    preset = [found[1] for found in settings if found]
+    words = _taken_apart(filling, program, preset) if program else None
+    if any(_ASSIGNMENT.match(operand.text) for operand in operands):
         for operand in operands:
             filling.context.note(operand, "operand", call.entry.operands["input"])
         raise Unfit
@@ -66,29 +38,15 @@ def read(filling: Filling) -> Clause:
     in_place = [value.text for value in call.values("-i")] == ["inplace"] and bool(
         operands and inputs
     )
-    separators = call.values("-F")
-    try:
-        # In double quotes, `$1` may be the shell's or awk's. With `RS` set, a record is no line.
-        other_records = any(value.text.startswith("RS=") for value in call.values("-v"))
-        if program is None or not program.literal or other_records:
-            raise Unfit
-        rules = program.strip()
-        own = _SEPARATOR.match(rules.text)
-        body = rules.slice(own.end() if own else 0)
-        clause = _worded(body, inputs)
-        filling.context.note(program, "operand", _worded(body, []).action())
-        separators = [rules.group(own, 1)] if own else separators
-        if len(inputs) > 1 and not in_place and re.search(r"\bNR\s*[^\s;}]", rules.text):
-            clause = replace(clause, modifiers=(*clause.modifiers, ACROSS_FILES))
-    except Unfit:
-        source = say("{0}", program) if program else say("in {0}", call.values("-f"))
-        alone = program and re.match(r"\s*BEGIN\b", program.text) and not filling.stdin.open
-        text = "run the `awk` program {1}" + ("" if alone and not inputs else " on {0}")
-        clause = Clause(say(text, inputs or "the lines", source), known=False, obvious=True)
-        if program:
-            filling.context.note(program, "operand", "the `awk` program")
-    filling.use("-F", "-f")
-    split = [say("splitting fields at {0}", character(value)) for value in separators]
+    # In place, what `BEGIN` and `END` print does not go to the files, and `exit` cuts them short.
+    told = words and not (in_place and any(map(_breaks_in_place, words.nodes)))
+    clause = summary(words, inputs) if words and told else None
+    if words and clause and len(inputs) > 1 and not in_place and _numbers_lines(words.script):
+        clause = replace(clause, modifiers=(*clause.modifiers, ACROSS_FILES))
+    clause = clause or _named_only(filling, program, words, inputs)
+    filling.use("-F", "-f", "-e")
+    separators = [] if words and _sets_separator(words.script) else call.values("-F")[-1:]
+    split = [say("splitting fields at {0}", separator(value)) for value in separators]
     if in_place:
         filling.use("-i")
         backed_up = any("suffix=" in value.text.lower() for value in call.values("-v"))
@@ -102,181 +60,66 @@ def read(filling: Filling) -> Clause:
     )
 
 
-def _worded(program: Value, inputs: list[Value]) -> Clause:
-    source = say(" (of|in) {0}", inputs) if inputs else ()
-    if re.search(r"[^\s{};][ \t]*\n\s*\{|\bprint[ \t]*\n\s*[^\s}]", program.text):
-        raise Unfit  # The newline ends the rule or the statement.
-    if found := _COUNT.fullmatch(program.text):
-        if found["name"] != (found["after"] or found["before"]):
-            raise Unfit
-        which = (" ", _condition(program.group(found, "when"))) if found["when"] else ()
-        return Clause(gives=("the number of lines", source, which))
-    if found := _GROUPED.fullmatch(program.text):
-        amount = _field(program.group(found, "amount")) if found["amount"] else None
-        tally = "the count of lines" if amount is None else ("the sum of ", amount)
-        key = _field(program.group(found, "key"))
-        return Clause(
-            gives=(tally, " for each value of ", key, source and (" in ", say("{0}", inputs)))
-        )
-    if found := _LAST_LINE.fullmatch(program.text):
-        part = (_field(program.group(found, "what")), " of ") if found["what"] else ()
-        return Clause(gives=(part, "the last line", source))
-    if found := _FORMATTED.fullmatch(program.text):
-        lines: Wording = (
-            ("the lines", source, " ", _condition(program.group(found, "when")))
-            if found["when"]
-            else ("each line", source)
-        )
-        fields = _printed(program.group(found, "what").strip())
-        layout = program.slice(found.start("format") + 1, found.end("format") - 1)
-        return Clause(gives=(fields, " of ", lines), modifiers=(say("in the format {0}", layout),))
-    if _LINE_COUNT.fullmatch(program.text):
-        return Clause(gives=("the number of lines", source))
-    if found := _UNSEEN.fullmatch(program.text):
-        field = program.group(found, "field")
-        repeats = (
-            "repeated lines"
-            if field.text == "$0"
-            else ("lines that repeat an earlier value of ", _field(field))
-        )
-        if inputs:
-            return Clause(
-                gives=say("{0} without {1}", inputs, repeats), modifiers=("keeping the order",)
-            )
-        return Clause(("drop ", repeats), modifiers=("keeping the order",))
-    if found := _TOTAL.fullmatch(program.text):
-        if found["when"] and found["mean"]:
-            raise Unfit
-        total = "the (average|mean) of {0}" if found["mean"] else "the (sum|total) of {0}"
-        over = (
-            (" over the lines", source, " ", _condition(program.group(found, "when")))
-            if found["when"]
-            else (say(" in {0}", inputs) if inputs else ())
-        )
-        return Clause(gives=(say(total, _field(program.group(found, "field"))), over))
-    found = _RULE.fullmatch(program.text)
-    if not found or not program.text:
+def _program(filling: Filling) -> tuple[Value | None, list[Value]]:
+    """The program, unless it is in a file, and the operands after it."""
+    call = filling.call
+    sources = call.values("-e")
+    if call.has("-E") or sources[1:] or (sources and call.has("-f")):
         raise Unfit
-    chosen = _selection(program, found, source)
-    return Clause(gives=chosen) if inputs else Clause(say(_kept(found), chosen))
-
-
-def _kept(rule: re.Match[str]) -> str:
-    whole = (rule["what"] or "$0") == "$0" and not _ONE_LINE.fullmatch(rule["when"])
-    return "keep only {0}" if whole else "(take|keep) {0}"
-
-
-def _selection(program: Value, rule: re.Match[str], source: Wording) -> Wording:
-    """What a rule prints: which fields, of which lines."""
-    whole = (rule["what"] or "$0") == "$0"
-    pattern = program.group(rule, "when")
-    lines: Wording
-    if only := _ONE_LINE.fullmatch(pattern.text):
-        lines = ("line ", pattern.group(only, 1).number or "", source)
-    else:
-        which = (
-            "the first line"
-            if rule["exit"]
-            else "the lines"
-            if whole or pattern.text
-            else "each line"
-        )
-        lines = (which, source, (" ", _condition(pattern)) if pattern.text else ())
-    return lines if whole else (_printed(program.group(rule, "what")), " of ", lines)
-
-
-def _field(value: Value) -> Wording:
-    named = {
-        "$0": "the whole text",
-        "$NF": "the last field",
-        "NF": "the number of fields",
-        "NR": "the line number",
-    }
-    if value.text.startswith("$("):
-        return "the next-to-last field"
-    if value.text.startswith("length"):
-        return "the length"
-    number = value.slice(1).number if re.fullmatch(r"\$\d+", value.text) else None
-    if value.text in named:
-        return named[value.text]
-    if number is None:
+    if call.has("-f"):
+        return None, call.operands
+    arguments = [*sources, *call.operands]
+    if not arguments or arguments[0].splat or arguments[0].prose is not None:
         raise Unfit
-    return ("field ", number)
+    return arguments[0], arguments[1:]
 
 
-def _printed(expressions: Value) -> Wording:
-    if re.fullmatch(r"\$[1-9]\d*(\s*,\s*\$[1-9]\d*)+", expressions.text):
-        numbers = [
-            expressions.group(found, 0).number or ""
-            for found in re.finditer(r"\d+", expressions.text)
-        ]
-        return ("fields ", listed(numbers))
-    if cased := re.fullmatch(rf"to(lower|upper)\(({_FIELD})\)", expressions.text):
-        field = expressions.group(cased, 2)
-        return (f"the {cased[1]}-case form", () if field.text == "$0" else (" of ", _field(field)))
-    if glued := re.fullmatch(rf'({_FIELD})\s*(?:"([^"]+)"\s*)?({_FIELD})', expressions.text):
-        glue = (" by ", character(expressions.group(glued, 2))) if glued[2] else ()
-        left, right = (_field(expressions.group(glued, side)) for side in (1, 3))
-        return (left, " and ", right, " (joined", glue, ")")
-    item = rf"{_FIELD}|NR|NF|length(?:\(\$0\))?"
-    if not re.fullmatch(rf"(?:{item})(?:\s*,\s*(?:{item}))*", expressions.text):
-        raise Unfit
-    return listed(
-        _field(expressions.group(found, 0)) for found in re.finditer(item, expressions.text)
-    )
+def _taken_apart(filling: Filling, program: Value, preset: list[str]) -> Statements | None:
+    context = filling.context
+    script = None if program.expansion else parse(program.program)
+    words = Statements(program, script, preset) if script else None
+    if not context.brief:
+        told = words and summary(words, [])
+        context.note(program, "operand", told.action() if told else "the `awk` program")
+        context.take_apart(program, Pieces(words).all() if words else [])
+    return words
 
 
-def _condition(pattern: Value) -> Wording:
-    """A pattern as what follows "the lines"."""
-    if parity := _PARITY.fullmatch(pattern.text):
-        return f"with {'even' if parity[1] == '0' else 'odd'} line numbers"
-    if span := _RANGE.fullmatch(pattern.text):
-        text = "from each one matching {0} to the next matching {1}"
-        return say(text, pattern.group(span, 1), pattern.group(span, 2))
-    terms: list[Wording] = []
-    joins: set[str] = set()
-    position = 0
-    while position < len(pattern.text):
-        found = _TERM.match(pattern.text, position)
-        if not found:
-            raise Unfit
-        terms.append(_term(pattern, found))
-        joins |= {found["join"]} - {""}
-        position = found.end()
-    if len(joins) > 1:
-        raise Unfit
-    return separated(terms, " or " if "||" in joins else " and ")
+def _named_only(
+    filling: Filling, program: Value | None, words: Statements | None, inputs: list[Value]
+) -> Clause:
+    """What is certain of a program that cannot be summed up."""
+    source = say("{0}", program) if program else say("in {0}", filling.call.values("-f"))
+    rules = [item for item in words.script.items if isinstance(item, tree.Rule)] if words else []
+    begins = bool(rules) and all(rule.pattern == tree.Phase("BEGIN") for rule in rules)
+    subject: Wording | list[Value] = inputs or "the lines"
+    on = () if begins and not inputs and not filling.stdin.open else say(" on {0}", subject)
+    actions = outside_actions(words.script) if words else []
+    kinds = list(dict.fromkeys(_OUTSIDE[action.kind] for action in actions))
+    able = (" (the program can ", listed(kinds), ")") if kinds else ()
+    worded = say("run the `awk` program {0}{1}{2}", source, on, able)
+    return Clause(worded, known=False, obvious=not kinds)
 
 
-def _term(pattern: Value, found: re.Match[str]) -> Wording:
-    if found["regex"]:
-        return say(
-            "not matching {0}" if found["not"] else "matching {0}", pattern.group(found, "regex")
-        )
-    left, operator, right = found["left"], found["compare"], found["right"]
-    if found["match"]:
-        verb = "matches" if found["match"] == "~" else "does not match"
-        return say(
-            f"where {{0}} {verb} {{1}}",
-            _field(pattern.group(found, "left")),
-            pattern.group(found, "pattern"),
-        )
-    if not operator:
-        if left != "NF":
-            raise Unfit
-        return "that have any field"
-    if (left, operator, right) in (("NR", ">", "1"), ("NR", "!=", "1"), ("NR", ">=", "2")):
-        return "after the first"
-    value = pattern.group(found, "right")
-    if right.startswith('"'):
-        other = value.slice(1, len(right) - 1).quote if right != '""' else "an empty string"
-    else:
-        other = _field(value) if right.startswith("$") else value.number or value.quote
-    return (
-        "where ",
-        _field(pattern.group(found, "left")),
-        " ",
-        COMPARISONS[operator].holds,
-        " ",
-        other,
+def _breaks_in_place(node: Node) -> bool:
+    match node:
+        case tree.Rule(tree.Phase(), tree.Block() as action):
+            return any(isinstance(inner, tree.Print) for inner in walk(action))
+    return isinstance(node, tree.Keyword) and node.word in ("exit", "nextfile")
+
+
+def _numbers_lines(script: tree.Script) -> bool:
+    """Whether it uses `NR`, other than to tell the first file or to count all the lines."""
+    rules = [r for r in script.items if isinstance(r, tree.Rule) and r.pattern != tree.Phase("END")]
+    nodes = [node for rule in rules for node in walk(rule)]
+    return nodes.count(NR) > sum(node in FIRST_FILE for node in nodes)
+
+
+def _sets_separator(script: tree.Script) -> bool:
+    """Whether `BEGIN` overrides `-F`."""
+    return any(
+        tree.written(statement) == tree.Name("FS")
+        for rule in script.items
+        if isinstance(rule, tree.Rule) and rule.pattern == tree.Phase("BEGIN") and rule.action
+        for statement in rule.action.statements
     )
