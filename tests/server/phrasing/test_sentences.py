@@ -36,7 +36,11 @@ def reading_at_cursor(source):
         ),
         ("case $a in\n b) ls ;;&\n ‸*)\n  ls\nesac", "Handle any value that gets this far"),
         ("‸x=$(frob\nzorb)", "Set `x` to the output of `frob ⏎ zorb`"),
-        ("‸awk '/a/\n{print}' f", "Run the `awk` program `'/a/ ⏎ {print}'` on `f`"),
+        (
+            "‸awk '/a/\n{print}' f",
+            "Go through the lines of `f`: for the lines matching `a`, print the line; "
+            "for each line, print the line",
+        ),
         ("‸for f in a b; do\n rm $f\ndone", "Loop over `a` and `b`, with each in `f`"),
         (
             "‸while read -r l; do\n :\ndone < list",

@@ -12,6 +12,7 @@ from bash2com.phrasing.programs.awk_statements import Statements
 from bash2com.phrasing.programs.awk_summary import summary
 from bash2com.phrasing.programs.awk_terms import FIRST_FILE, NR, separator
 from bash2com.phrasing.programs.inputs import ACROSS_FILES, files
+from bash2com.phrasing.programs.written import LONGEST_TAKEN_APART
 from bash2com.semantics.values import Value
 from bash2com.text.wording import Wording, listed
 
@@ -51,7 +52,8 @@ def read(filling: Filling) -> Clause:
         filling.use("-i")
         backed_up = any("suffix=" in value.text.lower() for value in call.values("-v"))
         risks = () if backed_up else (say("rewrites {0} with no backup", inputs),)
-        worded = say("{0}, writing the result back to {1}", clause.bare_action(), inputs)
+        how = "writing the result back to {1}" if clause.known else "editing {1} in place"
+        worded = say(f"{{0}}, {how}", clause.bare_action(), inputs)
         if clause.gives is not None and len(inputs) == 1:
             worded = say("replace the contents of {0} with {1}", inputs, clause.gives)
         clause = replace(clause, say=worded, gives=None, risks=risks, obvious=False)
@@ -79,9 +81,10 @@ def _taken_apart(filling: Filling, program: Value, preset: list[str]) -> Stateme
     script = None if program.expansion else parse(program.program)
     words = Statements(program, script, preset) if script else None
     if not context.brief:
+        short = len(program.text) <= LONGEST_TAKEN_APART
         told = words and summary(words, [])
         context.note(program, "operand", told.action() if told else "the `awk` program")
-        context.take_apart(program, Pieces(words).all() if words else [])
+        context.take_apart(program, Pieces(words).all() if words and short else [])
     return words
 
 

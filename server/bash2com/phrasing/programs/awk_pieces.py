@@ -173,7 +173,7 @@ class Pieces:
             result = "the number of changes" if call.name in ("sub", "gsub") else result
             return (change, f", giving {result}" if result else ())
         match call:
-            case tree.Call("length", ()):
+            case tree.Call("length", () | (tree.Field(tree.Number("0")),)):
                 return words.say("the length of the line")
             case tree.Call("substr", (text, tree.Number("0") | tree.Unary("-"), *_)):
                 note = "the start of {0}; positions count from 1, and awks differ on a lower one"

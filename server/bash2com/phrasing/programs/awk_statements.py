@@ -143,7 +143,7 @@ class Statements(Patterns):
             return self.say("rebuild the line with {0} between its fields", between)
         if node.operator == "=" and fields and value == EMPTY:
             return self._emptying(targets)
-        if isinstance(node.target, tree.Name) and self.is_flag(node.target.name):
+        if isinstance(node.target, tree.Name) and node.target.name in self.flags:
             state = "on" if value == ONE else "off" if value == ZERO else "between on and off"
             return say("switch {0} {1}", self.code(node.target), state)
         if node.operator == "-=" and node.target == NF and isinstance(value, tree.Number):

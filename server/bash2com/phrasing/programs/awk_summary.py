@@ -118,7 +118,7 @@ class _Summary(Totals):
                 return None
         if [up, down, body] != [[raising, _NEXT], [lowering], [PRINT]] or self.end:
             return None
-        if not self.words.is_flag(flag.name):
+        if flag.name not in self.words.flags:
             return None
         text = "{0} between one matching {1} and the next matching {2}, leaving those out"
         return Clause(gives=say(text, self.lines(None), *map(self.words.inside, (first, last))))
@@ -137,7 +137,8 @@ class _Summary(Totals):
                 short = all(map(_is_short, items))
         named = self.words.values(items)
         # A name that opens with code would be taken for a file's.
-        kind = "the text " if isinstance(items[0], tree.String | tree.Joined) else "the value of "
+        first = items[0].items[0] if isinstance(items[0], tree.Joined) else items[0]
+        kind = "the text " if isinstance(first, tree.String) else "the value of "
         lead = kind if opens_with(named, Feature.CODE) else ""
         return (lead, named, " of " if short else ", for ", lines)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from bash2com.languages.awk import tree
 from bash2com.languages.parsing import Hole, Node, walk
@@ -12,6 +12,7 @@ from bash2com.phrasing.filters import character
 from bash2com.phrasing.programs import awk_vocabulary as vocabulary
 from bash2com.phrasing.programs.written import TEXT_ORDER, Written, within
 from bash2com.semantics.values import Value
+from bash2com.text.features import Feature, opens_with
 from bash2com.text.wording import Wording, listed, separated
 
 ZERO, ONE = tree.Number("0"), tree.Number("1")
@@ -72,13 +73,26 @@ class Terms(Written):
         targets = map(tree.written, self.nodes)
         self.changed = {*preset, *(t.name for t in targets if isinstance(t, tree.Name))}
         self.functions = {item.name for item in script.items if isinstance(item, tree.Function)}
-        self._not_flags = {*preset, *vocabulary.VARIABLES}
-        for node in self.nodes:
-            if isinstance(target := tree.written(node), tree.Name):
-                states = (ZERO, ONE, tree.Unary("!", target))
-                if not any(node == tree.Assign("=", target, state) for state in states):
-                    self._not_flags.add(target.name)
+        self.flags = self._flags() - {*preset, *vocabulary.VARIABLES}
         self._texts = {self._holder(node) for node in self._given_text()}
+
+    def _flags(self) -> set[str]:
+        """The variables that are only ever tested, and set to 0, 1 or their opposite."""
+        uses: list[Node] = []
+        for node in self.nodes:
+            match node:
+                case tree.Assign("=", target, value) if value in (
+                    ZERO,
+                    ONE,
+                    tree.Unary("!", target),
+                ):
+                    uses.append(target)
+                case tree.Rule(Node() as test) | tree.If(test) | tree.Unary("!", test):
+                    uses.append(test)
+                case tree.Binary("&&" | "||", left, right):
+                    uses += left, right
+        counts = Counter(use.name for use in map(bare, uses) if isinstance(use, tree.Name))
+        return {name for name in self.changed if counts[name] == self.mentions[name]}
 
     def _given_text(self) -> Iterator[Node]:
         for node in self.nodes:
@@ -103,7 +117,8 @@ class Terms(Written):
         simple = isinstance(node, tree.Call) and not node.arguments
         signed = isinstance(node, tree.Unary) and isinstance(node.operand, tree.Number)
         worded = self.value(node)
-        return worded if simple or signed or isinstance(node, _ATOMS) else ("(", worded, ")")
+        plain = simple or signed or isinstance(node, _ATOMS) or worded == self.code(node)
+        return worded if plain else ("(", worded, ")")
 
     def lone(self, node: Node) -> Wording:
         """A value that needs no brackets, being a phrase's last or a function of one thing."""
@@ -117,7 +132,12 @@ class Terms(Written):
             and all(type(i) is tree.Number for i in indexes)
         ):
             return ("fields ", listed(map(self.value, indexes)))
-        return listed(map(self.subject, nodes)) if nodes[1:] else self.value(nodes[0])
+        return listed(map(self.item, nodes)) if nodes[1:] else self.item(nodes[0], self.value)
+
+    def item(self, node: Node, named: Callable[[Node], Wording] | None = None) -> Wording:
+        """Where a variable might stand as well, a string keeps its quotes."""
+        spelled = isinstance(node, tree.String) and opens_with(self.value(node), Feature.CODE)
+        return self.code(node) if spelled else (named or self.subject)(node)
 
     def keys(self, nodes: Sequence[Node]) -> Wording:
         return self.say("the line") if nodes == (LINE,) else self.values(nodes)
@@ -177,10 +197,11 @@ class Terms(Written):
         if any(isinstance(item, Hole) for item in items):  # It may be an operator.
             return self.program.slice(items[0].start, items[-1].end).quote
         glue = items[1]
-        if len(items) % 2 and isinstance(glue, tree.String) and all(i == glue for i in items[1::2]):
-            parts = listed(map(self.subject, items[::2]))
+        between = all(item == glue for item in items[1::2]) and len(items) % 2
+        if between and isinstance(glue, tree.String):
+            parts = listed(map(self.item, items[::2]))
             return say("{0} (joined by {1})", parts, self.value(glue))
-        return (listed(map(self.subject, items)), " (joined)")
+        return (listed(map(self.item, items)), " (joined)")
 
     def argument(self, node: Node) -> Wording:
         """As a function's argument, `/x/` is the regex itself and no test."""
@@ -249,7 +270,7 @@ class Terms(Written):
             ):
                 verb = " is a multiple of " if holds else " is not a multiple of "
                 return (self.subject(value), verb, self.value(step))
-            case tree.Name(name) if self.is_flag(name):
+            case tree.Name(name) if name in self.flags:
                 return (self.code(node), " is on" if holds else " is off")
             case tree.Binary(operator, left, right) if operator in COMPARISONS:
                 return self._comparison(operator, left, right, holds)
@@ -261,10 +282,6 @@ class Terms(Written):
             case tree.Binary("%" | "+" | "-" | "*") | tree.Call("length" | "system"):
                 return (self.lone(node), " is not 0" if holds else " is 0")
         return (self.subject(node), " is neither 0 nor empty" if holds else " is 0 or empty")
-
-    def is_flag(self, name: str) -> bool:
-        """Whether a variable is only ever set to 0, 1 or its opposite."""
-        return name in self.changed and name not in self._not_flags
 
     def counts_only(self, step: tree.Step) -> bool:
         """Whether `seen[key]++` is the only mention of its array."""
@@ -291,7 +308,7 @@ class Terms(Written):
         remark = ""
         if operator not in TEXT_ORDER:
             digits = isinstance(right, tree.String) and re.fullmatch(
-                r"[\d.]+", self.inside(right).text
+                r"\d+(\.\d+)?", self.inside(right).text
             )
             remark = " as text" if digits else ""
         elif is_text(left) or is_text(right):

@@ -2,7 +2,7 @@
 
 # The name in a sentence, and what more a reader needs to know.
 VARIABLES = {
-    "NR": ("the line number", "counted from 1 across all the input"),
+    "NR": ("the line number", "counted from 1 across all the input; in `END`, the total"),
     "FNR": ("the line number within its file", "which starts again at 1 in each file"),
     "NF": ("the number of fields", "in the current line"),
     "FS": ("the field separator", "at which lines are split; by default, runs of blanks"),

@@ -11,9 +11,10 @@ from bash2com.phrasing.programs.inputs import files
 from bash2com.phrasing.programs.jq_pieces import Pieces
 from bash2com.phrasing.programs.jq_steps import Steps
 from bash2com.phrasing.programs.jq_summary import gist, summary
+from bash2com.phrasing.programs.written import LONGEST_TAKEN_APART
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Wording
+from bash2com.text.wording import Wording, listed
 
 _VARIABLE_OPTIONS = {
     "--arg": "the string {0}, from `--arg`",
@@ -56,7 +57,9 @@ def read(filling: Filling) -> Clause:
         context.note(program, "operand", (words and gist(words)) or "the `jq` filter")
     filling.use("-s", "-e")
     strict = ("failing if the result is false or null",) if call.has("-e") else ()
-    return filling.finished(replace(clause, modifiers=strict, reads_input=not inputs))
+    return filling.finished(
+        replace(clause, modifiers=(*strict, *_settings(filling)), reads_input=not inputs)
+    )
 
 
 def parsed(program: Value) -> Steps | None:
@@ -65,7 +68,7 @@ def parsed(program: Value) -> Steps | None:
 
 
 def take_apart(context: Context, words: Steps, variables: Mapping[str, Wording]) -> None:
-    if not context.brief:
+    if not context.brief and len(words.program.text) <= LONGEST_TAKEN_APART:
         context.take_apart(words.program, Pieces(words, variables).steps(words.root))
 
 
@@ -76,6 +79,17 @@ def _variables(call: Call) -> dict[str, Wording]:
         for given in call.occurrences(spelling)
         if len(given.values) == 2
     }
+
+
+def _settings(filling: Filling) -> tuple[Wording, ...]:
+    """An option that sets several variables, pair by pair. The glossary would list names apart."""
+    pairs = []
+    for spelling in _VARIABLE_OPTIONS:
+        if len(givens := filling.call.occurrences(spelling)) > 1:
+            filling.use(spelling)
+            text = "{0} read from {1}" if spelling.endswith("file") else "{0} set to {1}"
+            pairs += [say(text, *given.values) for given in givens if len(given.values) == 2]
+    return (("with ", listed(pairs)),) if pairs else ()
 
 
 def _built(filling: Filling, program: Value, words: Steps | None) -> Clause:
@@ -89,4 +103,5 @@ def _built(filling: Filling, program: Value, words: Steps | None) -> Clause:
         raise Unfit
     filling.use("-n")
     filling.context.note(program, "operand", "the `jq` filter, which builds the result")
-    return filling.finished(Clause(gives=say("the JSON that the `jq` filter {0} builds", program)))
+    built = say("the JSON that the `jq` filter {0} builds", program)
+    return filling.finished(Clause(gives=built, modifiers=_settings(filling)))

@@ -9,7 +9,14 @@ from bash2com.phrasing.context import Piece
 from bash2com.phrasing.pieces import formats
 from bash2com.phrasing.programs import jq_vocabulary as vocabulary
 from bash2com.phrasing.programs.jq_steps import Steps
-from bash2com.phrasing.programs.jq_terms import bare, chained, is_atom, is_path, steps_of
+from bash2com.phrasing.programs.jq_terms import (
+    bare,
+    chained,
+    is_atom,
+    is_path,
+    may_give_many,
+    steps_of,
+)
 from bash2com.phrasing.programs.written import PASTED
 from bash2com.text.wording import Wording, listed, separated
 
@@ -87,6 +94,8 @@ class Pieces:
                     return [piece for term in terms for piece in self._within(term)]
             case tree.Call("select", (test,)) if words.condition(test) and not steps_of(test)[1:]:
                 return self._operands(bare(test))
+            case tree.Path(tree.Call("env")) if is_atom(node):
+                return []
             case tree.String(parts):
                 return [self._insert(part) for part in parts if isinstance(part, Node)]
             case tree.If(branches):
@@ -111,6 +120,7 @@ class Pieces:
     def _within(self, node: Node) -> list[Piece]:
         """The pieces of an operand. A constant or a plain path speaks for itself."""
         words = self.words
+        written = node
         match node := bare(node):
             case Hole():
                 return [words.piece(node, PASTED)]
@@ -124,9 +134,10 @@ class Pieces:
             case tree.Entry(key, Node() as value):
                 named = "named by " if isinstance(key, tree.Group | tree.Variable) else ""
                 meaning = say("set the key {0} to {1}", (named, words.key(node)), words.term(value))
-                return [words.piece(node, meaning, self._operands(node))]
+                repeats = ", making one object for each result" if may_give_many(value) else ""
+                return [words.piece(node, (meaning, repeats), self._operands(node))]
             case tree.Pipe():
-                return self.steps(node)
+                return self.steps(node) if written is node else [self._step(written)]
             case tree.Path(Node()) if is_atom(node):
                 return [self._step(node)]
             case tree.Comma() | tree.Index() | tree.Slice() | tree.Each() | tree.Quiet():

@@ -90,17 +90,17 @@ class Steps(Terms):
             return ("keep it only if ", selection)
         match key, call.arguments:
             case "map/1", (inner,) if (selection := self.selection(inner)) is not None:
-                return ("keep only the items where ", selection)
+                return ("keep only its items where ", selection)
             case "map/1", (inner,) if is_path(inner) and inner != tree.IDENTITY:
                 return say("take {0} from each item, as an array", self.code(inner))
             case "map/1", (inner,) if within(inner, _SMALL) and not isinstance(inner, tree.If):
-                return ("make an array from the items (for each, ", self.step(inner), ")")
+                return ("make an array from its items (for each, ", self.step(inner), ")")
             case "with_entries/1", (inner,) if (selection := self.selection(inner)) is not None:
                 return ("keep only the object's entries where ", selection)
             case "limit/2", (tree.Constant("1"), inner):
                 return say(vocabulary.STEPS["first/1"], (), self.code(inner))
             case "sort_by/1", (tree.Negate(inner),):
-                return say("sort the items by {0}, largest first", self.code(inner))
+                return say("sort its items by {0}, largest first", self.code(inner))
         if key in vocabulary.STEPS:
             return self.filled(vocabulary.STEPS[key], call)
         name = self.program.slice(call.start, call.start + len(call.name))
@@ -123,7 +123,7 @@ class Steps(Terms):
         if operator == "+" and isinstance(node.right, tree.Array):
             return say("append the items of {1} to {0}", left, right)
         if node == AVERAGE:
-            return "take the average of the items"
+            return "take the average of its items"
         text, other = vocabulary.OPERATORS[operator]
         numeric = any(isinstance(side, tree.Constant) for side in (node.left, node.right))
         return (say(text, left, right), f" ({other})" if other and not numeric else "")

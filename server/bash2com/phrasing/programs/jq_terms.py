@@ -128,6 +128,8 @@ class Terms(Written):
         if worded is not None:
             return worded
         named = self.term(node) if subject == IT else say("{0} of {1}", self.code(node), subject)
+        if any(self.condition(last) for last in steps_of(node)[1:][-1:]):
+            return (named, " is true" if holds else " is false")
         return (named, _TRUTH[holds])
 
     def condition(self, node: Node, holds: bool = True, subject: Wording = IT) -> Wording | None:

@@ -14,6 +14,8 @@ from bash2com.phrasing.pieces import regex
 from bash2com.semantics.values import Value
 from bash2com.text.wording import Wording, separated
 
+# No hover could show the pieces of a longer program, and they would be slow to make.
+LONGEST_TAKEN_APART = 10_000
 PASTED = "text that the shell pastes into the program before it starts"
 # How an ordering of texts holds, and how it fails.
 TEXT_ORDER = {
@@ -66,7 +68,9 @@ class Written:
 
     def regex_piece(self, node: Node, dialect: Dialect, in_string: bool) -> Piece:
         pattern = _unescaped(self.inside(node)) if in_string else self.inside(node)
-        matched = pattern and regex.described(pattern, dialect)
+        # With both anchors it would be described as a line, but it may be tried on any text.
+        whole = pattern and pattern.text.startswith("^") and pattern.text.endswith("$")
+        matched = regex.described(pattern, dialect) if pattern and not whole else None
         pieces = regex.pieces(pattern, dialect) if pattern else []
         meaning = say("a regex for {0}", matched) if matched else "a regex"
         return Piece(self.at(node), meaning, pieces if pieces[1:] or not matched else ())

@@ -14,6 +14,7 @@ from bash2com.phrasing.programs.jq_terms import Terms
 _SHARED_CALLS = (
     "select/1", "del/1", "has/1", "length/0", "map/1", "to_entries/0", "from_entries/0",
     "with_entries/1", "sort/0", "sort_by/1", "reverse/0", "join/1", "not/0", "test/1",
+    "@tsv/0", "@csv/0",
 )  # fmt: skip
 _SHARED_OPERATORS = ("=", "|=", "+=", "==", "!=", "//", "and", "or")
 _SHARED_NODES = (tree.Path, tree.Index, tree.Key, tree.Each, tree.Constant, tree.Group, Hole)
@@ -65,6 +66,9 @@ def _is_shared(words: Terms, node: Node) -> bool:
             nested = [n.operator for n in inner if isinstance(n, tree.Binary)]
             allowed = ("==", "!=", operator) if operator in ("and", "or") else ()
             shared = operator in _SHARED_OPERATORS and all(one in allowed for one in nested)
+        case tree.Array(tree.Comma(items)):
+            # Elsewhere, the two disagree on whether `,` or `|` binds more tightly.
+            shared, inner = not any(isinstance(item, tree.Binary) for item in items), list(items)
         case tree.Pipe():
             shared = not any(
                 isinstance(n, tree.Binary) and n.operator in ("and", "or") for n in inner
