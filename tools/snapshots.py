@@ -6,7 +6,7 @@ Running this rewrites the files, so that `git diff tests/snapshots` shows each c
 from collections.abc import Iterable
 from pathlib import Path
 
-from bash2com.glossary import entries
+from bash2com.glossary import entries, idiom_files
 from bash2com.phrasing.reader import read_code
 from bash2com.text.wording import phrase, sentence
 
@@ -18,6 +18,7 @@ def commands() -> dict[str, list[str]]:
     """The code to pin, by the name of its snapshot."""
     families = (entries.load(name).family() for name in sorted(entries.names()))
     groups = {"glossary": [code for family in families for e in family for code in e.examples]}
+    groups["idioms"] = [c for one in idiom_files.everything() for c in (*one.examples, *one.unlike)]
     for table in sorted((ROOT / "training/data/labelled").glob("*.tsv")):
         rows = table.read_text(encoding="utf-8").splitlines()
         groups[table.stem] = [row.split("\t")[0] for row in rows]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bash2com.phrasing import arithmetic, expansions, filters
+from bash2com.phrasing import arithmetic, expansions, filters, idioms
 from bash2com.phrasing.clause import Clause, Setting, Test, concatenated, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.filling import Filling, Unfit
@@ -24,13 +24,6 @@ _ATTRIBUTES = {
     "-u": "upper-case",
 }
 _KINDS = {"-a": "array", "-A": "associative array", "-n": "name reference"}
-_SCRIPT = r"\"?\$(?:0|\{0\}|BASH_SOURCE|\{BASH_SOURCE(?:\[0\])?\})\"?"
-SCRIPT_DIRECTORY = rf"\"?(?:\$\(\s*dirname (?:-- )?{_SCRIPT}\s*\)|`dirname {_SCRIPT}`)\"?"
-_ABSOLUTE_SCRIPT_DIRECTORY = re.compile(
-    rf"cd (?:-P )?(?:-- )?{SCRIPT_DIRECTORY}\s*(?:&?> ?/dev/null\s*(?:2>&1\s*)?)?"
-    r"(?:&&|;)\s*pwd(?: -P)?"
-    rf"|dirname (?:-- )?\"?\$\(\s*(?:readlink -f|realpath) (?:-- )?{_SCRIPT}\s*\)\"?"
-)
 _MAX_CAPTURED_LENGTH = 200
 _MAX_COMPARED = 16
 _DEFAULT = re.compile(r"\$\{(\w+)(:?)[-=](.+)\}", re.DOTALL)
@@ -83,11 +76,16 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
     if "integer" in kind and (node.appends or re.search(r"[^\d-]|^0\d", _literal_text(value))):
         text = "increase {0} by {1}" if node.appends else "set {0} to the result of {1}"
         return Clause(say(text, target, value), obvious=True)
-    if [segment.kind for segment in segments] == ["arithmetic"] and not node.appends and not kind:
+    worded = idioms.described(context, value) if value.text else "an empty string"
+    if (
+        [segment.kind for segment in segments] == ["arithmetic"]
+        and not node.appends
+        and not kind
+        and worded == expansions.described(value)
+    ):
         updated = arithmetic.update(f"{node.name}={segments[0].inner}")
         if updated is not None:
             return Clause(updated, obvious=True, cannot_fail=True)
-    worded = expansions.described(value) if value.text else "an empty string"
     cannot_fail = all(segment.kind != "command" for segment in segments)
     if "name reference" in kind and not node.appends:
         referent = (
@@ -130,8 +128,6 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
             text = "run {1} in this shell, and set {0} to what it leaves in {2}"
             return Clause(say(text, target, quoted, Quote("REPLY")), compound=True)
         return Clause(say("set {0} to the output of {1}, run in this shell", target, quoted))
-    if _ABSOLUTE_SCRIPT_DIRECTORY.fullmatch(code):
-        return Clause(say("set {0} to the absolute path of the script's directory", target))
     if not code:
         return Clause(say("set {0} to an empty string", target), obvious=True)
     if found := re.fullmatch(r"<\s*([^\s<>]+)", code):
@@ -142,9 +138,6 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
         return Clause(
             say("set {0} to the output of {1}", target, quoted), known=False, obvious=True
         )
-    match clause.tokens:
-        case ("cd", Value() as place, "&&", "pwd") if place.text != "-":
-            return Clause(say("set {0} to the absolute path of directory {1}", target, place))
     if clause.compound:
         worded = clause.gives or ("the output of these steps, run in a subshell: ", clause.action())
         return Clause(say("set {0} to {1}", target, worded), compound=clause.gives is None)

@@ -1,6 +1,6 @@
 """What a command means, in the grammatical shapes that sentences are built from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
@@ -128,20 +128,20 @@ def say(text: str, *fields: Wording | Value | list[Value]) -> Wording:
         enumerated(f) if isinstance(f, list) else f.quote if isinstance(f, Value) else f
         for f in fields
     ]
-    return _filled(template(text), wordings)
+    return filled(template(text), lambda field: wordings[int(field.name)])
 
 
-def _filled(pieces: Template, fields: Sequence[Wording]) -> Wording:
-    filled: list[Wording] = []
+def filled(pieces: Template, fill: Callable[[Field], Wording]) -> Wording:
+    wordings: list[Wording] = []
     for piece in pieces:
         assert not isinstance(piece, PhraseName)
         if isinstance(piece, Field):
-            filled.append(fields[int(piece.name)])
+            wordings.append(fill(piece))
         elif isinstance(piece, Alternatives):
-            filled.append(Choice(tuple(_filled(option, fields) for option in piece.options)))
+            wordings.append(Choice(tuple(filled(option, fill) for option in piece.options)))
         else:
-            filled.append(piece)
-    return tuple(filled)
+            wordings.append(piece)
+    return tuple(wordings)
 
 
 def concatenated(*runs: Iterable[str | Value] | None) -> Tokens:

@@ -12,7 +12,7 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import arguments as languages
-from bash2com.phrasing.programs import builtins, find, sed, xargs
+from bash2com.phrasing.programs import builtins, find, refinements, sed, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.values import Value, brace_expanded, joined, shortened
 from bash2com.shell.tree import Simple
@@ -151,7 +151,7 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
-    return builtins.refined(context, call, stdin, languages.reworded(fit))
+    return refinements.refined(context, call, stdin, languages.reworded(fit))
 
 
 def _count_newline(call: Call, stdin: Input) -> None:

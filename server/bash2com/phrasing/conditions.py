@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bash2com.phrasing import expansions
+from bash2com.phrasing import expansions, idioms, subjects
 from bash2com.phrasing.arithmetic import COMPARISONS
 from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context
@@ -11,9 +11,8 @@ from bash2com.phrasing.explanation import Role
 from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Segment, Word
-from bash2com.text.features import Feature, agreeing, has, is_singular, opens_with
-from bash2com.text.prose import Code
-from bash2com.text.wording import Quote, Wording, listed, phrase, separated
+from bash2com.text.features import Feature, agreeing, has
+from bash2com.text.wording import Wording, listed, phrase, separated
 
 
 def _is(quality: str) -> tuple[str, str]:
@@ -70,7 +69,6 @@ _BINARY: dict[str, tuple[Wording, Wording]] = {
     "-ef": _is("the same file as"),
 }
 _TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
-_LOOKUP = r"(?:command -v|which|type -[pP]) ([\w.+-]+)(?: 2> ?/dev/null)?"
 _GLOBBED = " (which the shell first replaces with the paths that match it)"
 _AS_WRITTEN = " (taken literally, not as a pattern)"
 _MAX_NESTING = 16
@@ -154,41 +152,6 @@ def _may_be_empty(segment: Segment) -> bool:
     )
 
 
-def _non_empty(value: Value) -> Test | None:
-    """What it means that a word is not empty, where that is an idiom."""
-    if value.expansion is None:
-        return None
-    if probed := re.fullmatch(r"\$\{(\w+)\+\w+\}", value.text):
-        name = expansions.parameter(probed[1]) if probed[1].isdigit() else None
-        return Test(*((name or Code(probed[1]), " ", verb) for verb in _is("set")))
-    if probed := re.fullmatch(
-        r'\$\(ls -A "?([\w${}/.~][\w${}/.~-]*)"?(?: 2> ?/dev/null)?\)', value.text
-    ):
-        place = value.group(probed, 1)
-        return Test(
-            say("directory {0} has entries", place), say("directory {0} is missing or empty", place)
-        )
-    return None
-
-
-def _affix(trimmed: Value, whole: Value) -> Test | None:
-    """`${x#a} != $x` holds if `x` starts with `a`."""
-    found = re.fullmatch(r"\$\{(\w+)(#|%)\2?([\w./:=-]+)\}", trimmed.text)
-    if (
-        not found
-        or not trimmed.expansion
-        or not whole.expansion
-        or whole.expansion.inner != found[1]
-    ):
-        return None
-    verb = "start" if found[2] == "#" else "end"
-    subject, affix = expansions.subject(whole), trimmed.group(found, 3)
-    return Test(
-        say(f"{{0}} {verb}s with {{1}}", subject, affix),
-        say(f"{{0}} does not {verb} with {{1}}", subject, affix),
-    )
-
-
 class _Expression:
     def __init__(self, context: Context, words: Sequence[Value], extended: bool) -> None:
         self.context, self.words, self.extended = context, words, extended
@@ -231,7 +194,7 @@ class _Expression:
         if joins:
             return self._word(self._next())
         if second in _BINARY and self._peek(2) is not None and (self.extended or second != "=~"):
-            return self._binary(self._next(), self._next(), self._next())
+            return self._idiom(self._binary(self._next(), self._next(), self._next()), 3)
         if first == "!" and second is not None:
             self._note(self._next(), "operator", "true if what follows is false")
             return self._primary(depth + 1).negated()
@@ -242,14 +205,18 @@ class _Expression:
                 raise _Malformed
             return test
         if first in _UNARY and second is not None:
-            return self._unary(self._next(), self._next())
-        return self._word(self._next())
+            return self._idiom(self._unary(self._next(), self._next()), 2)
+        return self._idiom(self._word(self._next()), 1)
+
+    def _idiom(self, literal: Test, length: int) -> Test:
+        words = self.words[self.position - length : self.position]
+        return idioms.test(self.context, words, self.extended) or literal
 
     def _word(self, word: Value) -> Test:
         if word.splat and word.text != "$*":
             raise _Malformed
         self._note(word, "operand", "true if this text is not empty")
-        test = _non_empty(word) or _stated(self._subject(word), _UNARY["-n"])
+        test = _stated(subjects.subject(self.context, word), _UNARY["-n"])
         if all(map(_may_be_empty, word.segments)):
             return test
         return Test((test.holds, " (always true)"), (test.fails, " (never true)"))
@@ -259,7 +226,11 @@ class _Expression:
         kind = _SUBJECTS.get(operator.text, "path")
         self._note(operator, "option", f"true if the {kind} {verbs[0]}")
         self._note(operand, "operand", f"the {kind} to test")
-        subject = self._subject(operand) if kind == "text" else self._output(operand)
+        subject = (
+            subjects.subject(self.context, operand)
+            if kind == "text"
+            else subjects.output(self.context, operand)
+        )
         if operator.text == "-t":
             subject = _TERMINALS.get(operand.text) or say("file descriptor {0}", operand)
         if kind == "variable" and not operand.literal and not re.match(r"\w+\[", operand.text):
@@ -275,11 +246,6 @@ class _Expression:
                 operand,
             )
             return Test(holds, fails)
-        found = re.fullmatch(_LOOKUP, operand.expansion.inner) if operand.expansion else None
-        if operator.text == "-x" and found:
-            return Test(*(("the program ", Quote(found[1]), " ", v) for v in _is("installed")))
-        if kind == "text" and (test := _non_empty(operand)):
-            return test if operator.text == "-n" else test.negated()
         return _stated(subject, verbs)
 
     def _binary(self, left: Value, operator: Value, right: Value) -> Test:
@@ -301,20 +267,15 @@ class _Expression:
         for side in (left, right):
             self._note(side, "operand", f"{kind} to compare")
         if operator.text == "=~":
-            return shell_patterns.regex_test(self.context, self._subject(left), right)
+            return shell_patterns.regex_test(
+                self.context, subjects.subject(self.context, left), right
+            )
         if globbed and (
-            test := shell_patterns.glob_test(self.context, self._subject(left), [right])
+            test := shell_patterns.glob_test(
+                self.context, subjects.subject(self.context, left), [right]
+            )
         ):
             return test.negated() if operator.text == "!=" else test
-        if textual and (affix := _affix(left, right) or _affix(right, left)):
-            return affix if operator.text == "!=" else affix.negated()
-        if (
-            operator.text == "-eq"
-            and left.text == right.text
-            and left.expansion
-            and not self.extended
-        ):
-            return Test(*((self._subject(left), " ", verb) for verb in _is("an integer")))
         # The old guard against empty operands: `[ "x$a" = xb ]`.
         if textual and left.text[:2] in ("x$", "X$") and right.text[:1] == left.text[0]:
             left, right = left.slice(1), right.slice(1)
@@ -322,20 +283,26 @@ class _Expression:
             return Test(*((left.quote, " ", verb, " ", right.quote) for verb in verbs))
         if kind == "number":
             return self._numeric(left, verbs, right)
-        other = self._output(right) if right.text else "empty" if textual else "an empty string"
+        other = (
+            subjects.output(self.context, right)
+            if right.text
+            else "empty"
+            if textual
+            else "an empty string"
+        )
         if not self.extended and set("*?") & set(right.unquoted):
             other = (other, _GLOBBED)
-        return _stated(self._subject(left), verbs, " ", other)
+        return _stated(subjects.subject(self.context, left), verbs, " ", other)
 
     def _numeric(self, left: Value, verbs: Sequence[Wording], right: Value) -> Test:
         """`[[ ]]` evaluates each side as arithmetic, and `[ ]` wants decimal integers."""
         other = right.number if right.text.isdigit() else None
-        other = other or (self._output(right) if right.text else "an empty string")
+        other = other or (subjects.output(self.context, right) if right.text else "an empty string")
         if self.extended and re.fullmatch("0+[0-7]{2,9}", right.text) and int(right.text) > 7:
             other = (other, f" (octal, so {int(right.text, 8)})")
         if self.extended and right.text.isidentifier():
             other = ("the number in the variable ", other)
-        test = _stated(self._subject(left), verbs, " ", other)
+        test = _stated(subjects.subject(self.context, left), verbs, " ", other)
         wrong = [
             v for v in (left, right) if v.literal and not re.fullmatch(r"\s*[-+]?\d+\s*", v.text)
         ]
@@ -343,27 +310,3 @@ class _Expression:
             return test
         error = say(" \\(an error, as {0} is not an integer\\)", wrong[0])
         return Test((test.holds, error), (test.fails, error))
-
-    def _subject(self, value: Value) -> Wording:
-        """A word in plain English, where that is short enough to be the subject of a clause."""
-        runs = value.expansion is not None and value.expansion.kind == "command"
-        return self._output(value) if runs else expansions.subject(value)
-
-    def _output(self, value: Value) -> Wording:
-        """A command substitution in words, and any other word as it stands."""
-        if (
-            value.expansion is None
-            or value.expansion.kind != "command"
-            or value.expansion.gives_reply
-        ):
-            return value.quote
-        clause = self.context.substitution(value.expansion)
-        if clause is None or clause.modifiers or clause.lead or clause.compound:
-            return expansions.described(value)
-        match clause.tokens:
-            case ("cat", Value() as file):
-                return say("the text in {0}", file)
-        given = clause.gives if opens_with(clause.say, Feature.COUNTS) else clause.output()
-        if given is not None and is_singular(given):
-            return given
-        return expansions.described(value)

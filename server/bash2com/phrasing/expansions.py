@@ -9,7 +9,7 @@ from bash2com.phrasing.context import Context
 from bash2com.phrasing.pieces import parameters, shell_patterns
 from bash2com.semantics.values import Value, enumerated, shortened
 from bash2com.shell.tree import Segment, Word
-from bash2com.shell.words import segments
+from bash2com.shell.words import PARAMETER, segments
 from bash2com.text.features import Feature, has, marked
 from bash2com.text.wording import Quote, Wording, marked_up
 
@@ -46,11 +46,6 @@ _SET_BY_BASH = {
     "UID": "the real user ID",
 }
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-_PARAMETER = re.compile(
-    r"(?P<prefix>[!#](?=[\w@*]))?(?P<name>\w+|[@*#?$!-])(?:\[(?P<index>(?:[^\[\]]|\[[^\[\]]*\])*)\])?"
-    r"(?P<operator>:?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|)(?P<rest>.*)",
-    re.DOTALL,
-)
 _BRACES = re.compile(r"\{(?:[^{},]*,[^{}]*|(?:\d+\.\.\d+|[a-zA-Z]\.\.[a-zA-Z])(?:\.\.\d+)?)\}")
 _TRIMS = {
     "##*/": "the last component of the path in {0}",
@@ -92,7 +87,7 @@ def note_all(context: Context, pieces: Iterable[Segment]) -> None:
         if segment.kind == "parameter":
             meaning = _SET_BY_BASH.get(segment.inner) or parameter(segment.inner)
             parameters.note(context, segment)
-            found = _PARAMETER.fullmatch(segment.inner)
+            found = PARAMETER.fullmatch(segment.inner)
             for piece in ("index", "rest"):
                 if found and re.search("[$`]", found[piece] or ""):
                     context.value(Word(found[piece], segment.inner_start + found.start(piece)))
@@ -191,6 +186,11 @@ def is_pattern(value: Value) -> bool:
     return bool(wild) or any(map(may_be_any_text, value.segments))
 
 
+def value_of_variable(name: str) -> Wording:
+    """The value of a parameter, as a singular noun phrase."""
+    return parameter(name) or Quote(name) if name.isdigit() else Quote("$" + name)
+
+
 def variable_named(name: Value) -> Wording:
     return say("the variable named by {0}", name)
 
@@ -208,7 +208,7 @@ def effect(value: Value) -> Wording | None:
     segment = value.expansion
     if segment and segment.kind == "arithmetic":
         return arithmetic.update(segment.inner)
-    found = _PARAMETER.fullmatch(segment.inner) if segment and segment.kind == "parameter" else None
+    found = PARAMETER.fullmatch(segment.inner) if segment and segment.kind == "parameter" else None
     if not found or found["prefix"] or found["operator"].lstrip(":") not in ("=", "?"):
         return None
     name, missing = _subject(found), _missing(found["operator"])
@@ -222,9 +222,7 @@ def parameter(inner: str) -> Wording | None:
     """`${inner}` in words, or None if it is not an expansion that Bash has."""
     if inner in _WHOLE:
         return marked_up(_WHOLE[inner])
-    if inner.startswith("|"):
-        return say("what {0} leaves in `REPLY`", _code(inner[1:].strip(" \t\n;")))
-    found = _PARAMETER.fullmatch(inner)
+    found = PARAMETER.fullmatch(inner)
     if not found or inner.startswith("!#"):
         return None
     prefix, name, index, operator, rest = found.groups()

@@ -20,8 +20,9 @@ from bash2com.phrasing.clause import (
     say,
 )
 from bash2com.phrasing.context import Context, Input, Span
+from bash2com.phrasing.stages import counted, in_company, supplied
 from bash2com.semantics.values import shortened
-from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Pipeline, Simple
+from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Conditional, Pipeline, Simple
 from bash2com.text.features import Feature, has, marked, opens_with
 from bash2com.text.wording import Quote, Wording
 
@@ -64,11 +65,23 @@ def body(context: Context, statements: Body, stdin: Input, judged: bool = False)
         and_or(context, statement, stdin, judged and statement is statements[-1])
         for statement in statements
     ]
+    if len(clauses) > 1 and (idiom := _idiom(context, statements, combined("", clauses))):
+        return idiom
     if judged and 1 < len(clauses) <= MAX_STEPS and (test := clauses[-1].condition()):
         *steps, last = clauses
         lead = (one_after_another(steps), AFTER_THAT, last.lead)
         return replace(combined("", clauses), say=None, test=test, lead=lead)
     return sequence(context, clauses)
+
+
+def _idiom(context: Context, statements: Body, literal: Clause) -> Clause | None:
+    def read_again(node: Pipeline) -> Clause:
+        outside, context.brief = context.brief, True
+        clause = pipeline(context, node, Input())
+        context.brief = outside
+        return clause
+
+    return idioms.commands(context, statements, literal, read_again)
 
 
 def sequence(context: Context, clauses: Sequence[Clause]) -> Clause:
@@ -97,7 +110,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     stages: list[Clause] = []
     pipes = [pipe.text for pipe in node.pipes]
     for index, command in enumerate(node.stages):
-        source = idioms.supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
+        source = supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
         stdin = Input(True, source) if index else stdin
         stage = context.command(command, stdin)
         if (
@@ -113,6 +126,11 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
             stage = replace(stage, tokens=tokens, reads_input=False)
         stages.append(stage)
     clause = _piped(context, stages, pipes) if stages else Clause("do nothing")
+    if stages and not _is_only_a_test(node):
+        alone = AndOr(
+            node.stages[0].start, node.stages[-1].end, (replace(node, prefixes=()),), (), None
+        )
+        clause = _idiom(context, (alone,), clause) or clause
     prefixes = [word.text for word in node.prefixes]
     if prefixes.count("!") % 2:
         if clause.test is not None:
@@ -127,6 +145,16 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     # `! true` is not `true`.
     program = "!" if clause.cannot_fail else clause.program
     return replace(clause, tokens=None, cannot_fail=False, program=program)
+
+
+def _is_only_a_test(node: Pipeline) -> bool:
+    """Its idioms are found as its expression is read."""
+    first = node.stages[0]
+    bracket = isinstance(first, Simple) and [word.text for word in first.words[:1]] in (
+        ["["],
+        ["test"],
+    )
+    return not node.pipes and (bracket or isinstance(first, Conditional))
 
 
 def _bypasses_pipe(node: Command, stage: Clause) -> bool:
@@ -145,14 +173,14 @@ def _bypasses_pipe(node: Command, stage: Clause) -> bool:
 def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
     if len(stages) == 1:
         return stages[0]
-    if counted := idioms.counted(stages, pipes):
-        return counted
+    if count := counted(stages, pipes):
+        return count
     # Where a mere filter runs makes no difference.
     stages = [
         located if stage.risks or not _only_filters(stage) else stage
         for stage, located in zip(stages, _located(context, stages), strict=True)
     ]
-    stages = idioms.in_company(stages)
+    stages = in_company(stages)
     steps: list[Wording] = []
     tokens: Tokens = ()
     risks = [risk for stage in stages for risk in stage.risks]
@@ -225,7 +253,7 @@ def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) ->
             downloads=whole.downloads,
         )
     if node.background is None:
-        return clause
+        return (_idiom(context, (node,), clause) if operators else None) or clause
     tokens = concatenated(clause.tokens, ["&"])
     if operators or clause.compound:
         return replace(block(("in the background, ", clause.action()), [clause]), tokens=tokens)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from bash2com.phrasing import arithmetic, expansions, lists
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
+from bash2com.semantics.shapes import Normaliser
 from bash2com.semantics.values import enumerated, shortened
 from bash2com.shell import tree
 from bash2com.text.features import Feature, marked
@@ -71,11 +72,8 @@ def _loop_idiom(
         return say("parse {0}, one at a time into {1}", what, words[1]), say(
             "parse {0} into {1} and, for each", what, words[1]
         )
-    rest = context.source[command.end : condition.end]
     texts = [word.text for word in words]
-    # This guard only adds a last line that has no newline.
-    guard = re.fullmatch(r"\s*\|\|\s*\[\[? (?:-n )?\"?\$\{?(\w+)(?::?-)?\}?\"? \]\]?", rest)
-    if name.text != "read" or not (alone or (guard and guard[1] in [*texts, "REPLY"])):
+    if name.text != "read" or not (alone or _keeps_last_line(condition, [*texts, "REPLY"])):
         return None
     nul = next(
         (i for i in range(len(texts)) if texts[i : i + 2] in (["-d", ""], ["-rd", ""])), None
@@ -107,6 +105,15 @@ def _loop_idiom(
             into,
         ),
     )
+
+
+def _keeps_last_line(condition: tree.AndOr, names: list[str]) -> bool:
+    """`read x || [ -n "$x" ]` only adds a last line that has no newline."""
+    if [operator.text for operator in condition.operators] != ["||"]:
+        return False
+    normaliser = Normaliser(lambda _: False)
+    guard = normaliser.pipeline(condition.pipelines[1])
+    return any(guard == normaliser.primary([tree.Word(f"${name}", 0)], True) for name in names)
 
 
 def for_loop(context: Context, node: tree.For, whole: bool) -> Clause:

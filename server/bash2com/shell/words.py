@@ -19,6 +19,12 @@ _UNQUOTED = re.compile(
 _DOUBLE_QUOTED = re.compile(rf"""{_EXPANSION}|(?P<escape>\\[$`"\\])""")
 _HEREDOC = re.compile(rf"{_EXPANSION}|(?P<escape>\\[$`\\])")
 _PLAIN = re.compile(r"""[^$`'"\\<>\r]+""")
+# What stands between `${` and `}`.
+PARAMETER = re.compile(
+    r"(?P<prefix>[!#](?=[\w@*]))?(?P<name>\w+|[@*#?$!-])(?:\[(?P<index>(?:[^\[\]]|\[[^\[\]]*\])*)\])?"
+    r"(?P<operator>:?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|)(?P<rest>.*)",
+    re.DOTALL,
+)
 _ASSIGNED_NAME = re.compile(rf"{_NAME}{SPLICE}(?=\[|\+?=)")
 
 

@@ -4,13 +4,10 @@ import re
 from collections.abc import Sequence
 
 from bash2com.phrasing import arithmetic, expansions, redirections
-from bash2com.phrasing.assignments import SCRIPT_DIRECTORY
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.filters import signal
-from bash2com.phrasing.programs import refinements
-from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value, shortened
 from bash2com.shell.tree import Redirect, Word
 from bash2com.text.wording import Quote, Wording, listed, separated
@@ -75,46 +72,6 @@ _EVENTS = {
     "DEBUG": "before each command",
     "RETURN": "when a function or sourced file returns",
 }
-_VARIABLE = r"(\$\w+|\$\{\w+\})"
-_INDIRECT = "set {0} to the value of the variable whose name is in {1}"
-_EVAL_IDIOMS = {
-    rf'"?set -- "?{_VARIABLE}"?': (
-        "replace the positional arguments with the words in {0}, read as shell code"
-    ),
-    rf'"?(\w+)=\\\${_VARIABLE}"?': _INDIRECT,
-    rf'"?(\w+)=\\\$\{{{_VARIABLE}\}}"?': _INDIRECT,
-    rf'"?{_VARIABLE}=\\{_VARIABLE}"?': "set the variable whose name is in {0} to {1}",
-}
-
-
-def refined(context: Context, call: Call, stdin: Input, clause: Clause) -> Clause:
-    """Add to a glossary form's clause what only the shell's own idioms tell."""
-    name, operands = call.entry.name, call.operands
-    if (
-        name == "cd"
-        and not call.given
-        and len(operands) == 1
-        and re.fullmatch(SCRIPT_DIRECTORY, operands[0].written)
-    ):
-        return Clause("change to the directory that holds this script")
-    if (
-        name == "shift"
-        and operands
-        and re.fullmatch(r"\$\(\(\s*\$?OPTIND\s*-\s*1\s*\)\)", operands[0].text)
-    ):
-        return Clause(say("drop the options that `getopts` has read from the arguments"))
-    if name == "eval" and (evaluated := _evaluated(operands)):
-        return Clause(evaluated, tokens=clause.tokens)
-    return refinements.refined(context, call, stdin, clause)
-
-
-def _evaluated(words: Sequence[Value]) -> Wording | None:
-    """The usual reasons for `eval`: quoted arguments in a string, and computed variable names."""
-    code = " ".join(word.written for word in words)
-    for pattern, text in _EVAL_IDIOMS.items():
-        if found := re.fullmatch(pattern, code):
-            return say(text, *map(Quote, found.groups()))
-    return None
 
 
 def colon(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
-from bash2com.phrasing import expansions
+from bash2com.phrasing import expansions, idioms
 from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.arguments import Call
@@ -26,7 +26,7 @@ def refined(context: Context, call: Call, stdin: Input, clause: Clause) -> Claus
         and stdin.source.prose
     ):
         return replace(clause, say=None, gives=stdin.source.prose)
-    if (printed := _printed(call)) is not None:
+    if (printed := _printed(context, call)) is not None:
         return Clause(gives=printed, program=name, cannot_fail=True)
     if name in ("exit", "return") and (ending := _unusual_status(name, call)):
         return Clause(ending, program=name, cannot_fail=name == "exit")
@@ -47,7 +47,7 @@ def refined(context: Context, call: Call, stdin: Input, clause: Clause) -> Claus
     return replace(clause, cannot_fail=name in _NEVER_FAIL and not numeric)
 
 
-def _printed(call: Call) -> Wording | None:
+def _printed(context: Context, call: Call) -> Wording | None:
     """What `echo "${p%/*}"` prints. A plain variable is clearer quoted than put into words."""
     if not call.operands or call.given:
         return None
@@ -60,7 +60,7 @@ def _printed(call: Call) -> Wording | None:
         return (expansions.items([last]), ", one per line")
     if segment.kind not in ("parameter", "arithmetic"):
         return None
-    return None if re.fullmatch(r"\w+|\w+:?-", segment.inner) else expansions.described(last)
+    return None if re.fullmatch(r"\w+|\w+:?-", segment.inner) else idioms.described(context, last)
 
 
 def _unusual_status(verb: str, call: Call) -> Wording | None:

@@ -1,0 +1,58 @@
+"""Loads idioms, one file a topic and only when one of that topic's cues is met."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+FOLDER = Path(__file__).with_name("idioms")
+PLACEHOLDER = re.compile(r"_([A-Z]+)_(?![A-Z])")
+
+
+@dataclass(frozen=True, eq=False)
+class Idiom:
+    """docs/idioms.md describes the keys."""
+
+    name: str
+    code: Sequence[str]
+    examples: Sequence[str]
+    unlike: Sequence[str]
+    say: str | None = None
+    say_of_test: str | None = None
+    gives: str | None = None
+    tests: Sequence[str] | None = None
+    value: str | None = None
+    captured: bool = False
+    where: Mapping[str, str] = field(default_factory=dict)
+
+
+@cache
+def cues() -> Mapping[str, frozenset[str]]:
+    """By topic, in the order in which topics are tried."""
+    table = tomllib.loads((FOLDER / "index.toml").read_text(encoding="utf-8"))
+    return {topic: frozenset(words.split()) for topic, words in table.items()}
+
+
+@cache
+def load(topic: str) -> Sequence[Idiom]:
+    table = tomllib.loads((FOLDER / f"{topic}.toml").read_text(encoding="utf-8"))
+    variants = table.pop("variants", {})
+    return [
+        Idiom(name, [c for code in keys.pop("code") for c in _spelled_out(code, variants)], **keys)
+        for name, keys in table.items()
+    ]
+
+
+def everything() -> list[Idiom]:
+    return [idiom for topic in cues() for idiom in load(topic)]
+
+
+def _spelled_out(code: str, variants: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    found = next((found for found in PLACEHOLDER.finditer(code) if found[1] in variants), None)
+    if found is None:
+        yield code
+        return
+    for variant in variants[found[1]]:
+        yield from _spelled_out(code.replace(found[0], variant), variants)
