@@ -14,6 +14,11 @@ class Patterns(Terms):
             case tree.Range(tree.Regex() as first, tree.Regex() as last):
                 text = "from each one matching {0} to the next matching {1}"
                 return say(text, self.inside(first), self.inside(last))
+            case tree.Range(
+                tree.Binary("==", tree.Name("NR"), tree.Number(low) as first_number),
+                tree.Binary("==", tree.Name("NR"), tree.Number(high) as last_number),
+            ) if (low + high).isdigit() and 0 < float(low) <= float(high):
+                return say("numbered {0} to {1}", self.value(first_number), self.value(last_number))
             case tree.Range(first, tree.Number("0")):
                 return say("from the first one {0} on", self.which(first))
             case tree.Range(first, last):

@@ -201,7 +201,9 @@ class _Summary(Totals):
         steps: list[Wording] = [words.sequence(self.begin)] if self.begin else []
         for index, (pattern, body) in enumerate(self.main):
             several = "the first line" if _EXIT in body else "the lines"
-            lines = "each line" if pattern is None else several
+            skipped = any(_NEXT in rule.body or _EXIT in rule.body for rule in self.main[:index])
+            every = "each line that gets this far" if skipped else "each line"
+            lines = every if pattern is None else several
             which = (" ", words.which(pattern)) if pattern else ()
             source = () if self.main[1:] else self.source
             rule = ("for ", self.say(lines), source, which, ", ", words.sequence(body))
