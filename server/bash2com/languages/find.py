@@ -42,6 +42,7 @@ _OPERATORS: tuple[tuple[Literal["list", "or", "and"], tuple[str, ...]], ...] = (
 _NEGATIONS = ("!", "-not")
 _ENDS_OPERAND = (",", "-o", "-or", "-a", "-and", ")")
 _MAX_DEPTH = 30
+_MOST_STARTS = 16
 _EITHER = frozenset((True, False))
 
 
@@ -115,13 +116,15 @@ class Search:
     def start_reaches(self, action: Primary | None = None, start: int | None = None) -> bool:
         """Whether a start point itself may get to an action, or with none, be printed by default.
 
-        A start point is taken for a directory. One whose name is a hole is taken not to match a
-        pattern that asks for more than `*`. Without `start`, any of them will do.
+        A start point is taken for a small directory. One whose name is a hole is taken not to
+        match a pattern that asks for more than `*`. Without `start`, any of them will do.
         """
         least = self.option("-mindepth")
         if least is not None and not least.holes and least.text.strip("0"):
             return False
         chosen = self.starts if start is None else [start]
+        if len(chosen) > _MOST_STARTS:
+            return True
         for path in [self.words[index] for index in chosen] or [Program(".")]:
             reached: set[int] = set()
             outcomes = self._outcomes(self.expression, path, reached)
@@ -161,6 +164,8 @@ class Search:
             return _matches(value, _last_name(path), name == "-iname")
         if name in ("-path", "-ipath", "-wholename", "-iwholename"):
             return _matches(value, path, name.startswith("-i"))
+        if name == "-size":
+            return False if re.fullmatch(r"\+[1-9]\d*[MG]", value.text) else None
         selective = name in ("-regex", "-iregex") and value.text.strip(".*^$+")
         return False if selective or name in ("-lname", "-ilname") else None
 

@@ -27,7 +27,7 @@ _SEPARATORS = re.compile(r"[; \t\n\r\f\v]*")
 _REST_OF_LINE = re.compile(r"[^\n]*")
 _LABEL = re.compile(r"[^ \t\n;}#]*")
 _ADDED_TEXT = re.compile(r"(?:\\.|[^\\\n])*+", re.DOTALL)
-_BRACKETS = re.compile(r"\[\^?+\]?+(?:\[([:.=])[^\n]{0,32}?\1\]|\[(?![:.=])|[^\[\]\n])*+\]")
+_BRACKETS = re.compile(r"\[\^?+\]?+(?:\[[:.=][^\n]{0,32}?[:.=]\]|\[(?![:.=])|[^\[\]\n])*+\]")
 _FLAG = re.compile(r"[gpiImMew]|[0-9]{1,9}|\x00\x01*")
 _OPAQUE_COMMAND = re.compile(r"(?:\x00\x01*)+(?=[ \t]*(?:[;\n}]|\Z))")
 

@@ -73,6 +73,10 @@ class Substitution:
         return any(flag.text == letter for flag in self.flags)
 
     @property
+    def highest_group(self) -> int:
+        return max((int(a.value) for a in self.replacement if a.kind == "group"), default=0)
+
+    @property
     def occurrence(self) -> int:
         return next((int(flag.text) for flag in self.flags if flag.text.isdigit()), 1)
 
@@ -95,6 +99,10 @@ class Command:
 
     def has_flag(self, letter: str) -> bool:
         return self.substitution is not None and self.substitution.has(letter)
+
+    def patterns(self) -> list[Pattern]:
+        own = [self.substitution.pattern] if self.substitution else []
+        return [*(address.pattern for address in self.addresses if address.pattern), *own]
 
     @property
     def output_file(self) -> Text | None:

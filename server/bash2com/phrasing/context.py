@@ -38,6 +38,7 @@ class Input:
     open: bool = False  # It is a pipe, a file or a heredoc.
     source: Value | None = None  # The file or text that is redirected into it.
     named: bool = False  # The command's clause names that source.
+    earlier: Sequence[Command] = ()  # The last few stages of the pipeline that feeds it.
 
 
 class Context(ABC):

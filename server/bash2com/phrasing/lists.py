@@ -111,7 +111,8 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     pipes = [pipe.text for pipe in node.pipes]
     for index, command in enumerate(node.stages):
         source = supplied(stages[0]) if index == 1 and pipes[0] == "|" else None
-        stdin = Input(True, source) if index else stdin
+        earlier = node.stages[max(index - 8, 0) : index]
+        stdin = Input(True, source, earlier=earlier) if index else stdin
         stage = context.command(command, stdin)
         if (
             pipes

@@ -73,7 +73,7 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
     claims = table("claims").items()
     return Match(
         contradicts=_is_opposite(asked, said)
-        or _differs_in_amount(asked, said)
+        or _differs_in_amount(asked, ", ".join([said, *_nominal_bounds(steps)]))
         or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
         coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
@@ -89,6 +89,17 @@ def _operand_ideas(steps: Sequence[Step]) -> Iterator[str]:
             yield "matching" if "/" in text else "matching here"
         if text in _OPERAND_IDEAS and (argument.kind == "path" or argument.option == "-name"):
             yield _OPERAND_IDEAS[text]
+
+
+def _nominal_bounds(steps: Sequence[Step]) -> Iterator[str]:
+    """find rounds, and a reading says so, but people ask for `-mtime +7` as "older than 7 days"."""
+    for call in (step.call for step in steps if step.name == "find" and step.call):
+        for value in (value for kind in "mac" for value in call.values(f"-{kind}time")):
+            if value.text.startswith("+"):
+                yield f"more than {value.text[1:]} days"
+        for value in call.values("-size"):
+            if found := re.fullmatch(r"-(\d+)([kMG])", value.text):
+                yield f"less than {found[1]} {found[2].lower()}ib"
 
 
 def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:

@@ -177,5 +177,6 @@ def takes_pronoun(opening: Wording) -> bool:
     words = list(features(opening))
     if sum(word.isdisjoint((Feature.SYMBOL, Feature.CODE)) for word in words[:-1]) == 0:
         return True
-    second_verb = len(words) == 3 and Feature.AND in words[1]
+    verbs = [word for word in words if Feature.THEN not in word]
+    second_verb = len(verbs) == 3 and Feature.AND in verbs[1]
     return second_verb or not words[-1].isdisjoint((Feature.TAKES_OBJECT, Feature.GERUND))

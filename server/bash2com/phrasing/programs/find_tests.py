@@ -7,7 +7,7 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.filling import Unfit
 from bash2com.phrasing.filters import count
 from bash2com.semantics.values import Value, enumerated
-from bash2com.text.wording import Wording
+from bash2com.text.wording import Choice, Wording, listed
 
 _KINDS = {
     "f": "files",
@@ -24,20 +24,21 @@ _TESTS = {
     "-path": "matching the path {0}",
     "-wholename": "matching the path {0}",
     "-ipath": "matching the path {0} in any case",
-    "-regex": "matching the regular expression {0}",
-    "-iregex": "matching the regular expression {0} in any case",
+    "-iwholename": "matching the path {0} in any case",
+    "-regex": "matching the regular expression {0} with their whole path",
+    "-iregex": "matching the regular expression {0} with their whole path in any case",
     "-lname": "linking to {0}",
+    "-ilname": "linking to {0} in any case",
     "-user": "owned by {0}",
     "-uid": "owned by user ID {0}",
     "-group": "in the group {0}",
     "-gid": "in the group with ID {0}",
     "-nouser": "owned by an unknown user",
     "-nogroup": "in an unknown group",
-    "-newer": "modified after {0} was",
-    "-newermt": "modified after {0}",
     "-samefile": "sharing an inode with {0}",
     "-inum": "having inode {0}",
     "-fstype": "on a file system of type {0}",
+    "-context": "with an SELinux context matching {0}",
 }
 _QUALITIES = {
     "-empty": "empty",
@@ -45,79 +46,124 @@ _QUALITIES = {
     "-readable": "readable",
     "-writable": "writable",
 }
-_TIMES = {"m": "modified", "a": "last accessed", "c": "changed in status"}
+_TIMES = {"m": "modified", "a": "last accessed", "c": "changed in status", "B": "created"}
+_NEWER = {"-newer": "mm", "-anewer": "am", "-cnewer": "cm"} | {
+    f"-newer{own}{other}": own + other for own in _TIMES for other in (*_TIMES, "t")
+}
 _SIZE_UNITS = {"k": "KiB", "M": "MiB", "G": "GiB"}
-_AMOUNT = re.compile(r"([-+]?)(\d+|\$\w+|\$\{[^{}]+\})([a-zA-Z]?)")
+_AMOUNT = re.compile(r"([-+]?)([0-9]{1,18}|\$\w+|\$\{[^{}]+\})([a-zA-Z]?)")
 
 
-def kind(letters: Value) -> str:
+def kind(letters: Value, conjunction: str = "and") -> Wording:
     if not all(letter in _KINDS for letter in letters.text.split(",")):
         raise Unfit
-    return " and ".join(_KINDS[letter] for letter in letters.text.split(","))
+    return listed((_KINDS[letter] for letter in letters.text.split(",")), conjunction)
 
 
-def qualifier(name: str, values: Sequence[Value], negated: bool = False) -> Wording:
+def qualifier(
+    name: str, values: Sequence[Value], negated: bool = False, by_calendar: bool = False
+) -> Wording:
+    """Several values are alternatives. `by_calendar` is for a test that follows `-daystart`."""
     that_are = "that are not " if negated else "that are "
     if name in _QUALITIES:
         return that_are + _QUALITIES[name]
     if name == "-type":
-        return that_are + kind(values[0])
+        return (that_are, kind(values[0], "or"))
     if name == "-xtype" and values[0].text == "l":
         return that_are + "broken links"
-    if re.fullmatch("-[mac]time today", name):
-        worded: Wording = f"{_TIMES[name[1]]} today"
-    elif name in _TESTS:
+    if name == "-xtype":
+        return (that_are, kind(values[0], "or"), " or links to such")
+    if name in _TESTS:
         if name in ("-uid", "-gid", "-inum") and values[0].number is None:
             raise Unfit
         worded = say(_TESTS[name], enumerated(values, "or") if values else "")
+    elif name in _NEWER:
+        own, other = _NEWER[name][0], _NEWER[name][1]
+        event = "" if other == "t" else " was" if own == other else f" was {_TIMES[other]}"
+        worded = say(f"{_TIMES[own]} after {{0}}{event}", values[0])
     elif re.fullmatch("-[mac](time|min)", name):
-        worded = _age(name, values[0])
+        worded = (_TIMES[name[1]], " ", _age(values[0], name.endswith("time"), by_calendar))
     elif name == "-size":
         worded = _size(values[0])
     elif name == "-perm":
         worded = _permissions(values[0])
+    elif name == "-links":
+        sign, number, _ = _amount(values[0])
+        bound = {"+": "more than ", "-": "fewer than ", "": "exactly "}[sign]
+        worded = ("having ", bound, _counted(number, "hard link"))
     else:
         raise Unfit
     return ("not ", worded) if negated else worded
 
 
-def _age(name: str, value: Value) -> Wording:
+def _amount(value: Value, units: Sequence[str] = ()) -> tuple[str, Value, str]:
     found = _AMOUNT.fullmatch(value.text)
-    if not found or found[3]:
+    if not found or found[3] not in ("", *units):
         raise Unfit
-    days = name.endswith("time")
     sign, number = found[1], value.group(found, 2)
-    amount = count(number, "day" if days else "minute")
-    verb = _TIMES[name[1]]
-    if days and (sign, number.text) in (("", "0"), ("-", "1")):
-        return f"{verb} in the last 24 hours"
-    if days and (sign, number.text) == ("+", "0"):
-        return f"{verb} at least 24 hours ago"
-    if amount is None or number.text == "0" or not (sign or number.literal):
+    # A variable may bring its own sign, and nothing is less than zero.
+    if number.number is None or not (sign or number.literal) or (sign, number.text) == ("-", "0"):
         raise Unfit
-    text = {"+": "more than {0} ago", "-": "(in|within) the last {0}", "": "{0} ago"}[sign]
-    return say(f"{verb} {text}", amount)
+    return sign, number, found[3]
+
+
+def _counted(number: Value, noun: str, added: int = 0) -> Wording:
+    if added and not number.literal:
+        return say(f"{{0}} + {added} {noun}s", number)
+    if added:
+        total = int(number.text) + added
+        return f"{total} {noun}{'' if total == 1 else 's'}"
+    return count(number, noun) or ()
+
+
+def _age(value: Value, in_days: bool, by_calendar: bool) -> Wording:
+    """find drops the fraction from an age in days, so `+1` asks for two whole days."""
+    sign, number, _ = _amount(value)
+    written = sign + number.text
+    if not in_days:
+        if by_calendar or number.text == "0":
+            raise Unfit
+        text = {"+": "more than {0} ago", "-": "(in|within) the last {0}", "": "{1} to {0} ago"}
+        before = str(int(number.text) - 1) if number.literal else ""
+        return say(text[sign], _counted(number, "minute"), before)
+    if by_calendar:
+        named = {"0": "today", "-1": "today", "1": "yesterday", "+0": "before today"}
+        bound = {"+": "more than ", "-": "fewer than ", "": ""}[sign]
+        return named.get(written) or (bound, _counted(number, "calendar day"), " ago")
+    if written in ("0", "-1", "+0"):
+        return "at least 24 hours ago" if sign == "+" else "in the last 24 hours"
+    if sign == "-":
+        return say("(in|within) the last {0}", _counted(number, "day"))
+    beyond = _counted(number, "day", added=1)
+    if sign:
+        either = "(at least {0} ago|more than {1} ago, not counting part of a day)"
+        return say(either, beyond, _counted(number, "day"))
+    return (number.number or (), " to ", beyond, " ago")
 
 
 def _size(value: Value) -> Wording:
-    found = _AMOUNT.fullmatch(value.text)
-    if not found or found[3] not in ("", "b", "c", *_SIZE_UNITS):
-        raise Unfit
-    sign, number, unit = found[1], value.group(found, 2), found[3]
-    # Sizes are rounded up to whole units, so `-size -1M` finds only empty files.
+    """Sizes are rounded up to whole units, so `-size -2M` stops at 1 MiB."""
+    sign, number, unit = _amount(value, ("b", "c", *_SIZE_UNITS))
     if (sign, number.text) in (("", "0"), ("-", "1")):
         return "of size zero"
     if (sign, number.text) == ("+", "0"):
         return "of non-zero size"
-    amount: Wording | None
     if unit in _SIZE_UNITS:
-        amount = None if number.number is None else (number.number, " " + _SIZE_UNITS[unit])
+        amount: Wording = (number.number or (), " " + _SIZE_UNITS[unit])
     else:
-        amount = count(number, "byte" if unit == "c" else "512-byte block")
-    if amount is None or not (sign or number.literal):
-        raise Unfit
-    exact = "of exactly {0}" if unit == "c" else "whose size rounds up to {0}"
-    return say({"+": "(larger|bigger) than {0}", "-": "smaller than {0}", "": exact}[sign], amount)
+        amount = _counted(number, "byte" if unit == "c" else "512-byte block")
+    if sign == "+":
+        return say("(larger|bigger) than {0}", amount)
+    if unit == "c":
+        return ("smaller than " if sign else "of exactly ", amount)
+    if not sign:
+        return ("of a size that rounds up to ", amount)
+    rounded = ("smaller than ", amount, " even when rounded up to whole units")
+    if not number.literal:
+        return rounded
+    less = int(number.text) - 1
+    limit = f"{less} {_SIZE_UNITS[unit]}" if unit in _SIZE_UNITS else f"{less * 512} bytes"
+    return Choice((f"of at most {limit}", rounded))
 
 
 def _permissions(value: Value) -> Wording:
@@ -133,6 +179,8 @@ def _permissions(value: Value) -> Wording:
         "o=w": "world-writable",
     }
     sign = value.text[:1]
+    if sign in ("-", "/") and not value.text[1:].strip("0"):
+        raise Unfit  # With no bits to ask for, every file passes.
     if sign in ("-", "/") and value.text[1:] in named:
         return f"marked {named[value.text[1:]]}"
     if sign in ("-", "/"):

@@ -1,66 +1,24 @@
-"""sed: the substitutions, deletions, insertions and prints that scripts use it for."""
+"""sed: its options and files, and the sentence for its script."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 
+from bash2com.languages import sed
+from bash2com.languages.sed_samples import worked
 from bash2com.phrasing.clause import Clause, say
+from bash2com.phrasing.context import Piece
 from bash2com.phrasing.filling import Filling, Unfit
-from bash2com.phrasing.filters import character, count
+from bash2com.phrasing.pieces import sed as sed_pieces
 from bash2com.phrasing.programs.inputs import ACROSS_FILES, files
+from bash2com.phrasing.programs.sed_source import Source
+from bash2com.phrasing.programs.sed_summary import LINE_COUNT, NOTHING, Summary, summary
+from bash2com.phrasing.programs.sed_verbs import DELETE, STOP, Edit, in_turn
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Wording, listed, prose
+from bash2com.text.prose import Code
+from bash2com.text.wording import Wording, listed
 
-_PLACE = r"\d+|\$\{\w+\}|\$\w\w+|\$|/(?:\\.|[^\\/])+/"
-_ADDRESS = re.compile(
-    rf"[\s;]*(?:(?P<first>{_PLACE})(?:\s*,\s*(?P<last>{_PLACE}))?)?\s*(?P<not>!?)\s*"
-)
-_SUBSTITUTION = re.compile(
-    r"s(?P<mark>[^\\\n\w\s$])"
-    r"(?P<old>(?:\\.|\[\^?(?P=mark)\]|(?!\[\^?(?P=mark)\]|(?P=mark))[^\\])+)(?P=mark)"
-    r"(?P<new>(?:\\.|(?!(?P=mark))[^\\])*)(?P=mark)(?P<flags>[gpiI]*|[2-9])\s*(?:;|\n|$)",
-    re.DOTALL,
-)
-_LETTER = re.compile(r"(?P<command>[dpq=]|\{\s*p\s*;\s*q\s*;?\s*\})\s*(?:;|\n|$)")
-_MAPPING = re.compile(r"(?P<command>y)/(?P<old>[^\\/]+)/(?P<new>[^\\/]+)/\s*(?:;|\n|$)")
-_NTH_LINE = re.compile(r"(\d+|\$\{\w+\})\s*q\s*;\s*d;?")
-_JOIN = re.compile(r":(\w+);\s*N;\s*\$!\s*b\s*\1;\s*s/\\n/([^\\/&]*)/g;?")
-_TEXT = re.compile(r"(?P<command>[aic])(?:\\\n|\\(?=\w)|\s*)(?P<text>[^\n\\]+)(?:\n|$)")
-_BLANK = r"(?:\\s|\[\[:(?:space|blank):\]\]|\[ \\t\]| )"
-_REMOVALS = (
-    (r"\\r\$", "the carriage return at the end of {0}"),
-    (rf"{_BLANK}(?:\*|\\\+)\$", "the whitespace at the end of {0}"),
-    (rf"\^{_BLANK}(?:\*|\\\+)", "the whitespace at the start of {0}"),
-)
-_GERUNDS = {"replace": "replacing", "remove": "removing", "stop": "stopping"}
-_MAX_EDITS = 4
-
-
-@dataclass(frozen=True)
-class _Edit:
-    verb: str
-    rest: Wording
-    prints: bool = False
-
-    def instruction(self) -> Wording:
-        return (self.verb, " ", self.rest)
-
-    def modifier(self) -> Wording:
-        if self.verb == "delete":
-            return ("leaving out ", self.rest)
-        return (_GERUNDS.get(self.verb, self.verb + "ing"), " ", self.rest)
-
-
-@dataclass(frozen=True)
-class _Lines:
-    """The lines that an address selects: "lines 2 to 5", and "each of lines 2 to 5"."""
-
-    all: Wording
-    each: Wording
-
-
-_EVERY_LINE = _Lines("every line", "each line")
+# Options under which the script's own words do not settle what comes out.
+_CHANGE_OUTPUT = ("-f", "-i", "-z", "--posix", "--debug")
 
 
 def take_bsd_suffix(call: Call) -> None:
@@ -91,10 +49,14 @@ def read(filling: Filling) -> Clause:
     quiet, in_place = call.has("-n"), call.has("-i")
     if in_place and not (operands and inputs):
         raise Unfit
+    source = _source(call, scripts)
+    quiet = quiet or bool(source and source.script.quiet)
+    if not filling.context.brief:
+        _take_apart(filling, scripts, source, quiet, filters=not (operands or inputs))
     try:
-        clause = _idiom(filling, scripts, inputs) or _worded(
-            [edit for script in scripts for edit in _edits(filling, script)], inputs, call
-        )
+        if source is None or call.has("-f"):
+            raise Unfit
+        clause = _refused(source) or _worded(source, summary(source, quiet), inputs, call)
     except Unfit:
         clause = _unread(call, scripts, inputs, quiet, in_place)
     filling.use("-e", "-f", "-n", "-i")
@@ -123,193 +85,96 @@ def _unread(
     sources += [say("the `sed` script in {0}", call.values("-f"))] if call.has("-f") else []
     modifiers = ("printing only what the script asks for",) if quiet else ()
     if in_place:
-        return Clause(say("edit {0} in place with {1}", inputs, listed(sources)), known=False)
+        edited = say("edit {0} in place with {1}", inputs, listed(sources))
+        kept = ("keeping only what the script prints",) if quiet else ()
+        return Clause(edited, modifiers=kept, known=False)
     worded = say("process {0} with {1}", inputs or "the lines", listed(sources))
     return Clause(worded, modifiers=modifiers, known=False)
 
 
-def _idiom(filling: Filling, scripts: list[Value], inputs: list[Value]) -> Clause | None:
-    """The scripts whose commands only make sense together."""
-    call = filling.call
-    if len(scripts) != 1 or call.has("-i", "-f", "-s") or len(inputs) > 1:
+def _source(call: Call, scripts: list[Value]) -> Source | None:
+    if not scripts or any(script.prose is not None for script in scripts):
         return None
-    script, quiet = scripts[0].strip(), call.has("-n")
-    result: Wording
-    if quiet and script.text == "$=":
-        result = "the number of lines"
-    elif not quiet and (found := _NTH_LINE.fullmatch(script.text)):
-        result = ("line ", _number(script.group(found, 1)))
-    elif not quiet and (found := _JOIN.fullmatch(script.text)):
-        glue = (" with ", character(script.group(found, 2))) if found[2] else ()
-        joined = ("the lines", say(" of {0}", inputs) if inputs else (), " joined into one", glue)
-        filling.context.note(scripts[0], "operand", ("join all the lines", glue))
-        return Clause(gives=joined)
-    else:
+    parsed = sed.parse(sed.joined([script.program for script in scripts]))
+    if parsed is None:
         return None
-    filling.context.note(scripts[0], "operand", ("print only ", result))
-    return Clause(gives=(result, say(" (in|of) {0}", inputs) if inputs else ()))
+    return Source(parsed, scripts, "extended" if call.has("-E") else "basic", call.has("-z"))
 
 
-def _worded(edits: list[_Edit], inputs: list[Value], call: Call) -> Clause:
-    quiet, in_place = call.has("-n"), call.has("-i")
-    # `q` keeps the later commands from the line that it stops at, and then prints that line.
-    if (
-        call.has("-f")
-        or not 0 < len(edits) <= _MAX_EDITS
-        or any(e.verb == "stop" for e in edits[:-1])
-    ):
-        raise Unfit
-    printing = [edit for edit in edits if edit.prints]
-    if quiet != bool(printing) or (quiet and (in_place or len(edits) > 1)):
-        raise Unfit
+def _take_apart(
+    filling: Filling, scripts: list[Value], source: Source | None, quiet: bool, filters: bool
+) -> None:
+    context, call = filling.context, filling.call
+    found = sed_pieces.pieces(source, quiet) if source else [[] for _ in scripts]
+    for script, pieces in zip(scripts, found, strict=True):
+        if not call.has("-e"):
+            alone = pieces[0] if len(pieces) == 1 else Piece(script, "the `sed` script", pieces)
+            context.note(script, "operand", alone.meaning)
+            pieces = list(alone.pieces)
+        context.take_apart(script, pieces)
+    if source and filters and not call.has(*_CHANGE_OUTPUT) and not call.option_variables:
+        example = worked(source.script, source.dialect, quiet)
+        if example:
+            context.example(*example)
+
+
+def _refused(source: Source) -> Clause | None:
+    """The usual slip: brackets written for the other kind of regex."""
+    for command in source.commands:
+        pattern = command.substitution.pattern if command.substitution else None
+        if command.substitution is None or pattern is None or not pattern.program.text:
+            continue
+        parsed, wanted = source.regex(pattern), command.substitution.highest_group
+        if parsed and not pattern.program.holes and wanted > parsed.groups:
+            spelling = "(…)" if source.dialect == "extended" else "\\(…\\)"
+            text = (
+                f"fail, as {{0}} has no group {wanted} to refer to; here a group is written {{1}}"
+            )
+            return Clause(say(text, source.of(pattern), Code(spelling)))
+    return None
+
+
+def _worded(source: Source, whole: Summary, inputs: list[Value], call: Call) -> Clause:
+    edits, picked, remarks, is_lines, hides_the_rest = whole
+    done = [in_turn(edits, as_modifier=True)] if edits else []
+    if call.has("-i"):
+        return _in_place(whole, done, inputs)
     numbered = any(
-        re.search(r"\b(first line|last line|(?<!the )lines? §)", prose(e.rest)) for e in edits
+        command.name == "=" or any(address.pattern is None for address in command.addresses)
+        for command in source.commands
     )
     across = (ACROSS_FILES,) if numbered and len(inputs) > 1 and not call.has("-s") else ()
-    if quiet and edits[0].verb == "print":
-        if inputs:
-            return Clause(gives=say("{0} (in|of) {1}", edits[0].rest, inputs), modifiers=across)
-        return Clause(say("keep (only |){0}", edits[0].rest))
-    changed = ("keeping only the changed lines",) if quiet else ()
-    if in_place:
-        instructions = listed(
-            ("delete everything ", e.rest) if e.verb == "stop" else e.instruction() for e in edits
-        )
-        return Clause(say("{0} in {1}, (editing |)in place", instructions, inputs))
-    if inputs:
+    modifiers = (*done, *remarks, *across)
+    if picked == NOTHING:
+        read = say("read {0} and ", inputs) if inputs else ()
         return Clause(
-            gives=say("{0}", inputs),
-            modifiers=(listed(e.modifier() for e in edits), *changed, *across),
+            (read, say("print nothing, as {0} hides all that the script does", Code("-n")))
         )
-    return Clause(listed(edit.instruction() for edit in edits), modifiers=changed)
+    if picked is not None and inputs:
+        text = "{0} (in|of) {1}" if is_lines or picked == LINE_COUNT else "{0}, from {1}"
+        return Clause(gives=say(text, picked, inputs), modifiers=modifiers)
+    if picked is not None and is_lines:
+        return Clause(say("keep (only |){0}", picked), modifiers=modifiers)
+    if picked is not None:
+        return Clause(gives=picked, modifiers=modifiers)
+    instructions = in_turn(edits) if edits else "pass on every line"
+    if inputs and not hides_the_rest:
+        return Clause(gives=say("{0}", inputs), modifiers=modifiers)
+    read = say("read {0} and ", inputs) if inputs else ()
+    return Clause((read, instructions), modifiers=(*remarks, *across))
 
 
-def _edits(filling: Filling, script: Value) -> Iterator[_Edit]:
-    text, position = script.text, 0
-    noted = []
-    try:
-        while text[position:].strip("; \t\n"):
-            address = _ADDRESS.match(text, position)
-            assert address is not None
-            if not script.literal and address[0].endswith("$"):
-                raise Unfit  # In double quotes, `$d` is a variable and not "delete the last line".
-            patterns = (_SUBSTITUTION, _LETTER, _MAPPING, _TEXT)
-            found = next(filter(None, (p.match(text, address.end()) for p in patterns)), None)
-            if found is None:
-                raise Unfit
-            lines = _lines(script, address)
-            edit = (
-                _substitution(script, found, lines, filling.call.has("-E"))
-                if found.re is _SUBSTITUTION
-                else _command(script, found, address, lines)
-            )
-            noted.append(edit.instruction())
-            yield edit
-            position = found.end()
-    except Unfit:
-        filling.context.note(script, "operand", "the `sed` script")
-        raise
-    filling.context.note(script, "operand", listed(noted) if noted else "an empty script")
-
-
-def _lines(script: Value, address: re.Match[str]) -> _Lines:
-    first, last, negated = address["first"], address["last"], address["not"]
-    if first is None:
-        if negated:
-            raise Unfit
-        return _EVERY_LINE
-    if last is None and first.startswith("/"):
-        pattern = script.slice(address.start("first") + 1, address.end("first") - 1)
-        if not negated and re.fullmatch(rf"\^(?:{_BLANK}\*)?\$", pattern.text):
-            kind = "empty" if pattern.text == "^$" else "blank"
-            return _Lines(f"the {kind} lines", f"each {kind} line")
-        plural, singular = ("do not match", "does not match") if negated else ("match", "matches")
-        return _Lines(
-            say(f"the lines that {plural} {{0}}", pattern),
-            say(f"each line that {singular} {{0}}", pattern),
-        )
-    start = _place(script, address, "first")
-    if last is None:
-        chosen = start
-    elif first.isdigit() and last.isdigit():
-        if not 0 < int(first) < int(last):
-            raise Unfit
-        chosen = say(
-            "lines {0} to {1}",
-            _number(script.group(address, "first")),
-            _number(script.group(address, "last")),
-        )
-    else:
-        chosen = say("the lines from {0} to {1}", start, _place(script, address, "last"))
-    if negated:
-        return _Lines(("all but ", chosen), ("every line but ", chosen))
-    return _Lines(chosen, chosen if last is None else ("each of ", chosen))
-
-
-def _number(value: Value) -> Wording:
-    if value.number is None or value.text == "0":
+def _in_place(whole: Summary, done: list[Wording], inputs: list[Value]) -> Clause:
+    if whole.picked == NOTHING:
+        text = "empty {0}, editing in place: with {1}, the script prints nothing to keep"
+        return Clause(say(text, inputs, Code("-n")))
+    if whole.picked is not None:
+        kept = say("keep only {0} in {1}, (editing |)in place", whole.picked, inputs)
+        return Clause(kept, modifiers=(*done, *whole.remarks))
+    if whole.hides_the_rest or not whole.edits:
         raise Unfit
-    return value.number
-
-
-def _place(script: Value, address: re.Match[str], name: str) -> Wording:
-    place = script.group(address, name)
-    if place.text.startswith("/"):
-        return say("one that matches {0}", place.slice(1, len(place.text) - 1))
-    return {"$": "the last line", "1": "the first line"}.get(place.text) or (
-        "line ",
-        _number(place),
+    instructions = in_turn(
+        [Edit(DELETE, ("everything ", e.loses)) if e.verb == STOP else e for e in whole.edits]
     )
-
-
-def _substitution(script: Value, found: re.Match[str], lines: _Lines, extended: bool) -> _Edit:
-    old, new, flags = script.group(found, "old"), script.group(found, "new"), found["flags"]
-    prints = "p" in flags
-    if set(flags) <= {"g", "p"}:
-        if old.text in ("^", "$") and new.text:
-            end = "start" if old.text == "^" else "end"
-            return _Edit("add", say(f"{{0}} to the {end} of {{1}}", new, lines.each), prints)
-        # With `-E`, `\+` is a plus sign.
-        for pattern, text in () if extended and "\\+" in old.text else _REMOVALS:
-            if not new.text and re.fullmatch(pattern, old.text):
-                return _Edit("remove", say(text, lines.each), prints)
-    if "g" in flags:
-        what = say("every (|match of ){0}", old)
-        where = () if lines is _EVERY_LINE else (" in ", lines.all)
-    else:
-        which = f"match number {flags} of " if flags.isdigit() else "the first (|match of )"
-        what, where = say(f"{which}{{0}}", old), (" on ", lines.each)
-    case = " (in any case)" if "i" in flags.lower() else ""
-    if not new.text:
-        return _Edit("remove", (what, case, where), prints)
-    return _Edit("replace", (what, case, where, " with ", new.quote), prints)
-
-
-def _command(script: Value, found: re.Match[str], address: re.Match[str], lines: _Lines) -> _Edit:
-    command = found["command"]
-    if command == "d":
-        return _Edit("delete", lines.all)
-    if command == "p":
-        return _Edit("print", lines.all, prints=True)
-    if command == "y":
-        where = () if lines is _EVERY_LINE else (" in ", lines.all)
-        old, new = script.group(found, "old"), script.group(found, "new")
-        return _Edit(
-            "replace", say("each character of {0}{2} with its counterpart in {1}", old, new, where)
-        )
-    if command[0] in "q{" and not address["last"] and not address["not"]:
-        first = script.group(address, "first") if address["first"] else Value.of("1", 0, 0)
-        if first.text.startswith("/"):
-            line = say("the first line that matches {0}", first.slice(1, len(first.text) - 1))
-        else:
-            line = lines.all if address["first"] else "the first line"
-        if command != "q":
-            return _Edit("print", line, prints=True)
-        return _Edit("stop", ("after ", count(first, "line") or line))
-    if command[0] in "q={" or (command == "c" and address["last"]):
-        raise Unfit
-    text = script.group(found, "text")
-    if command == "c":
-        return _Edit("replace", say("{0} with {1}", lines.each, text))
-    side = "before" if command == "i" else "after"
-    return _Edit("insert", say(f"the line {{0}} {side} {{1}}", text, lines.each))
+    edited = say("{0} in {1}, (editing |)in place", instructions, inputs)
+    return Clause(edited, modifiers=tuple(whole.remarks))

@@ -7,7 +7,10 @@ from bash2com.phrasing.clause import Clause, concatenated, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.filters import count
+from bash2com.phrasing.programs.xargs_input import layout
+from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
+from bash2com.text.prose import Code
 from bash2com.text.wording import Wording
 
 
@@ -38,24 +41,57 @@ def run_on_items(
     )
 
 
+def _batching(call: Call) -> tuple[str | None, bool, list[Wording]]:
+    """The mark, whether items go one by one, and the size of a batch. The last option wins."""
+    kinds = {call.entry.option(spelling): spelling for spelling in ("-I", "-i", "-n", "-L", "-l")}
+    mark, batch = None, None
+    for given in call.given:
+        kind = kinds.get(given.option) if given.option else None
+        value = given.values[0] if given.values else Value.of("{}" if kind == "-i" else "1", 0, 0)
+        if kind in ("-I", "-i"):
+            mark, batch = value.text, None
+        elif kind and not (mark is not None and (kind, value.text) == ("-n", "1")):
+            mark, batch = None, (value, "item" if kind == "-n" else "line")
+    if batch is None or (batch[0].text, batch[1]) == ("1", "item"):
+        return mark, mark is not None or batch is not None, []
+    amount = count(*batch)
+    if amount is None:
+        raise Unfit
+    return None, False, [(amount, " at a time")]
+
+
+def _misreading(filling: Filling, whole_lines: bool) -> list[Wording]:
+    """How the items differ from the names that the pipe seems to bring."""
+    call = filling.call
+    arrives = None if call.has("-a") else layout(filling.stdin.earlier)
+    delimiters = {value.text for value in call.values("-d")}
+    at_nul = call.has("-0") or bool(delimiters & {"\\0", ""})
+    if arrives == "nul" and not at_nul and not delimiters:
+        return [say("though without {0} it misreads such a list and loses names", Code("-0"))]
+    if arrives == "lines" and call.has("-0") and not delimiters:
+        return ["though all the lines arrive as one single item"]
+    if arrives != "table" or at_nul or delimiters - {"\n", "\\n"}:
+        return []
+    if whole_lines or delimiters:
+        return ["taking each whole line, with all its columns, as one item"]
+    return ["taking every word of each line, in every column, as an item"]
+
+
 def read(filling: Filling) -> Clause:
     call = filling.call
-    marks = call.values("-I") or call.values("-i")
-    mark = marks[-1].text if marks else "{}" if call.has("-i") else None
-    batch = call.values("-n")
-    one_by_one = mark is not None or [value.text for value in batch] == ["1"]
-    filling.use("-I", "-i", "-n", "-L", "-a")
-    modifiers: list[Wording] = []
-    for values, noun in ((() if one_by_one else batch, "item"), (call.values("-L"), "line")):
-        for value in values:
-            amount = count(value, noun)
-            if amount is None:
-                raise Unfit
-            modifiers.append((amount, " at a time"))
+    mark, one_by_one, modifiers = _batching(call)
+    filling.use("-I", "-i", "-n", "-L", "-l", "-a")
+    if [value.text for value in call.values("-P")] == ["0"]:
+        filling.use("-P")
+        modifiers.append("running as many at once as possible")
+    if call.operands:
+        modifiers += _misreading(filling, whole_lines=mark is not None)
     source = call.values("-a") or list(filter(None, [filling.stdin.source]))
     filling.stdin.named = not call.has("-a")
     lead = say("take the items listed in {0} and ", source) if source else ()
     if not call.operands:
+        if mark is not None:
+            raise Unfit  # With no argument for the mark to stand in, only empty lines come out.
         worded = "print each item on its own line" if one_by_one else "join the items with spaces"
         return filling.finished(
             Clause((lead, worded), modifiers=tuple(modifiers), reads_input=True)
@@ -68,6 +104,7 @@ def read(filling: Filling) -> Clause:
         modifiers=(*inner.modifiers, *modifiers),
         risks=inner.risks,
         known=inner.known,
+        downloads=inner.downloads,
         compound=inner.compound,
         reads_input=True,
     )
