@@ -111,8 +111,9 @@ def regex_test(context: Context, subject: Wording, value: Value) -> Test:
 
 
 def has_operators(parsed: Regex) -> bool:
+    """Whether it is more than the text that it spells. A backslash counts."""
     return len(options(parsed.root)) > 1 or any(
-        not isinstance(node, Character | Opaque) or (isinstance(node, Character) and node.stray)
+        not isinstance(node, Opaque) and (not isinstance(node, Character) or node.end > node.start + 1)
         for node in options(parsed.root)[0].items
     )
 
