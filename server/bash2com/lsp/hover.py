@@ -1,6 +1,7 @@
 """Laying out an explanation as a hover."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from bash2com.phrasing.explanation import Explanation, Part
@@ -55,9 +56,13 @@ def _nested(parts: Sequence[Part]) -> Iterator[_Row]:
 def _towards(part: Part, cursor: int, depth: int) -> Iterator[_Row]:
     """Its pieces, of which only the one at the cursor is opened."""
     for piece in part.pieces:
-        yield depth, piece
         if piece.start <= cursor < piece.end:
+            yield depth, piece
             yield from _towards(piece, cursor, depth + 1)
+        elif piece.pieces:
+            yield depth, replace(piece, meaning=Text((*piece.told().pieces, " …")))
+        else:
+            yield depth, piece
 
 
 def _window(rows: Sequence[_Row], cursor: int, markdown: bool) -> list[str]:

@@ -103,7 +103,9 @@ def note(context: Context, call: Call, stdin: Input) -> None:
             if change and wanted and value is found.values[-1]:
                 sample = examples.of_change(*change)
             if pieces or sample:
-                context.take_apart(value, pieces, sample, _NAMES.get(found.language))
+                name = _NAMES.get(found.language)
+                name = f"{name}, with case ignored" if name and found.ignore_case else name
+                context.take_apart(value, pieces, sample, name)
 
 
 def example(call: Call, found: Found) -> Example | None:

@@ -110,7 +110,7 @@ def _nouns(found: Sequence[Range | Class]) -> list[Noun]:
     nouns = [_member(m) for m in simple if not (m[0] == m[1] and m[0] in lumped)]
     if lumped:
         together = Code("".join(lumped))
-        nouns.append(Noun(("one of ", together), ("characters from ", together)))
+        nouns.append(Noun(("one of the characters ", together), ("characters from ", together)))
     return nouns
 
 

@@ -133,6 +133,8 @@ class Describer:
             and any(map(is_any_text, walk(body)))
         ):
             short = ("what matches ", self._code(body))
+        elif short and isinstance(node, Repeat) and len(steps(options(body)[0].items)) > 1:
+            short = ("(", short, ")")
         meaning: Wording = short or ("one of these" if isinstance(body, Alternation) else "this")
         if isinstance(group, Group) and group.kind in _GROUPS:
             before, after = _GROUPS[group.kind]
@@ -159,6 +161,8 @@ class Describer:
                 return (self._leaf(body), "; ", _times(node, "its last item"))
             case Repeat(body=Character(stray=True) as body):
                 return (_times(node, Code(body.character)), _STRAY)
+            case AnyCharacter() if self.regex.text[node.start] == ".":
+                return "any one character, not only a dot"
             case Anchor(kind=kind):
                 return _ANCHORS[kind]
             case Flags(letters=letters):

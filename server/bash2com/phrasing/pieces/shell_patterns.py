@@ -113,7 +113,8 @@ def regex_test(context: Context, subject: Wording, value: Value) -> Test:
 def has_operators(parsed: Regex) -> bool:
     """Whether it is more than the text that it spells. A backslash counts."""
     return len(options(parsed.root)) > 1 or any(
-        not isinstance(node, Opaque) and (not isinstance(node, Character) or node.end > node.start + 1)
+        not isinstance(node, Opaque)
+        and (not isinstance(node, Character) or node.end > node.start + 1)
         for node in options(parsed.root)[0].items
     )
 
@@ -143,7 +144,7 @@ def glob_test(context: Context, subject: Wording, values: Sequence[Value]) -> Te
                     value,
                     pieces,
                     examples.of_pattern(glob, whole=True),
-                    "a pattern for the whole text",
+                    "a glob, which must match the whole text",
                 )
     return _test(subject, found)
 
