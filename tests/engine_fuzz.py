@@ -4,6 +4,7 @@ import random
 import sys
 
 from bash2com.glossary import entries
+from bash2com.ide.flows import flow_of
 from bash2com.neural.check import accepts
 from bash2com.neural.masking import mask
 from bash2com.phrasing.reader import read_statement
@@ -45,7 +46,7 @@ def check(source):
     script = Script(source)
     statements = [statement for statement in script.statements() if not statement.problem]
     for statement in statements:
-        reading = read_statement(script, statement)
+        reading = read_statement(flow_of(script), statement)
         summary = sentence(reading.wording)
         assert summary.plain().isprintable() and summary.plain().strip(), source
         assert all(0 <= part.start < part.end for part in reading.parts), source

@@ -238,7 +238,7 @@ class Tracer:
         most = max(held, default=Holds.NOTHING)
         if name in ("let", "expr"):
             _check_arithmetic(" ".join(word.text for word in arguments))
-        if self._script.function_comment(name) is not None:
+        if name in self._script.function_names:
             self._learn("(", name, Holds.NOTHING if most is Holds.TEXT else most)
             return max(stdin, self._recall(")", name))
         if name in uses.SHELLS or _SHELL_VARIABLE.fullmatch(name):

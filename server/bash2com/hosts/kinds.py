@@ -1,5 +1,6 @@
 """What kind of file a text is: a dialect of shell, or something else."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -114,7 +115,9 @@ class Kind:
             raise Bash2ComError(
                 f"It is not a shell script: going by {self.evidence}, it is {self.language}."
             )
-        return Script(text, self.dialect, PurePath(name).name)
+        return Script(
+            text, self.dialect, PurePath(os.path.abspath(name)).as_posix() if name else ""
+        )
 
 
 def kind_of(name: str, text: str, language_id: str | None = None) -> Kind:

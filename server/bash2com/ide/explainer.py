@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from bash2com.errors import Bash2ComError
+from bash2com.flow.project import Flow
+from bash2com.ide.flows import flow_of
 from bash2com.neural.writer import CancelCheck, Writer
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.explanation import Explanation
@@ -25,7 +27,7 @@ class Explainer(Writer):
         cancelled: CancelCheck = None,
         whole_line: bool = False,
     ) -> Explanation:
-        reading = _read(script, statement, cancelled, whole_line)
+        reading = _read(flow_of(script), statement, cancelled, whole_line)
         return self.explain_readings([(statement.code, reading)], cancelled)[0]
 
     def explain_many(
@@ -33,7 +35,8 @@ class Explainer(Writer):
     ) -> Iterator[Explanation]:
         """Explain statements in order, decoding them in batches."""
         for batch in _batches(statements):
-            readings = [(each.code, _read(script, each, cancelled)) for each in batch]
+            flow = flow_of(script)
+            readings = [(each.code, _read(flow, each, cancelled)) for each in batch]
             yield from self.explain_readings(readings, cancelled)
 
     def comments(
@@ -41,7 +44,8 @@ class Explainer(Writer):
     ) -> Iterator[Text | None]:
         """The summary of each statement's line, or None where it would only repeat the code."""
         for batch in _batches(statements):
-            readings = [_read(script, s, cancelled, whole_line=True, brief=True) for s in batch]
+            flow = flow_of(script)
+            readings = [_read(flow, s, cancelled, whole_line=True, brief=True) for s in batch]
             worded = iter(
                 self.explain_readings([("", r) for r in readings if r.informative], cancelled)
             )
@@ -60,7 +64,9 @@ class Explainer(Writer):
     def wordings(
         self, script: Script, statement: Statement, cancelled: CancelCheck = None
     ) -> list[Text]:
-        return self.alternatives(_read(script, statement, cancelled, whole_line=True), cancelled)
+        return self.alternatives(
+            _read(flow_of(script), statement, cancelled, whole_line=True), cancelled
+        )
 
 
 def _batches(statements: Iterable[Statement]) -> Iterator[list[Statement]]:
@@ -70,7 +76,7 @@ def _batches(statements: Iterable[Statement]) -> Iterator[list[Statement]]:
 
 
 def _read(
-    script: Script,
+    flow: Flow,
     statement: Statement,
     cancelled: CancelCheck,
     whole_line: bool = False,
@@ -80,7 +86,7 @@ def _read(
         raise Cancelled
     if statement.problem:
         return _unread(statement.problem)
-    return read_statement(script, statement, whole_line, brief)
+    return read_statement(flow, statement, whole_line, brief)
 
 
 def _unread(problem: str) -> Reading:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 
 from bash2com.errors import Bash2ComError
 from bash2com.hosts.kinds import kind_of
@@ -79,7 +80,7 @@ class Document:
 
     def __init__(self, item: types.TextDocumentItem, counting: Counting) -> None:
         self._uri = item.uri
-        self._name = unquote(item.uri.rpartition("/")[2].partition("?")[0])
+        self._name = to_fs_path(item.uri) or unquote(item.uri.rpartition("/")[2].partition("?")[0])
         self._language_id: str = getattr(item.language_id, "value", item.language_id)
         self._counting = counting
         self._text = ""

@@ -4,24 +4,31 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
-from itertools import pairwise
 
+from bash2com.flow.view import View
 from bash2com.glossary import entries
-from bash2com.phrasing import assignments, breakdown, conditions, expansions, forms, redirections
+from bash2com.phrasing import (
+    assignments,
+    breakdown,
+    conditions,
+    expansions,
+    forms,
+    functions,
+    pitfalls,
+    redirections,
+)
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import arguments as languages
 from bash2com.phrasing.programs import builtins, find, refinements, sed, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
-from bash2com.semantics.values import Value, brace_expanded, joined, shortened
+from bash2com.semantics.commands import program_name
+from bash2com.semantics.values import Value, brace_expanded, joined
 from bash2com.shell.tree import Simple
 from bash2com.text.features import Feature, opens_with
-from bash2com.text.wording import Quote, Wording, marked_up
+from bash2com.text.wording import Quote, Wording, listed, marked_up
 
-RUNS_DOWNLOAD = "runs downloaded code without showing it first"
-# A program anywhere else may be anything, whatever it is called.
-_SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/s?bin/([^/]+)")
 _SUDO_VARIABLE = re.compile(r"\$(?:sudo|\{sudo(?::?-)?\})", re.IGNORECASE)
 # Sourced libraries often define functions with these names, so a man page proves nothing.
 _HELPER_NAMES = {
@@ -51,6 +58,8 @@ _LANGUAGES: dict[str, Callable[[Filling], Clause | None]] = {
 
 def simple(context: Context, node: Simple, stdin: Input) -> Clause:
     stdin = redirections.input_of(context, node.redirects, stdin)
+    found = context.view.pitfalls(node) if context.view else []
+    given = Input() if any(each.kind == "inner input" for each in found) else stdin
     words = [value for word in node.words for value in brace_expanded(context.value(word))]
     for word in node.words:
         expansions.note_shorthands(context, context.value(word))
@@ -58,23 +67,60 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
     if not words and node.assignments:
         clause = assignments.plain(context, node.assignments)
     elif node.redirects and len(words) < 2 and name in ("", ":", "exec", "true"):
-        return builtins.only_redirections(context, words, node.redirects)
-    elif (comment := context.function_comment(name)) is not None:
-        clause = _function_call(context, words, comment)
+        return pitfalls.told(builtins.only_redirections(context, words, node.redirects), found)
     else:
-        clause = program(context, words, stdin)
+        clause = _command(context, node, words, given)
     if words and node.assignments:
         clause = assignments.for_command(context, node.assignments, words, clause)
     if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words):
         pasted = "where a no-break space joins two words into one"
         clause = replace(clause, asides=(*clause.asides, pasted), tokens=None)
-    return redirections.applied(context, node.redirects, stdin, clause)
+    return pitfalls.told(redirections.applied(context, node.redirects, stdin, clause), found)
+
+
+def _command(context: Context, node: Simple, words: Sequence[Value], stdin: Input) -> Clause:
+    view = context.view
+    if view and words[0].literal and (definitions := view.definitions(node, words[0].text)):
+        return functions.call(context, definitions, words)
+    if (
+        view
+        and not words[0].literal
+        and (clause := _in_variable(context, view, node, words, stdin))
+    ):
+        return clause
+    return program(context, words, stdin)
+
+
+def _in_variable(
+    context: Context, view: View, node: Simple, words: Sequence[Value], stdin: Input
+) -> Clause | None:
+    """A command whose program is in a variable, where the script gives that a known value."""
+    name = words[0]
+    values, sure = view.programs(node)
+    if not values:
+        return None
+    held = [Quote(" ".join(value) or '""') for value in values]
+    either = listed([*held, *([] if sure else ["what it is given from elsewhere"])], "or")
+    meaning = ("a command in a variable, which holds ", either)
+    if len(values) > 1:
+        context.note(name, "command", meaning)
+        breakdown.note_unknown(context, words[1:])
+        worded = say("run {0} \\({1}\\){2}", name, either, _with(words[1:]))
+        return Clause(worded, known=False, obvious=True)
+    spelled = [Value.of(word, name.start, name.start) for word in values[0]]
+    if not (*spelled, *words[1:]) or (
+        spelled and context.function_comment(spelled[0].text) is not None
+    ):
+        return None
+    clause = program(context, [*spelled, *words[1:]], stdin)
+    context.note(name, "command", meaning)
+    remark = say(f"{'as' if sure else 'if'} {{0}} is {{1}}", name, held[0])
+    return replace(clause, asides=(*clause.asides, remark), tokens=None)
 
 
 def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     name, *arguments = words
-    system = _SYSTEM_PROGRAM.fullmatch(name.text)
-    plain = system[1] if system else name.text
+    plain = program_name(name)
     if not name.literal or name.prose is not None:
         return _computed(context, name, arguments, stdin)
     if plain in ("[", "test"):
@@ -97,37 +143,10 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     else:
         call = read_call(entry, name, arguments, manuals)
         clause = _called(context, call, stdin)
-    clause = clause or _named_only(context, call, arguments, stdin)
-    interpreter = entry.name == "source" or any(form.runs_input for form in call.entry.forms)
-    if interpreter and any(_downloads(context, code) for code in _code(call, arguments, stdin)):
-        return replace(clause, risks=(*clause.risks, RUNS_DOWNLOAD))
-    return clause
-
-
-def _code(call: Call, arguments: Sequence[Value], stdin: Input) -> list[Value]:
-    """The words from which an interpreter takes its program."""
-    code = [word for word in arguments[:2] if word.text.startswith("<(") and not call.has("-n")]
-    code += [word for option, word in pairwise(arguments[:3]) if option.text in ("-c", "-e")]
-    reads = not call.operands and not code and _takes_code(call)
-    return [stdin.source] if reads and stdin.source else code
-
-
-def _takes_code(call: Call) -> bool:
-    """Whether its options leave it running its input. `bash -n` only checks it."""
-    options = [given.option for given in call.given if given.option]
-    runs = any(form.runs_input for form in call.entry.forms)
-    return runs and all(o.say or o.minor or "-s" in o.spellings for o in options)
-
-
-def _downloads(context: Context, word: Value) -> bool:
-    runs = word.expansion and word.expansion.kind in ("command", "process_in")
-    producer = context.substitution(word.expansion) if word.expansion and runs else None
-    return producer is not None and producer.downloads
+    return clause or _named_only(context, call, arguments)
 
 
 def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
-    if call.entry.name == "sed":
-        sed.take_bsd_suffix(call)
     breakdown.note_options(context, call)
     if not call.certain:
         return None
@@ -172,32 +191,14 @@ def _count_newline(call: Call, stdin: Input) -> None:
         stdin.source = replace(source, prose=(source.prose, " plus a newline"))
 
 
-def _named_only(context: Context, call: Call, arguments: Sequence[Value], stdin: Input) -> Clause:
+def _named_only(context: Context, call: Call, arguments: Sequence[Value]) -> Clause:
     """The little that is certain of a call which no form accounts for."""
     if call.entry.name not in ("find", *assignments.DECLARATIONS):
         breakdown.note_operands(context, call)
     names = [name for name, _ in call.names]
     rest = [value for value in arguments if not any(value is name for name in names)]
     purpose = (" (", marked_up(call.entry.purpose), ")") if call.entry.purpose else ()
-    return Clause(
-        ("run ", joined(names), purpose, _with(rest)),
-        risks=forms.sure_risks(context, call, stdin),
-        known=False,
-        obvious=True,
-        downloads=any(form.downloads for form in call.entry.forms),
-        runs_input=not call.operands and _takes_code(call),
-    )
-
-
-def _function_call(context: Context, words: Sequence[Value], comment: str) -> Clause:
-    name, *arguments = words
-    described = (": ", Quote(comment, bare=True)) if comment else ()
-    context.note(name, "command", ("a function of this script", described))
-    gist = shortened(re.split(r"\.(?:\s|$)", comment)[0])
-    remark: Wording = (' ("', Quote(gist, bare=True), '")') if gist else ()
-    for position, argument in enumerate(arguments, 1):
-        context.note(argument, "operand", f"an argument for the function (number {position})")
-    return Clause(("call the function ", name.quote, remark, _with(arguments)), obvious=not comment)
+    return Clause(("run ", joined(names), purpose, _with(rest)), known=False, obvious=True)
 
 
 def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: Input) -> Clause:
@@ -211,8 +212,7 @@ def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: 
     breakdown.note_unknown(context, arguments)
     whole = len(name.segments) == 1 and name.segments[0].kind == "parameter"
     what = say("the command in {0}", name) if whole else name.quote
-    risks = (RUNS_DOWNLOAD,) if _downloads(context, name) else ()
-    return Clause(("run ", what, _with(arguments)), risks=risks, known=False, obvious=True)
+    return Clause(("run ", what, _with(arguments)), known=False, obvious=True)
 
 
 def _with(arguments: Sequence[Value]) -> Wording:

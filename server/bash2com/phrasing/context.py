@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from bash2com.flow.view import View
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Role
 from bash2com.semantics.values import Value
@@ -43,6 +44,7 @@ class Input:
 
 class Context(ABC):
     source: str
+    view: View | None  # What flow knows of the commands in the source.
     # A compound command that spans lines is read without its body.
     headers_only: bool = False
     # Only the summary is wanted, and quickly: no part is noted and no man page is read.

@@ -125,21 +125,3 @@ def _through_wrapper(
         program=inner.program,
         compound=inner.compound,
     )
-
-
-def sure_risks(context: Context, call: Call, stdin: Input) -> tuple[Wording, ...]:
-    """The risks of a call that no form words, if the program has them whatever its options are."""
-    options = [given.option for given in call.given if given.option]
-    if any(o.dry_run or o.spellings[-1] in ("--help", "--version") for o in options):
-        return ()
-    risks = Filling(context, call, stdin).option_risks() if call.certain else ()
-    if not all(form.risk for form in call.entry.forms):
-        return risks
-    for form in call.entry.forms:
-        groups: dict[str, Value] = {}
-        filling = Filling(context, call, stdin, bind(form.operands, call) or {})
-        with suppress(Unfit):
-            if filling.roles and form.risk and filling.holds(form.when, groups):
-                doubt = () if call.certain else ", unless an unknown option changes that"
-                return ((filling.fill(form.risk, groups), doubt), *risks)
-    return risks

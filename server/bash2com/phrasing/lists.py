@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bash2com.glossary import entries
-from bash2com.phrasing import arithmetic, chains, commands, idioms
+from bash2com.phrasing import arithmetic, chains, idioms
 from bash2com.phrasing.chains import MAX_STEPS, Purpose
 from bash2com.phrasing.clause import (
     AFTER_THAT,
@@ -186,8 +186,6 @@ def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
     tokens: Tokens = ()
     risks = [risk for stage in stages for risk in stage.risks]
     for index, stage in enumerate(stages):
-        if index and stage.runs_input and any(earlier.downloads for earlier in stages[:index]):
-            risks.append(commands.RUNS_DOWNLOAD)
         if index and not stage.reads_input:
             stage = replace(stage, modifiers=(*stage.modifiers, "with that as input"))
         if pipes[index : index + 1] == ["|&"]:

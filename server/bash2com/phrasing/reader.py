@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
-from bash2com.errors import LimitError
-from bash2com.phrasing import commands, compounds, expansions, lists
+from bash2com.flow.project import Flow
+from bash2com.flow.view import Found, View
+from bash2com.phrasing import commands, compounds, expansions, lists, risks
 from bash2com.phrasing.clause import Clause, Reading, say
 from bash2com.phrasing.context import Context, Input, Piece, Span
 from bash2com.phrasing.explanation import Example, Role
@@ -13,26 +13,29 @@ from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
 from bash2com.shell.parser import parse
 from bash2com.shell.script import Script, Statement
-from bash2com.shell.tree import Body, Command, Function, Segment, Simple, Word
+from bash2com.shell.tree import Command, Function, Segment, Simple, Word
+from bash2com.shell.walk import Source, readable
 from bash2com.shell.words import segments
-from bash2com.text.wording import Quote, Wording, phrase, prose
+from bash2com.text.wording import Quote, Wording, prose
 
 # Wrappers and quoted scripts nest without any syntax that the parser could limit.
 _MAX_DEPTH = 8
 # Characters, code not counted. A longer sentence is no summary.
 _MAX_PROSE = 800
 
-Functions: TypeAlias = Callable[[str], str | None]
-
 
 class Reader(Context):
     def __init__(
-        self, source: str, functions: Functions, brief: bool = False, depth: int = 0
+        self,
+        source: Source,
+        view: View | None,
+        brief: bool = False,
+        depth: int = 0,
     ) -> None:
-        self.source = source
-        self.parts = Parts(source)
-        self.risks: list[Wording] = []  # Those of substitutions, which run wherever they stand.
-        self._functions = functions
+        """Without a view, nothing is known of what surrounds the code."""
+        self.source, self._source = source.text, source
+        self.parts = Parts(source.text)
+        self.view = view
         self.brief = brief
         self._depth = depth
         self._values: dict[Word, Value] = {}
@@ -71,15 +74,12 @@ class Reader(Context):
 
     def substitution(self, segment: Segment) -> Clause | None:
         if segment not in self._substitutions:
-            start, end = segment.inner_start, segment.inner_start + len(segment.inner)
-            in_place = self.source[start:end] == segment.inner
-            body = _parsed(self.source, start, end) if in_place else None
+            body = self._source.inside(segment)
             # Its compound commands have no statements of their own, so they are read whole.
             outside = self.headers_only, self.capturing
             self.headers_only, self.capturing = False, True
             clause = self._deeper(lambda: lists.body(self, body, Input())) if body else None
             self.headers_only, self.capturing = outside
-            self.risks += clause.risks if clause else ()
             self._substitutions[segment] = clause
         return self._substitutions[segment]
 
@@ -93,28 +93,28 @@ class Reader(Context):
     def script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause:
         key = (True, words[0], len(words))
         if key not in self._inner:
-            functions = self._functions if same_shell else _no_functions
-            clause = self._deeper(lambda: self._script(words, stdin, functions))
+            clause = self._deeper(lambda: self._script(words, stdin, same_shell))
             self._inner[key] = clause or _unread(words)
         return self._inner[key]
 
-    def _script(self, words: Sequence[Value], stdin: Input, functions: Functions) -> Clause | None:
+    def _script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause | None:
         if any(word.prose is not None for word in words):
             return None
         if len(words) == 1 and not words[0].literal and len(words[0].segments) == 1:
-            return _computed_script(self, words[0])
+            return _computed_script(words[0])
         code = " ".join(word.text for word in words)
-        body = _parsed(code, 0, len(code))
+        body = readable(code)
         if not body:
             return None
-        inner = Reader(code, functions, self.brief, self._depth)
+        view = self.view.of_argument() if self.view and same_shell else None
+        inner = Reader(Source(code), view, self.brief, self._depth)
         inner.embedded, inner.capturing = True, self.capturing
         clause = lists.body(inner, body, Input(stdin.open))
         self.parts.adopt(inner.parts, words)
-        return replace(clause, risks=(*clause.risks, *inner.risks), obvious=False)
+        return replace(clause, obvious=False)
 
     def function_comment(self, name: str) -> str | None:
-        return self._functions(name)
+        return "" if self.view and self.view.flow.is_function(name) else None
 
     def _deeper(self, read: Callable[[], Clause | None]) -> Clause | None:
         if self._depth >= _MAX_DEPTH:
@@ -125,9 +125,8 @@ class Reader(Context):
         finally:
             self._depth -= 1
 
-    def reading(self, clause: Clause, start: int, end: int) -> Reading:
+    def reading(self, clause: Clause, start: int, end: int, found: Found) -> Reading:
         """The clause, with the parts that lie between two offsets."""
-        risks = {phrase(risk): risk for risk in (*clause.risks, *self.risks)}
         wording = clause.action()
         if len(prose(wording)) > _MAX_PROSE:
             wording = (
@@ -139,23 +138,12 @@ class Reader(Context):
         return Reading(
             wording,
             self.parts.between(start, end),
-            tuple(risks.values()),
+            risks.worded(*found),
             clause.tokens if clause.known else None,
             clause.known,
             informative=not clause.obvious,
             example=self.parts.example(start, end) if self.parts.examples else None,
         )
-
-
-def _no_functions(_: str) -> None:
-    return None
-
-
-def _parsed(source: str, start: int, end: int) -> Body | None:
-    try:
-        return parse(source, start, end)
-    except LimitError:
-        return None
 
 
 def _unread(words: Sequence[Value]) -> Clause:
@@ -165,23 +153,22 @@ def _unread(words: Sequence[Value]) -> Clause:
     return Clause(say("run {0}", joined(words)), known=False, obvious=True)
 
 
-def _computed_script(reader: Reader, code: Value) -> Clause:
+def _computed_script(code: Value) -> Clause:
     (segment,) = code.segments
     if segment.kind != "command" or segment.gives_reply:
         return Clause(say("run the shell code in {0}", code))
-    producer = reader.substitution(segment)
-    risks = (commands.RUNS_DOWNLOAD,) if producer and producer.downloads else ()
     inner = Value.of(segment.inner.strip(), code.start, code.end)
-    return Clause(say("run the output of {0} as shell code", inner), risks=risks)
+    return Clause(say("run the output of {0} as shell code", inner))
 
 
 def read_statement(
-    script: Script, statement: Statement, whole_line: bool = False, brief: bool = False
+    flow: Flow, statement: Statement, whole_line: bool = False, brief: bool = False
 ) -> Reading:
     """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must."""
     node = statement.node
     assert node is not None
-    reader = Reader(statement.source, script.function_comment, brief)
+    view = View(flow.root, statement.offset)
+    reader = Reader(view.source_at(statement.start), view, brief)
     start, end = statement.start - statement.offset, statement.end - statement.offset
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:
@@ -189,7 +176,8 @@ def read_statement(
     clause = lists.sequence(reader, clauses)
     # A comment above a function is quoted at its calls, so it must be the author's own.
     defines = any(isinstance(stage, Function) for one in node.pipelines for stage in one.stages)
-    return reader.reading(replace(clause, obvious=True) if defines else clause, start, end)
+    found = Found() if brief else view.risks(statement, whole_line)
+    return reader.reading(replace(clause, obvious=True) if defines else clause, start, end, found)
 
 
 def read_code(code: str) -> Reading | None:
@@ -197,5 +185,6 @@ def read_code(code: str) -> Reading | None:
     body = parse(code)
     if not body:
         return None
-    reader = Reader(code, Script(code).function_comment if "{" in code else _no_functions)
-    return reader.reading(lists.body(reader, body, Input()), 0, len(code))
+    view = View(Flow(Script(code)).root, 0)
+    reader = Reader(Source(code), view)
+    return reader.reading(lists.body(reader, body, Input()), 0, len(code), view.all_risks())

@@ -31,20 +31,6 @@ _OUTPUT, _ERRORS = Destination("stream", "1"), Destination("stream", "2")
 _NOWHERE = Destination("nowhere")
 
 
-def _descriptors(redirect: Redirect) -> tuple[str, ...]:
-    both = redirect.operator.startswith("&") or (
-        redirect.operator == ">&"
-        and not redirect.descriptor
-        and not re.fullmatch(r"[\d-]+|\"?\$.*", redirect.target.text)
-    )
-    default = "0" if redirect.operator.startswith("<") else "1"
-    return ("1", "2") if both else (redirect.descriptor or default,)
-
-
-def _duplicates(redirect: Redirect) -> bool:
-    return redirect.operator in (">&", "<&") and len(_descriptors(redirect)) == 1
-
-
 def _stream(descriptor: str) -> Wording:
     if descriptor.startswith("{"):
         return ("the descriptor kept in ", Code(descriptor.strip("{}")))
@@ -55,7 +41,7 @@ def _stream(descriptor: str) -> Wording:
 def meaning(context: Context, redirect: Redirect) -> Wording:
     """One redirection, as an instruction."""
     operator = redirect.operator
-    descriptors = _descriptors(redirect)
+    descriptors = redirect.descriptors
     stream = listed(map(_stream, descriptors))
     if operator in ("<<", "<<-"):
         literal = re.search(r"['\"\\]", redirect.target.text)
@@ -64,7 +50,7 @@ def meaning(context: Context, redirect: Redirect) -> Wording:
         end = Code(re.sub(r"['\"\\]", "", redirect.target.text))
         return say(f"feed the lines up to {{0}} to {{1}}, {how}{tabs}", end, stream)
     target = context.value(redirect.target)
-    if _duplicates(redirect):
+    if redirect.duplicates:
         if target.text == "-":
             return say("close {0}", stream)
         if re.fullmatch(r"\d+-", target.text):
@@ -101,10 +87,10 @@ def reroutes(redirect: Redirect) -> bool:
     if redirect.operator in ("<<", "<<-", "<<<"):
         return True
     if redirect.operator in ("<>", "<&") or (
-        _duplicates(redirect) and redirect.target.text.endswith("-")
+        redirect.duplicates and redirect.target.text.endswith("-")
     ):
         return False
-    return _descriptors(redirect)[0] in _STREAMS
+    return redirect.descriptors[0] in _STREAMS
 
 
 def is_device(target: Value) -> bool:
@@ -118,14 +104,14 @@ def note_all(context: Context, redirects: Sequence[Redirect]) -> tuple[Wording, 
         context.note(redirect, "redirection", meaning(context, redirect))
         if redirect.body and not re.search(r"['\"\\]", redirect.target.text):
             expansions.note_all(context, heredoc_segments(redirect.body))
-        truncates = redirect.operator in (">", ">|", "&>", ">&") and not _duplicates(redirect)
+        truncates = redirect.operator in (">", ">|", "&>", ">&") and not redirect.duplicates
         if truncates and not is_device(context.value(redirect.target)):
             risks.append(say("overwrites {0} if it exists", context.value(redirect.target)))
     return tuple(risks)
 
 
 def input_of(context: Context, redirects: Sequence[Redirect], inherited: Input) -> Input:
-    feeds = [redirect for redirect in redirects if _descriptors(redirect) == ("0",)]
+    feeds = [redirect for redirect in redirects if redirect.descriptors == ("0",)]
     if not feeds:
         return inherited
     last = feeds[-1]
@@ -164,7 +150,7 @@ def applied(
     opened: list[Destination] = []
     tokens = clause.tokens
     for redirect in redirects:
-        descriptors = _descriptors(redirect)
+        descriptors = redirect.descriptors
         operator = redirect.descriptor + redirect.operator
         if descriptors == ("0",) and redirect.operator in ("<<", "<<-"):
             tokens = concatenated(tokens, ["<<"])
@@ -176,14 +162,14 @@ def applied(
             table.update(dict.fromkeys(descriptors, to))
             opened.append(to)
             tokens = concatenated(tokens, [operator, context.value(redirect.target)])
-        elif descriptors == ("0",) and _duplicates(redirect) and redirect.target.text.isdigit():
+        elif descriptors == ("0",) and redirect.duplicates and redirect.target.text.isdigit():
             modifiers.append(say("with input from {0}", _stream(redirect.target.text)))
             tokens = None
         else:
             written = context.source[redirect.start : redirect.end]
             modifiers.append(("with the redirection ", Code(written)))
             tokens = None
-    redirected = any(_descriptors(redirect) == ("0",) for redirect in redirects)
+    redirected = any(redirect.descriptors == ("0",) for redirect in redirects)
     if redirected and stdin.source and not stdin.named:
         modifiers.insert(0, say("with input from {0}", stdin.source))
     clause = replace(
@@ -213,10 +199,10 @@ def _swaps(redirects: Sequence[Redirect]) -> bool:
     """Whether they only exchange output and errors, by way of a spare descriptor."""
     table = {"1": "1", "2": "2"}
     for redirect in redirects:
-        if not _duplicates(redirect):
+        if not redirect.duplicates:
             return False
         origin = redirect.target.text.removesuffix("-")
-        table[_descriptors(redirect)[0]] = table.get(origin, "")
+        table[redirect.descriptors[0]] = table.get(origin, "")
         if origin != redirect.target.text:
             table.pop(origin, None)
     return (table.get("1"), table.get("2")) == ("2", "1")
@@ -228,7 +214,7 @@ def _destination(
     if redirect.operator.startswith("<"):
         return None
     target = context.value(redirect.target)
-    if _duplicates(redirect) or target.text in _DEVICES:
+    if redirect.duplicates or target.text in _DEVICES:
         stream = _DEVICES.get(target.text, target.text)
         return table.get(stream, Destination("stream", stream)) if stream.isdigit() else None
     if target.text == "/dev/null":

@@ -80,6 +80,19 @@ def read_call(entry: Entry, name: Value, arguments: Sequence[Value], manuals: bo
     return _Sorter(entry, name, arguments, manuals).sorted()
 
 
+def _take_bsd_suffix(call: Call) -> None:
+    """BSD's `-i` takes its suffix as the next word. No script is empty or looks like `.bak`."""
+    if not call.operands or not re.fullmatch(r"(\.\w+)?", call.operands[0].text):
+        return
+    suffix = call.operands[0]
+    if suffix.text and (call.has("-e", "-f") or len(call.operands) < 3):
+        return  # It may be a file, such as `.env`.
+    for index, given in enumerate(call.given):
+        if given.spelling == "-i" and not given.values and given.at.start < suffix.start:
+            call.given[index] = given._replace(values=(call.operands.pop(0),))
+            return
+
+
 def _settle(call: Call) -> None:
     """Set aside the options that a later one, their value or their place makes void."""
     if len(call.given) > _MOST_OPTIONS:
@@ -170,6 +183,8 @@ class _Sorter:
                     continue
                 break
         call.operands += rest
+        if call.entry.name == "sed":
+            _take_bsd_suffix(call)
         if call.given:
             _settle(call)
         return call
@@ -198,6 +213,8 @@ class _Sorter:
         if not text.startswith("--") and self._is_bundle(text):
             return self._bundle(word)
         if entry.word_option and re.fullmatch(r"-[$\w][\w{}+]*", text):
+            if self.call.has(entry.word_option):
+                return False  # In `kill -TERM -42`, the second names a process group.
             return self._take(entry.option(entry.word_option), "-", word, word.slice(1))
         if entry.dash_operands or text.startswith("+"):
             return False

@@ -35,7 +35,8 @@ def program_name(word: Value) -> str:
 
 
 def entry_of(word: Value) -> Entry | None:
-    return entries.lookup(program_name(word)) if word.literal else None
+    entry = entries.lookup(program_name(word)) if word.literal else None
+    return entries.lookup("find") if entry and entry.same_as == "find" else entry
 
 
 def facts_of(words: Sequence[Value], piped: bool) -> Facts:

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bash2com.glossary.effects import Kind, Rule
+from bash2com.semantics import terms
 from bash2com.semantics.arguments import Call
-from bash2com.semantics.terms import NO_MARKS, Marks, Term, Unknown
+from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import Value
 
 # Stand-ins for targets that no word names.
-ITEMS = Unknown("{}", marks=frozenset({"items"}))  # What xargs and its like pass on.
-FOUND = Unknown("/{}", marks=frozenset({"found"}))  # After a start point: what find finds there.
+ITEMS = Unknown("{}", marks=frozenset({terms.ITEM}))
+FOUND = Unknown("/{}", marks=frozenset({terms.FOUND}))
+FOUND_OR_START = Unknown("/{}", marks=frozenset({terms.FOUND, "start"}))
 
 UNKNOWN_PROGRAM = Rule("unknown", how="program")
 UNKNOWN_OPTION = Rule("unknown", how="option")
@@ -25,10 +27,18 @@ class Place(NamedTuple):
     name: Term | None
 
 
+class Spot(NamedTuple):
+    """Where a command stands."""
+
+    path: str
+    offset: int
+    function: str  # Empty outside functions.
+
+
 class Effect(NamedTuple):
     rule: Rule
     target: Term | None = None
-    # A certain effect happens whenever its command runs and succeeds.
+    # A certain effect happens whenever its command runs and nothing fails.
     certain: bool = True
     written: str = ""  # The target as the command spells it, where that differs.
     content: Term = ()  # What is written, sent or run, as far as it is known.
@@ -38,6 +48,10 @@ class Effect(NamedTuple):
     # may not run its arguments, `value` for a variable that may hold something else.
     doubt: str = ""
     later: str = ""  # `trap` or `job`, if it does not happen at once.
+    # Flow adds these.
+    spot: Spot | None = None
+    through: tuple[Spot, ...] = ()  # The calls that gave it its target.
+    words: tuple[Term, ...] = ()  # Of a command that only a call's arguments will complete.
 
     @property
     def kind(self) -> Kind:
@@ -61,8 +75,7 @@ class Facts:
     effects: list[Effect] = field(default_factory=list)
     nested: list[Nested] = field(default_factory=list)
     ignores_input: bool = False  # It is known not to read its standard input.
-    output: Marks = NO_MARKS  # Where the bytes that it adds to its output come from.
 
 
 def effect_on(rule: Rule, value: Value, certain: bool = True) -> Effect:
-    return Effect(rule, value.term, certain and not rule.possible, value.written)
+    return Effect(rule, terms.bare(value.term), certain and not rule.possible, value.written)

@@ -63,7 +63,7 @@ class Value:
                 holes.append(Hole(len(text), len(text) + len(piece.shown), piece))
             text += piece if isinstance(piece, str) else piece.shown
         origin = Origin((start, text), 0, len(text))
-        splat = len(term) == len(holes) == 1 and bool(_SPLAT.fullmatch(text))
+        splat = any(hole.content.spread for hole in holes)
         return cls(
             text, start, end, origin, written, literal=not holes, splat=splat, holes=tuple(holes)
         )
@@ -216,19 +216,20 @@ def brace_expanded(value: Value) -> list[Value]:
     )
     lists = list(_BRACES.finditer(value.text))
     plain = "," not in hidden and len(lists) == open_text.count("{") and not value.shown
-    texts, position = [""], 0
+    made: list[Term] = [()]
+    position = 0
     for found in lists:
-        items = found[1].split(",")
-        if not plain or len(texts) * len(items) > _BRACE_LIMIT:
+        items = [
+            value.slice(found.start(1) + item.start(), found.start(1) + item.end() - 1).term
+            for item in re.finditer("[^,]*,", found[1] + ",")
+        ]
+        if not plain or len(made) * len(items) > _BRACE_LIMIT:
             return [replace(value, splat=True)]
-        texts = [text + value.text[position : found.start()] + i for text in texts for i in items]
+        between = value.slice(position, found.start()).term
+        made = [(*term, *between, *item) for term in made for item in items]
         position = found.end()
-    return [
-        replace(
-            Value.of(text + value.text[position:], value.start, value.end), literal=value.literal
-        )
-        for text in texts
-    ]
+    rest = value.slice(position).term
+    return [Value.holding((*term, *rest), value.start, value.end) for term in made]
 
 
 def joined(values: Sequence[Value], as_written: bool = False) -> Wording:

@@ -15,7 +15,6 @@ from bash2com.shell.recovery import Repairer
 from bash2com.shell.scanner import Scanner, new_lexer
 from bash2com.shell.suspects import suspects
 from bash2com.shell.tokens import LEAF, Scan
-from bash2com.shell.trivia import comments_above
 
 # Trying a suspect may scan the rest of the file, so only so many are tried.
 _SUSPECTS_TRIED = 8
@@ -25,16 +24,16 @@ _LAST_COMMAND = re.compile(r"exit(?:[ \t]|\Z)|exec[ \t]+(?![ \t0-9<>&{\\])")
 
 @dataclass(frozen=True)
 class Functions:
-    definitions: tuple[tuple[str, str], ...] = ()  # Each one's name, and the comment above it.
+    definitions: tuple[str, ...] = ()  # Their names, in order.
 
     @cached_property
-    def comments(self) -> dict[str, set[str]]:
-        comments: dict[str, set[str]] = {}
-        for name, lines in self.definitions:
-            comments.setdefault(name, set()).add(lines)
-        return comments
+    def by_name(self) -> dict[str, list[int]]:
+        indices: dict[str, list[int]] = {}
+        for index, name in enumerate(self.definitions):
+            indices.setdefault(name, []).append(index)
+        return indices
 
-    def spliced(self, low: int, high: int, new: tuple[tuple[str, str], ...]) -> "Functions":
+    def spliced(self, low: int, high: int, new: tuple[str, ...]) -> "Functions":
         old = self.definitions
         # Most edits change no definition, and then the index by name is kept.
         return self if old[low:high] == new else Functions(old[:low] + new + old[high:])
@@ -78,7 +77,7 @@ class _Rescan:
         self._outdented: list[int] = []
         self._exits: list[int] = []
         self._function_starts: list[int] = []
-        self._functions: list[tuple[str, str]] = []
+        self._functions: list[str] = []
         self._last_repair = 0
 
     def _rejoins(self, offset: int) -> bool:
@@ -113,9 +112,8 @@ class _Rescan:
         if scan.outdented:
             self._outdented.append(scan.end)
         for start, name in scan.functions:
-            above = comments_above(self._text, scan.comments, start)
             self._function_starts.append(start)
-            self._functions.append((name.text, self._text[above[0][0] : start] if above else ""))
+            self._functions.append(name.text)
         ending = [token.skeleton for token in scan.tokens[-3:]]
         if ending in ([LEAF, ";"], [";", LEAF, ";"]):
             command = scan.tokens[-2]

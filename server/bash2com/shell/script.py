@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,8 +13,9 @@ from bash2com.shell.offsets import Offsets
 from bash2com.shell.outline import Entry, Outline
 from bash2com.shell.scanner import Scanner, new_lexer
 from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command, Dialect
-from bash2com.shell.trivia import prose
+from bash2com.shell.trivia import comments_above
 
+_ONLY_COMMENTS = re.compile(r"(?:\ufeff|\s++|#[^\n]*+)*+")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -50,16 +51,20 @@ class Script:
     to Bash, it is an ordinary character.
     """
 
-    def __init__(self, text: str, dialect: Dialect = "bash", name: str = "") -> None:
+    def __init__(self, text: str, dialect: Dialect = "bash", path: str = "") -> None:
         self.dialect: Dialect = dialect
-        self.name = name  # Of its file, without the folder; empty if it has none.
+        self.path = path  # Of its file, with forward slashes; empty if it has none.
         self._edit("", Offsets(), Blocks(), 0, 0, text)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
     def edited(self, start: int, end: int, new_text: str) -> "Script":
         """The script with `new_text` in the place of `text[start:end]`."""
         end = min(end, len(self.text))
         script = Script.__new__(Script)
-        script.dialect, script.name = self.dialect, self.name
+        script.dialect, script.path = self.dialect, self.path
         script._edit(self.text, self._lines, self._blocks, min(start, end), end, new_text)
         return script
 
@@ -115,14 +120,33 @@ class Script:
         entry = outline.entry_at(offset - start)
         return self._statement(entry, outline, start) if entry else None
 
-    def function_comment(self, name: str) -> str | None:
-        """What the comment above a function says; None if the script has no such function."""
-        comments = self._blocks.functions.comments.get(name)
-        if comments is None:
-            return None
-        # Which of several definitions a call reaches is not known, so they must agree.
-        said = {prose(lines) for lines in comments} - {""}
-        return said.pop() if len(said) == 1 else ""
+    @property
+    def function_names(self) -> Collection[str]:
+        return self._blocks.functions.by_name.keys()
+
+    def function_starts(self, name: str) -> list[int]:
+        blocks = self._blocks
+        return [blocks.function_starts[index] for index in blocks.functions.by_name.get(name, ())]
+
+    def functions_in_block(self, offset: int) -> int:
+        count_to = self._blocks.function_starts.count_to
+        return count_to(self.block_end(offset) - 1) - count_to(self.block_start(offset) - 1)
+
+    def only_defines(self, offset: int) -> bool:
+        """Whether the block at an offset is plainly one function's definition, told without a tree."""
+        start, end = self.block_start(offset), self.block_end(offset)
+        starts = self._blocks.function_starts
+        index = starts.count_to(start - 1)
+        if index == len(starts) or starts[index] >= end:
+            return False
+        closed = self.text.endswith(("\n}", "\n}\n", "\n}\r\n"), start, end)
+        return closed and _ONLY_COMMENTS.fullmatch(self.text, start, starts[index]) is not None
+
+    def comments_above(self, offset: int) -> str:
+        """The comment lines right above the command that begins its line at an offset."""
+        outline, start = self.outline_at(offset, remember=False)
+        spans = comments_above(outline.source, outline.comments, offset - start)
+        return "\n".join(outline.source[low:high] for low, high in spans)
 
     @cached_property
     def certain_end(self) -> int:
@@ -143,6 +167,12 @@ class Script:
     def run_end(self) -> int:
         """The end of the first top-level `exit` or `exec`, past which the shell reads nothing."""
         return self._blocks.exits[0] if len(self._blocks.exits) else len(self.text)
+
+    def block_start(self, offset: int) -> int:
+        return self._blocks.start(self._blocks.ends.count_to(offset))
+
+    def is_broken(self, block_start: int) -> bool:
+        return block_start in self._blocks.broken
 
     def block_end(self, offset: int) -> int:
         return self._blocks.ends[self._blocks.ends.count_to(offset)]

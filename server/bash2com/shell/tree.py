@@ -1,5 +1,6 @@
 """The syntax tree. Offsets count characters of the source that was parsed; ends are exclusive."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -53,6 +54,21 @@ class Redirect:
     operator: str
     target: Word  # The delimiter, for a heredoc.
     body: Word | None = None  # A heredoc's lines, without the closing one.
+
+    @property
+    def descriptors(self) -> tuple[str, ...]:
+        """Those that it redirects: two for `&>`."""
+        both = self.operator.startswith("&") or (
+            self.operator == ">&"
+            and not self.descriptor
+            and not re.fullmatch(r"[\d-]+|\"?\$.*", self.target.text)
+        )
+        default = "0" if self.operator.startswith("<") else "1"
+        return ("1", "2") if both else (self.descriptor or default,)
+
+    @property
+    def duplicates(self) -> bool:
+        return self.operator in (">&", "<&") and len(self.descriptors) == 1
 
 
 @dataclass(frozen=True, slots=True)

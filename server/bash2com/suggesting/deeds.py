@@ -8,6 +8,7 @@ from bash2com.phrasing import commands
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Input
 from bash2com.phrasing.reader import Reader
+from bash2com.shell.walk import Source
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.steps import Argument, Step
 from bash2com.suggesting.words import table
@@ -32,7 +33,7 @@ def deed_of(step: Step) -> Deed:
     targets = [argument for argument in step.arguments if argument.option in _WRITES]
     quiet = not step.words
     if step.call:
-        reader = Reader("", lambda _: None, brief=True)
+        reader = Reader(Source(""), None, brief=True)
         clause = commands.program(reader, step.words, Input(step.piped))
         # What a wrapper's command does is the deed of a step of its own.
         wraps = any(inner.words[:1] and inner.words[0] in step.words for inner in step.nested)

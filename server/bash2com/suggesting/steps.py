@@ -18,6 +18,7 @@ from bash2com.semantics.roles import bind
 from bash2com.semantics.values import Value, value_of
 from bash2com.shell import tree
 from bash2com.shell.parser import parse
+from bash2com.shell.walk import Source
 from bash2com.shell.words import segments
 
 # `code` is in the program's own language, as for sed; `script` is in the shell's.
@@ -217,7 +218,7 @@ def _roles(call: Call, piped: bool) -> tuple[Form | None, dict[str, list[Value]]
         inline = int(not call.has(*_LANGUAGES[entry.name]))
         return None, {"program": operands[:inline], "input": operands[inline:]}
     fits = [(f, roles) for f in entry.forms if (roles := bind(f.operands, call)) is not None]
-    reader = Reader("", lambda _: None, brief=True)
+    reader = Reader(Source(""), None, brief=True)
     for form, roles in fits:
         if Filling(reader, call, Input(piped), roles).holds(form.when, {}):
             return form, roles

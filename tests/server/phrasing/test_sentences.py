@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from bash2com.ide.flows import flow_of
 from bash2com.neural.check import accepts
 from bash2com.phrasing.reader import read_code, read_statement
 from bash2com.shell.script import Script
@@ -20,7 +21,7 @@ def test_composed_sentence(code, expected):
 
 def reading_at_cursor(source):
     script = Script(source.replace("‸", ""))
-    return read_statement(script, script.statement_at(source.index("‸")), whole_line=True)
+    return read_statement(flow_of(script), script.statement_at(source.index("‸")), whole_line=True)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def everything(script):
         script.text,
         list(script.statements()),
         [script.line_start(line) for line in lines],
-        [script.function_comment(name) for name in "fgh"],
+        [script.function_starts(name) for name in "fgh"],
         script.certain_end,
     )
 

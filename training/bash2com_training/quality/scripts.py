@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 from bash2com.ide.explainer import Explainer
+from bash2com.ide.flows import flow_of
 from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
 
@@ -21,7 +22,7 @@ def main() -> None:
     for script, statement in random.Random(options.seed).sample(statements, options.sample):
         answer = explainer.explain(script, statement)
         print(f"{statement.code}\n  {answer.source}: {answer.summary.plain()}")
-    readings = (read_statement(script, statement) for script, statement in statements)
+    readings = (read_statement(flow_of(script), statement) for script, statement in statements)
     known = [p.meaning is not None for r in readings for p in r.parts if p.role == "option"]
     print(f"{len(statements)} statements in {len(scripts)} scripts")
     print(f"options with a meaning: {sum(known)}/{len(known)} ({sum(known) / len(known):.1%})")

@@ -21,19 +21,6 @@ from bash2com.text.wording import Wording, listed
 _CHANGE_OUTPUT = ("-f", "-i", "-z", "--posix", "--debug")
 
 
-def take_bsd_suffix(call: Call) -> None:
-    """BSD's `-i` takes its suffix as the next word. No script is empty or looks like `.bak`."""
-    if not call.operands or not re.fullmatch(r"(\.\w+)?", call.operands[0].text):
-        return
-    suffix = call.operands[0]
-    if suffix.text and (call.has("-e", "-f") or len(call.operands) < 3):
-        return  # It may be a file, such as `.env`.
-    for index, given in enumerate(call.given):
-        if given.spelling == "-i" and not given.values and given.at.start < suffix.start:
-            call.given[index] = given._replace(values=(call.operands.pop(0),))
-            return
-
-
 def read(filling: Filling) -> Clause:
     call = filling.call
     scripts, operands = call.values("-e"), call.operands

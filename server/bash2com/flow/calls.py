@@ -1,0 +1,254 @@
+"""Functions. Each is summed up once, with symbols for what it is given, and filled in at a call."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bash2com.flow import assigning, running, scripts, words, writes
+from bash2com.flow.graph import Step
+from bash2com.flow.ledger import Ledger
+from bash2com.flow.outcome import (
+    FUNCTION,
+    RECURSION,
+    WAITING_CODE,
+    WAITING_COMMAND,
+    WAITING_EVAL,
+    Outcome,
+    Site,
+)
+from bash2com.flow.words import INPUT, Lookup, Values
+from bash2com.flow.writes import ARGUMENTS
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Effect, Spot
+from bash2com.semantics.terms import Term
+from bash2com.semantics.values import Value
+from bash2com.shell import tree
+from bash2com.shell.words import segments
+
+if TYPE_CHECKING:
+    from bash2com.flow.frame import Frame
+
+# Past this many effects that wait for a call, a function's are taken as they stand.
+_MOST_WAITING = 200
+_MOST_CALLS_KEPT = 3
+
+
+class Definition:
+    def __init__(self, outer: "Frame", step: Step) -> None:
+        assert isinstance(step.node, tree.Function)
+        self.outer, self.step, self.node = outer, step, step.node
+        self.name = step.node.name.text
+        self.spot = outer.spot(step)
+        self.body_start = outer.origin.offset + self.node.body.start
+        self._totals: dict[int, Outcome] = {}
+        self._working = False
+
+    @cached_property
+    def frame(self) -> "Frame":
+        outer = self.outer
+        origin = outer.origin._replace(function=self.name)
+        graph = outer.graph.body_of(self.step)
+        frame = outer.nested(graph, lambda key: (words.symbolic(key),), origin, outer.holes, True)
+        frame.is_body = True
+        return frame
+
+    @cached_property
+    def dispatch(self) -> tuple[Step, Term] | None:
+        """The `case` on an argument that chooses what it does, and its subject."""
+        frame = self.frame
+        cases = dict.fromkeys(step.scope.arm[0] for step in frame.graph.steps if step.scope.arm)
+        found = []
+        for step in cases:
+            assert isinstance(step.node, tree.Case)
+            subjects = [] if step.scope.rounds else frame.texts(step, segments(step.node.subject))
+            if (
+                len(subjects) == 1
+                and (only := terms.lone(subjects[0]))
+                and only.symbol == ARGUMENTS
+            ):
+                found.append((step.node.end - step.node.start, step.order, step, subjects[0]))
+        return max(found)[2:] if found else None
+
+    def total(self, arm: tree.Arm | None = None) -> Outcome | None:
+        """What it does, taking one arm or any. None while that is being worked out."""
+        if id(arm) not in self._totals and not self._working:
+            self._working = True
+            try:
+                outcome = self.frame.total(self.steps(arm))
+            finally:
+                self._working = False
+            waiting = sum(len(group) for waits, group in outcome.effects.groups.items() if waits)
+            if waiting > _MOST_WAITING:
+                outcome.effects = closed(self.frame, self.frame.graph.end, outcome.effects, False)
+            self._totals[id(arm)] = outcome
+        return self._totals.get(id(arm))
+
+    def steps(self, arm: tree.Arm | None) -> list[Step]:
+        case = self.dispatch[0] if arm and self.dispatch else None
+        return [
+            step
+            for step in self.frame.graph.steps
+            if not step.scope.arm or step.scope.arm[0] is not case or step.scope.arm[1] is arm
+        ]
+
+    def arm_for(self, lookup: Lookup) -> tree.Arm | None:
+        """The arm that a call is sure to take, if it takes one."""
+        if self._working or self.dispatch is None:
+            return None
+        step, subject = self.dispatch
+        assert isinstance(step.node, tree.Case)
+        texts = [terms.literal(text) for text in words.texts(subject, lookup)]
+        if len(texts) > 1 or texts[0] is None:
+            return None
+        for arm in step.node.arms:
+            for word in arm.patterns:
+                pattern = writes.plain(word)
+                if pattern is None or set("[(") & set(pattern):
+                    return None
+                if fnmatchcase(texts[0], pattern) if pattern == word.text else texts[0] == pattern:
+                    return arm
+        return None
+
+
+def binding(site: Site, arguments: Sequence[Value]) -> Lookup:
+    """What a call gives the symbols of a function."""
+    frame, step = site.frame, site.step
+    prefixes = step.node.assignments if isinstance(step.node, tree.Simple) else ()
+
+    def lookup(key: str) -> Values | None:
+        if key == ARGUMENTS:
+            return (tuple(assigning.spreading(value.term) for value in arguments),)
+        if key == INPUT:
+            return tuple((term,) for term in site.input())
+        if any(each.name == key for each in prefixes):
+            given = assigning.by_assignments(frame, prefixes, key, frame.lookup(step)) or []
+        elif frame.is_body and key not in frame.graph.sets:
+            return None
+        else:
+            given = list(frame.value(step, key))
+        # The function may set it before it uses it.
+        return words.merged(key, [*given, *site.flow.set_by_functions(key, local=True)])
+
+    return _remembering(lookup)
+
+
+def _remembering(lookup: Lookup) -> Lookup:
+    known: dict[str, Values | None] = {}
+    return lambda key: known[key] if key in known else known.setdefault(key, lookup(key))
+
+
+def called(site: Site, definition: Definition, given: Sequence[Value]) -> Outcome:
+    lookup = binding(site, given[1:])
+    total = definition.total(definition.arm_for(lookup))
+    if total is None:
+        return site.only(Effect(RECURSION, (definition.name,)))
+    outcome = Outcome(exits=dict(total.exits), may_stop=bool(total.exits), called=[definition])
+    outcome.effects.add(Effect(FUNCTION, (definition.name,), spot=site.spot))
+    passed_on: list[Callable[[], list[Term]]] = []
+    _fill(site, total.effects, lookup, outcome, passed_on, (site.spot,))
+
+    def output() -> list[Term]:
+        frame = definition.frame
+        texts = [t for text in frame.output(frame.graph.output) for t in words.texts(text, lookup)]
+        extra = [t for make in passed_on for t in make() if terms.marks(t) or terms.files(t)]
+        return [(terms.derived("", [*texts, *extra]),)] if extra else texts
+
+    outcome.output.append(output)
+    return outcome
+
+
+def _fill(
+    site: Site,
+    effects: Ledger,
+    lookup: Lookup,
+    outcome: Outcome,
+    outputs: list[Callable[[], list[Term]]],
+    through: tuple[Spot, ...],
+) -> None:
+    for waits, group in effects.groups.items():
+        if all(lookup(key) is None for key in waits):
+            outcome.effects.take(waits, group, True)
+            continue
+        passed = through if ARGUMENTS in waits else ()
+        for effect, certain in group.items():
+            if passed and len(effect.through) < _MOST_CALLS_KEPT:
+                effect = effect._replace(through=(*effect.through, *passed))
+            if effect.place and effect.place.name:
+                name = words.texts(effect.place.name, lookup)[0]
+                effect = effect._replace(place=effect.place._replace(name=name))
+            if effect.words:
+                inner = _resumed(site, effect, lookup).within(effect)
+                outcome.effects.merge(inner.effects, certain)
+                outcome.exits.update(dict.fromkeys(inner.exits.keys() - outcome.exits, False))
+                outcome.may_stop |= bool(inner.exits)
+                outputs += inner.output
+            else:
+                for filled in _filled(effect, lookup):
+                    outcome.effects.add(filled, certain)
+
+
+def _filled(effect: Effect, lookup: Lookup) -> Iterator[Effect]:
+    content = terms.any_of(words.texts(effect.content, lookup)) if effect.content else ()
+    targets: Sequence[Term | None] = [None]
+    if effect.target is not None:
+        targets = [terms.bare(text) for text in words.texts(effect.target, lookup)]
+    for target in targets:
+        if target != ():
+            yield effect._replace(target=target, content=content, certain=len(targets) == 1)
+
+
+def _resumed(site: Site, waiting: Effect, lookup: Lookup) -> Outcome:
+    """Run a command that waited for the call."""
+    assert waiting.spot
+    piped = bool(waiting.written) or (site.piped and INPUT in terms.symbols(waiting.content))
+    inside = site._replace(
+        spot=waiting.spot, piped=piped, input=lambda: words.texts(waiting.content, lookup)
+    )
+    if waiting.rule in (WAITING_CODE, WAITING_EVAL):
+        codes = words.texts(waiting.words[0], lookup)
+        return Outcome.one_of([scripts.run(inside, c, waiting.rule is WAITING_EVAL) for c in codes])
+    ways = [
+        [Value.holding(term, index, index + 1) for index, (term, _) in enumerate(way)]
+        for way in words.fields(waiting.words, lookup)
+    ]
+    in_shell = waiting.rule is WAITING_COMMAND
+    return Outcome.one_of([running.command(inside, way, in_shell) for way in ways])
+
+
+def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) -> Ledger:
+    """Effects with no symbol left: a global has any value that the script gives it."""
+    flow = frame.module.flow
+    site = Site(frame, step, frame.spot(step), False, lambda: [()]).without_input()
+    outcome = Outcome()
+    _fill(site, effects, flow.anywhere, outcome, [], ())
+    seen = {""}
+    while recursion and (names := _recursive(outcome.effects) - seen):
+        seen |= names
+        for name in sorted(names):
+            for definition in flow.definitions(name, None)[0]:
+                if total := definition.total():
+                    inner = closed(
+                        definition.frame, definition.frame.graph.end, total.effects, False
+                    )
+                    outcome.effects = _with(inner, outcome.effects)
+    return outcome.effects
+
+
+def _recursive(effects: Ledger) -> set[str]:
+    return {
+        terms.shown(effect.target or ())
+        for group in effects.groups.values()
+        for effect in group
+        if effect.rule is RECURSION
+    }
+
+
+def _with(possible: Ledger, known: Ledger) -> Ledger:
+    whole = Ledger()
+    spots = {effect.spot for group in known.groups.values() for effect in group}
+    for effect in possible:
+        if effect.spot not in spots:
+            whole.add(effect, certain=False)
+    whole.merge(known)
+    return whole

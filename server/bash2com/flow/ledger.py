@@ -1,0 +1,52 @@
+"""A collection of effects, kept so that a call can take over most of them without a look."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Effect
+
+_NONE: frozenset[str] = frozenset()
+
+
+@dataclass(slots=True)
+class Ledger:
+    # By the symbols that they wait for: each effect, and whether it is certain.
+    groups: dict[frozenset[str], dict[Effect, bool]] = field(default_factory=dict)
+
+    def add(self, effect: Effect, certain: bool = True) -> None:
+        waits = terms.symbols(effect.content)
+        for term in (effect.target, effect.place and effect.place.name, *effect.words):
+            waits |= terms.symbols(term) if term else _NONE
+        group = self.groups.setdefault(frozenset(waits), {})
+        key = effect if effect.certain else effect._replace(certain=True)
+        group[key] = (certain and effect.certain) or group.get(key, False)
+
+    def take(self, waits: frozenset[str], effects: dict[Effect, bool], certain: bool) -> None:
+        group = self.groups.setdefault(waits, {})
+        group.update(effects if certain else dict.fromkeys(effects, False))
+
+    def merge(self, other: "Ledger", certain: bool = True) -> None:
+        for waits, effects in other.groups.items():
+            self.take(waits, effects, certain)
+
+    def __iter__(self) -> Iterator[Effect]:
+        for effects in self.groups.values():
+            for effect, certain in effects.items():
+                yield effect if certain else effect._replace(certain=False)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.groups.values()))
+
+    @classmethod
+    def one_of(cls, ways: list["Ledger"]) -> "Ledger":
+        """What happens if a command is any one of several. Only what all share is certain."""
+        if len(ways) == 1:
+            return ways[0]
+        whole = cls()
+        for way in ways:
+            for waits, effects in way.groups.items():
+                others = [other.groups.get(waits, {}) for other in ways]
+                shared = {e: all(other.get(e) for other in others) for e in effects}
+                whole.take(waits, shared, True)
+        return whole

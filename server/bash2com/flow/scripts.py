@@ -1,0 +1,131 @@
+"""Code that a command runs: an argument, its input, or a file."""
+
+import re
+from collections.abc import Sequence
+
+from bash2com.flow import words
+from bash2com.flow.outcome import (
+    UNREADABLE,
+    UNSEEN_FILE,
+    WAITING_CODE,
+    WAITING_EVAL,
+    Outcome,
+    Site,
+)
+from bash2com.flow.words import INPUT, Values
+from bash2com.glossary.effects import Rule
+from bash2com.languages import sql
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Effect
+from bash2com.semantics.terms import Term, Unknown
+from bash2com.semantics.values import Value
+
+# In code that is an argument, each character from this one on stands for an unknown stretch.
+FIRST_HOLE = 0xF0000
+MOST_HOLES = 0x1000
+_FILE = Rule("run", how="file")
+_SQL_CHANGES = {
+    "drop": Rule("delete", on="data", say="drop {} from the database", harm="loss",
+                 risk="deletes {} and its data from the database"),
+    "empty": Rule("delete", on="data", say="empty the table {}", harm="loss",
+                  risk="deletes all rows of {} from the database"),
+    "delete": Rule("delete", on="data", say="delete data from the table {}", harm="loss",
+                   risk="deletes data from {} in the database"),
+    "grant": Rule("permissions", on="user", say="grant database rights to {}", harm="access",
+                  risk="gives {} full rights in the database"),
+}  # fmt: skip
+_UNTRAPPABLE = re.compile(r"(SIG)?(KILL|STOP)|9", re.IGNORECASE)
+
+
+def spaced(values: Sequence[Value]) -> Term:
+    return terms.joined([piece for value in values for piece in (" ", *value.term)][1:])
+
+
+def run_as(site: Site, rule: Rule, values: Sequence[Value]) -> Outcome:
+    if rule.how != "file":
+        return _in_language(site, rule, spaced(values), named=bool(rule.say))
+    path = values[0]
+    if path.text in ("-", "/dev/stdin"):
+        return site.only(Effect(rule, content=terms.any_of(site.input())))
+    return site.only(_file(rule, path))
+
+
+def _file(rule: Rule, path: Value) -> Effect:
+    stream = terms.STREAM in terms.marks(path.term)
+    content = (terms.content_of(path.term),) if stream else ()
+    return Effect(rule, terms.bare(path.term), written=path.written, content=content)
+
+
+def run_input(site: Site, rule: Rule) -> Outcome:
+    codes = site.input()
+    return Outcome.one_of([_in_language(site.without_input(), rule, code) for code in codes])
+
+
+def _in_language(site: Site, rule: Rule, code: Term, named: bool = False) -> Outcome:
+    """A rule with words of its own may have a name, such as a task's, in place of code."""
+    if rule.how == "script":
+        return run(site, code, same_shell=False)
+    whole = terms.joined(piece.strip() if isinstance(piece, str) else piece for piece in code)
+    outcome = site.only(
+        Effect(rule, code if named else None, content=whole if terms.lone(whole) else ())
+    )
+    for change in sql.changes(terms.shown(code)) if rule.how == "sql" else ():
+        outcome.effects.add(Effect(_SQL_CHANGES[change.kind], (change.name,), spot=site.spot))
+    return outcome
+
+
+def run(site: Site, code: Term, same_shell: bool, later: bool = False) -> Outcome:
+    first = next((piece for piece in code if not isinstance(piece, str) or piece.strip()), "")
+    holes = [piece for piece in code if not isinstance(piece, str)]
+    if len(holes) > MOST_HOLES:
+        return site.past_a_bound()
+    marks = iter(range(FIRST_HOLE, FIRST_HOLE + len(holes)))
+    text = "".join(piece if isinstance(piece, str) else chr(next(marks)) for piece in code)
+    graph = site.frame.module.graph_of(text)
+    if graph is None:
+        return site.only(Effect(UNREADABLE, content=(terms.derived("", [code]),)))
+
+    def outside(key: str) -> Values:
+        if key == INPUT:
+            return tuple((term,) for term in site.input())
+        if later:
+            return site.flow.anywhere(key)
+        return site.frame.value(site.step, key) if same_shell else (words.unknown(key),)
+
+    frame = site.frame.nested(graph, outside, site.spot, holes, same_shell, later)
+    outcome = frame.total(graph.steps)
+    outcome.output.append(lambda: frame.output(graph.output))
+    if not same_shell:
+        outcome.exits, outcome.may_stop = {}, False
+    if isinstance(first, Unknown) and first.symbol and not later:
+        # A call may fill it with any syntax.
+        waiting = Effect(WAITING_EVAL if same_shell else WAITING_CODE, words=(code,))
+        outcome.effects = site.only(waiting).effects
+    outcome.may_stop |= same_shell and isinstance(first, Unknown)
+    return outcome
+
+
+def trap(site: Site, operands: Sequence[Value]) -> Outcome:
+    if len(operands) < 2 or operands[0].text in ("", "-"):
+        return Outcome()
+    futile = [each.text for each in operands[1:] if _UNTRAPPABLE.fullmatch(each.text)]
+    misused = [("signal", name) for name in futile]
+    if len(futile) == len(operands) - 1:
+        return Outcome(misused=misused)
+    handler = run(site.without_input(), operands[0].term, same_shell=True, later=True)
+    effects = handler.within(Effect(_FILE, certain=False, later="trap")).effects
+    return Outcome(effects, misused=misused)
+
+
+def source(site: Site, path: Sequence[Value]) -> Outcome:
+    if not path:
+        return Outcome()
+    if path[0].text == "/dev/stdin":
+        return Outcome.one_of([run(site.without_input(), code, True) for code in site.input()])
+    included = site.flow.included(site.spot) if site.frame.holes is None else None
+    outcome = site.only(_file(_FILE if included else UNSEEN_FILE, path[0]))
+    if included and (whole := included.total()):
+        outcome.effects.merge(whole.effects)
+        outcome.exits.update(whole.exits)
+    outcome.may_stop = included is None or bool(outcome.exits)
+    return outcome

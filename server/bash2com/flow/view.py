@@ -1,0 +1,122 @@
+"""What flow knows of the commands in one block, asked for by their nodes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bash2com.flow import pitfalls, words
+from bash2com.flow.calls import Definition
+from bash2com.flow.frame import Frame
+from bash2com.flow.graph import Step
+from bash2com.flow.module import Module
+from bash2com.flow.pitfalls import Pitfall
+from bash2com.flow.project import Flow
+from bash2com.flow.risks import Risk, risks_of
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Spot
+from bash2com.shell import tree
+from bash2com.shell.script import Statement
+from bash2com.shell.walk import Source
+
+
+class Found(NamedTuple):
+    risks: Sequence[Risk] = ()
+    spots: Sequence[Spot] = ()  # Of the commands that were asked about.
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    module: Module
+    # Where the nodes' offsets count from in the file; None in code that is a command's argument.
+    offset: int | None
+
+    @property
+    def flow(self) -> Flow:
+        return self.module.flow
+
+    def of_argument(self) -> "View":
+        """For the code that `eval` or `trap` is given, which can call the script's functions."""
+        return View(self.module, None)
+
+    def source_at(self, offset: int) -> Source:
+        return self.module.block(offset).graph.source
+
+    def step(self, node: tree.Command) -> tuple[Frame, Step] | None:
+        if self.offset is None:
+            return None
+        frame, step = self.module.step_at(self.offset + node.start)
+        return (frame, step) if step and type(step.node) is type(node) else None
+
+    def pitfalls(self, node: tree.Simple) -> list[Pitfall]:
+        found = self.step(node)
+        return pitfalls.pitfalls_of(*found) if found else []
+
+    def definitions(self, node: tree.Simple, name: str) -> Sequence[Definition]:
+        """The functions that a command's name may mean."""
+        if not self.flow.is_function(name):
+            return ()
+        found = self.step(node)
+        return (
+            found[0].definitions(name, found[1]) if found else self.flow.definitions(name, None)
+        )[0]
+
+    def programs(self, node: tree.Simple) -> tuple[list[list[str]], bool]:
+        """The words that a command's first may become, and whether it can become no others."""
+        if not (found := self.step(node)):
+            return [], False
+        frame, step = found
+        ways = words.fields(words.patterns(node.words[0]), frame.lookup(step))
+        closed = [w for way in ways for w in words.fields([t for t, _ in way], self.flow.anywhere)]
+        texts = dict.fromkeys(tuple(terms.literal(term) for term, _ in way) for way in closed)
+        known = [[text or "" for text in way] for way in texts if None not in way]
+        return known, len(known) == len(texts) and closed == ways
+
+    def risks(self, statement: Statement, whole_line: bool = False) -> Found:
+        """Those of a statement, with as much of a compound command as it is read with."""
+        frame = self.module.frame_at(statement.start)
+        steps = [s for span in _spans(statement, whole_line) for s in frame.graph.between(*span)]
+        return _risks(frame, sorted(set(steps), key=lambda step: step.order))
+
+    def all_risks(self) -> Found:
+        found = [_risks(frame, frame.graph.steps) for frame in self.module.blocks()]
+        return Found(
+            [r for each in found for r in each.risks], [s for each in found for s in each.spots]
+        )
+
+
+def _risks(frame: Frame, steps: Sequence[Step]) -> Found:
+    flow = frame.module.flow
+    spots = list(map(frame.spot, steps))
+    effects = flow.effects(frame, steps)
+    for step in steps:
+        if isinstance(step.node, tree.Function):
+            body = frame.definition(step).frame
+            spots += map(body.spot, body.graph.steps)
+            inner = flow.effects(body, body.graph.steps, outermost=True)
+            effects += (effect._replace(later=effect.later or "call") for effect in inner)
+    return Found([*risks_of(flow, effects), *pitfalls.emptied_inputs(frame, steps)], spots)
+
+
+def _spans(statement: Statement, whole_line: bool) -> list[tuple[int, int]]:
+    """Where the commands start that a statement's reading covers, in its source."""
+    start, end = statement.start - statement.offset, statement.end - statement.offset
+    spans = [(start, end)]
+    header, node = statement.header, statement.node
+    assert node is not None
+    if header is None:
+        heredocs = (
+            redirect.body
+            for pipeline in node.pipelines
+            for stage in pipeline.stages
+            for redirect in getattr(stage, "redirects", ())
+        )
+        spans += [(body.start, body.end) for body in heredocs if body]
+    elif isinstance(header, tree.Arm):
+        if header.body and "\n" not in statement.source[start : header.body[-1].end]:
+            spans.append((start, header.body[-1].end))
+    elif not isinstance(header, tree.Branch):
+        if statement.source.find("\n", header.start, header.end) < 0:
+            spans.append((start, node.end))
+        elif not isinstance(header, tree.Function):
+            spans += [(redirect.start, redirect.end) for redirect in header.redirects]
+    return spans + [(each.start, each.end) for each in statement.followers if whole_line]

@@ -1,0 +1,317 @@
+"""Expands words. A word becomes a pattern with symbols in it, which values then fill.
+
+The same filling completes a function's effects at each call.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import TypeAlias
+
+from bash2com.flow.writes import ARGUMENTS
+from bash2com.semantics import terms
+from bash2com.semantics.terms import Term, Unknown
+from bash2com.semantics.values import Value, brace_expanded, shortened, value_of
+from bash2com.shell.tree import Segment, Word
+from bash2com.shell.words import segments
+
+Items: TypeAlias = tuple[Term, ...]  # One value: no item if it is unset, several for an array.
+Values: TypeAlias = tuple[Items, ...]  # Each value that a variable may have.
+Lookup: TypeAlias = Callable[[str], Values | None]  # None leaves the symbol as it is.
+_Run: TypeAlias = list[str | Unknown | None]  # None ends a field.
+
+INPUT = "<"
+EACH: tuple[str, Term] = ("each", ())
+OWN = "own"  # Marks the arguments of a function that is looked at without a call.
+MOST_VALUES = 6
+_MOST_WAYS = 12
+_MOST_ITEMS = 64
+_LONGEST_TEXT = 20_000
+_PARAMETER = re.compile(
+    r"(?P<name>[A-Za-z_]\w*|\d{1,3}|[@*])(?:\[(?P<index>[@*]|\d{1,3})\])?"
+    r"(?:(?P<operator>:?[-=?+]|%/\*$)(?P<rest>.*)|:(?P<skip>\d{1,3}))?",
+    re.DOTALL,
+)
+_HOME = Unknown("~", marks=frozenset({terms.NOT_EMPTY}))
+_PLAIN = re.compile(r"""[^$`'"\\<>~{\r]+""")
+
+
+def unknown(name: str, inputs: Iterable[Term] = (), marks: terms.Marks = terms.NO_MARKS) -> Items:
+    """The value of a variable of which nothing is known but where it comes from."""
+    return ((terms.derived("$" + name, inputs, marks)._replace(spread=True),),)
+
+
+def symbolic(name: str) -> Items:
+    return ((Unknown("$" + name, name, spread=True),),)
+
+
+def merged(name: str, values: Iterable[Items]) -> Values:
+    kept = tuple(dict.fromkeys(values))
+    if 0 < len(kept) <= MOST_VALUES and all(len(items) <= _MOST_ITEMS for items in kept):
+        return kept
+    return (unknown(name, (term for items in kept for term in items)),)
+
+
+def patterns(word: Word) -> Sequence[Term]:
+    """A command's word as patterns: several, if it has a list in braces."""
+    if _PLAIN.fullmatch(word.text):
+        return [(word.text,)]
+    runs = segments(word)
+    whole = pattern(runs)
+    if "{" not in word.text or not any(run.kind == "literal" and "{" in run.inner for run in runs):
+        return [whole]
+    value = replace(Value.holding(whole), segments=runs, shown=value_of(word, runs).shown)
+    made = brace_expanded(value)
+    if len(made) == 1 and made[0].splat and not value.splat:
+        return [(Unknown(value.text, spread=True),)]
+    return [each.term or ("",) for each in made]
+
+
+def pattern(runs: Sequence[Segment], quoted: bool = False) -> Term:
+    pieces: list[str | Unknown] = []
+    for run in runs:
+        splits = not (run.quoted or quoted)
+        if run.kind == "parameter":
+            pieces.append(_parameter(run.inner, run.source.text, run.inner_start, splits))
+        elif run.kind == "arithmetic":
+            pieces.append(Unknown(run.source.text, marks=_HOME.marks))
+        elif run.kind != "literal":
+            symbol = f"({run.inner_start}"
+            splits = splits and run.kind == "command"
+            pieces.append(Unknown(shortened(run.source.text), symbol, splits=splits))
+        elif not pieces and not run.quoted and re.match(r"~(/|\Z)", run.inner):
+            pieces += [_HOME, run.inner[1:]]
+        else:
+            pieces.append(run.inner)
+    return tuple(pieces)
+
+
+@lru_cache(maxsize=2048)
+def _parameter(inner: str, written: str, start: int, splits: bool) -> Unknown:
+    found = _PARAMETER.fullmatch(inner)
+    if not found or (found["skip"] and found["name"] not in ("@", "*")):
+        base = re.match(r"[A-Za-z_]\w*", inner)
+        sources = (Unknown("", base[0]),) if base else ()
+        return Unknown(shortened(written), splits=splits, sources=sources, spread="[@]" in inner)
+    name, index, operator = found["name"], found["index"] or "", found["operator"]
+    symbol, item = name, int(index) if index.isdigit() else 0
+    if name in ("@", "*") or (name.isdigit() and int(name)):
+        symbol, item = ARGUMENTS, max(int(name if name.isdigit() else found["skip"] or 1) - 1, 0)
+    operation = None
+    if operator:
+        rest = segments(Word(found["rest"], start + found.start("rest"))) if found["rest"] else ()
+        operation = operator, terms.joined(pattern(rest, quoted=True))
+    elif "*" in (name, index) and not splits:
+        operation = "*", ()
+    spread = name in ("@", "*") or index in ("@", "*")
+    return Unknown(written, symbol, splits=splits, item=item, spread=spread, operation=operation)
+
+
+def fields(words: Iterable[Term], lookup: Lookup) -> list[list[tuple[Term, int]]]:
+    """Each way that some words may expand: their fields, each with the number of its word."""
+    ways: list[list[tuple[Term, int]]] = [[]]
+    for number, word in enumerate(words):
+        if len(word) == 1 and isinstance(word[0], str):
+            options: list[list[Term]] = [[word if word[0] else ()]]
+        else:
+            options = [_cut(run) for run in _runs(word or ("",), lookup, _MOST_WAYS // len(ways))]
+        if len(options) == 1:
+            for way in ways:
+                way += [(field, number) for field in options[0]]
+        else:
+            ways = [way + [(field, number) for field in each] for way in ways for each in options]
+    return ways
+
+
+def texts(term: Term, lookup: Lookup) -> list[Term]:
+    """Each text that a pattern may become where nothing is split, as in an assignment."""
+    if all(isinstance(piece, str) for piece in term):
+        return [terms.joined(term)]
+    whole = [p if isinstance(p, str) or not p.splits else p._replace(splits=False) for p in term]
+    made = (
+        terms.joined(" " if piece is None else piece for piece in run)
+        for run in _runs(tuple(whole), lookup, MOST_VALUES)
+    )
+    return list(dict.fromkeys(map(_bounded, made)))
+
+
+def _bounded(term: Term) -> Term:
+    size = sum(len(piece) if isinstance(piece, str) else 20 for piece in term)
+    return term if size <= _LONGEST_TEXT else (terms.derived("…", [term]),)
+
+
+def _cut(run: _Run) -> list[Term]:
+    groups: list[list[str | Unknown]] = [[]]
+    for piece in run:
+        if piece is None:
+            groups.append([])
+        else:
+            groups[-1].append(piece)
+    return [terms.joined(group) for group in groups if group]
+
+
+def _runs(word: Term, lookup: Lookup, room: int) -> list[_Run]:
+    runs: list[_Run] = [[]]
+    for piece in word:
+        if isinstance(piece, str):
+            options: list[_Run] = [[piece]]
+        else:
+            values = _resolved(piece, lookup)
+            # Many values inside a longer word, or an empty one, make texts that help nobody.
+            inside = len(word) > 1 and (len(values) > 3 or any(not any(v) for v in values))
+            if len(values) > 1 and (len(values) * len(runs) > room or inside):
+                made = terms.derived(piece.shown, (term for items in values for term in items))
+                values = [((made._replace(spread=piece.spread),),)]
+            options = [_laid_out(items, piece, lookup) for items in values]
+        if len(options) == 1:
+            for run in runs:
+                run += options[0]
+        else:
+            runs = [run + option for run in runs for option in options]
+    return runs
+
+
+def _laid_out(items: Items, piece: Unknown, lookup: Lookup) -> _Run:
+    run: _Run = []
+    for number, term in enumerate(items):
+        run += [None] if number else []
+        if not piece.splits:
+            run += term or [""]
+            continue
+        for part in term:
+            if not isinstance(part, str):
+                run.append(part._replace(splits=True))
+            elif re.search(r"[^\w./=-]", part) and not _splits_at_blanks(lookup):
+                run.append(Unknown(piece.shown, splits=True))
+            else:
+                run += (None if t.isspace() else t for t in re.findall(r"[ \t\n]+|[^ \t\n]+", part))
+    return run if items or piece.splits or piece.spread else [""]
+
+
+def _splits_at_blanks(lookup: Lookup) -> bool:
+    """Whether `IFS` is sure to be as usual, or has not been set where it can be seen."""
+    return all(not items or terms.shown(items[0]) == "$IFS" for items in lookup("IFS") or ())
+
+
+def _resolved(piece: Unknown, lookup: Lookup) -> list[Items]:
+    values = lookup(piece.symbol) if piece.symbol else None
+    if values is None:
+        return [((_refreshed(piece, lookup),),)]
+    found: dict[Items, None] = {}
+    for items in values:
+        if piece.operation == EACH:
+            found.update(dict.fromkeys(each_of(skipped(items, piece.item) or items, piece.shown)))
+            continue
+        chosen = _chosen(items, piece)
+        found.update(
+            dict.fromkeys(_applied(chosen, piece, lookup) if piece.operation else [chosen])
+        )
+    return list(found)
+
+
+def each_of(items: Items, label: str) -> list[Items]:
+    """The values that a loop's variable takes, going through some items."""
+    found: list[Items] = []
+    for term in items:
+        only = terms.lone(term)
+        if only and only.symbol and only.spread and not only.operation:
+            # A call's arguments will tell what the loop works on.
+            term = (only._replace(shown=label, spread=False, splits=False, operation=EACH),)
+        elif any(isinstance(piece, Unknown) and (piece.spread or piece.splits) for piece in term):
+            term = (terms.derived(label, [term]),)
+        found.append((term,))
+    return found or [((Unknown(label),),)]
+
+
+def _refreshed(piece: Unknown, lookup: Lookup) -> Unknown:
+    """An unknown that stays one, with what it is made from filled in."""
+    if piece.file:
+        return terms.content_of(texts(piece.file, lookup)[0])
+    if piece.operation and piece.operation[1]:
+        piece = piece._replace(operation=(piece.operation[0], texts(piece.operation[1], lookup)[0]))
+    if not piece.sources:
+        return piece
+    inputs = (term for each in piece.sources for items in _resolved(each, lookup) for term in items)
+    made = terms.derived("", inputs, piece.marks)
+    return piece._replace(marks=made.marks, sources=made.sources)
+
+
+def skipped(items: Items, count: int) -> Items | None:
+    """The items after the first few; None if it is not known which those are."""
+    for index, term in enumerate(items[:count]):
+        each = terms.lone(term)
+        if any(not isinstance(piece, str) and piece.spread for piece in term):
+            if each is None or each.operation or index + 1 < len(items):
+                return None
+            return ((each._replace(item=each.item + count - index),),)
+    return items[count:]
+
+
+def _chosen(items: Items, piece: Unknown) -> Items:
+    """The items of a value that a symbol stands for."""
+    rest = skipped(items, piece.item)
+    first = terms.lone(rest[0]) if rest else None
+    if rest is None or (first and first.spread and rest[1:] and not piece.spread):
+        return ((terms.derived(piece.shown, items)._replace(spread=piece.spread),),)
+    if piece.spread:
+        return rest
+    if first is None or not first.spread:
+        return rest[:1]
+    label = f"${first.item + 1}" if first.shown == "$@" else first.shown
+    if OWN in first.marks or (first.item and first.shown != "$@"):
+        label = piece.shown
+    return ((first._replace(shown=label, spread=False, marks=first.marks | piece.marks),),)
+
+
+def _applied(items: Items, piece: Unknown, lookup: Lookup) -> list[Items]:
+    assert piece.operation
+    operator, operand = piece.operation
+    only = terms.lone(items[0]) if len(items) == 1 else None
+    if only and only.symbol and not only.operation:
+        waiting = only._replace(operation=piece.operation, marks=only.marks | _marks_of(operator))
+        label = only.shown if not operand and operator[-1] in "-?" else piece.shown
+        return [((_refreshed(waiting._replace(shown=label), lookup),),)]
+    if operator == "*":
+        whole = terms.joined(p for term in items for p in (" ", *term))
+        return [(terms.joined((str(whole[0])[1:], *whole[1:])),)] if items else [((),)]
+    if operator == "%/*":
+        return [((folder_of(only, piece.shown) or terms.derived(piece.shown, items),),)]
+    if operator[-1] == "?":
+        marked = only._replace(marks=only.marks | _marks_of(operator)) if only else None
+        return [((marked,),) if marked else items]
+    has_text = any(isinstance(p, str) or terms.NOT_EMPTY in p.marks for t in items for p in t)
+    if not any(items):
+        missing = {not items or operator[0] == ":"}
+    else:
+        missing = {False} if has_text else {False, True}
+    others: list[Items] = [(text,) for text in texts(operand, lookup)]
+    if operator[-1] == "+":
+        return [*(others if False in missing else ()), *([()] if True in missing else ())]
+    if False not in missing:
+        return others
+    return [items, *others] if True in missing and operand else [items]
+
+
+def _marks_of(operator: str) -> terms.Marks:
+    return _HOME.marks if operator == ":?" else terms.NO_MARKS
+
+
+def located(path: Term, label: str) -> Unknown | None:
+    """A path that is known from where the script lies."""
+    match path:
+        case (Unknown(known=("script" | "folder", _)) as only,):
+            return only._replace(shown=label)
+        case (Unknown(known=("folder", folder)), str(rest)) if rest.startswith("/"):
+            whole = posixpath.normpath(folder + rest)
+            return Unknown(label, marks=_HOME.marks, known=("folder", whole))
+    return None
+
+
+def folder_of(path: Unknown | None, label: str) -> Unknown | None:
+    """The folder that holds a script, or the one above that."""
+    if path is None or path.known is None or path.known[0] == "program":
+        return None
+    above = posixpath.normpath(posixpath.join(path.known[1], ".."))
+    return Unknown(label, marks=_HOME.marks, known=("folder", above))

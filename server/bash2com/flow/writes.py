@@ -1,0 +1,118 @@
+"""Which variables a command may set, as far as its own text tells."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bash2com.glossary import entries
+from bash2com.semantics.arguments import read_call
+from bash2com.semantics.values import value_of
+from bash2com.shell import tree
+from bash2com.shell.tree import Segment, Word
+from bash2com.shell.words import segments
+
+# Keys that are no variable's name.
+ARGUMENTS = "@"
+NOCLOBBER = "-C"
+ANYTHING = "*"
+
+DECLARATIONS = frozenset({"declare", "export", "local", "readonly", "typeset"})
+SOURCES = frozenset({"source", "."})
+_FIXED = {
+    "shift": (ARGUMENTS,),
+    "eval": (ANYTHING,),
+    **dict.fromkeys(SOURCES, (ANYTHING,)),
+    **dict.fromkeys(("cd", "pushd", "popd"), ("PWD", "OLDPWD")),
+}
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_NAMED = re.compile(r"""["']?([A-Za-z_]\w*)["']?(?:$|\[|\+?=)""")
+_UPDATED = re.compile(
+    r"([A-Za-z_]\w*)(?:\[[^\]]*\])?\s*(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))"
+    r"|(?:\+\+|--)\s*([A-Za-z_]\w*)"
+)
+_PLAIN = re.compile(r"""\\?([^$`'"\\]+)|"([^$`"\\]*)"|'([^']*)'""")
+
+
+def plain(word: Word) -> str | None:
+    """A word without its quotes, if it has no expansion and is simply quoted."""
+    found = _PLAIN.fullmatch(word.text)
+    return found[found.lastindex or 0] if found else None
+
+
+def unwrapped(words: Sequence[Word]) -> Sequence[Word]:
+    while words[1:] and words[0].text in ("command", "builtin") and words[1].text[:1] != "-":
+        words = words[1:]
+    return words
+
+
+def written_by(node: tree.Command, expansions: Sequence[Segment]) -> frozenset[str]:
+    keys = set(_by_command(node))
+    for segment in expansions:
+        if segment.kind == "arithmetic":
+            keys.update(_updated(segment.inner))
+        elif segment.kind == "parameter" and (found := re.match(r"(\w+):?=", segment.inner)):
+            keys.add(found[1])
+    for redirect in () if isinstance(node, tree.Function) else node.redirects:
+        keys.update(_IDENTIFIER.findall(redirect.descriptor))
+    return frozenset(keys)
+
+
+def declares_locally(node: tree.Command) -> bool:
+    """Whether it makes its names local, if it stands in a function."""
+    if not isinstance(node, tree.Simple) or not node.words:
+        return False
+    name, *rest = unwrapped(node.words)
+    is_global = any(re.fullmatch(r"-\w*g\w*", word.text) for word in rest)
+    return name.text in ("local", "declare", "typeset") and not is_global
+
+
+def _updated(expression: str) -> Iterator[str]:
+    return (after or before for after, before in _UPDATED.findall(expression))
+
+
+def _by_command(node: tree.Command) -> Iterator[str]:
+    match node:
+        case tree.For():
+            yield node.variable.text
+        case tree.Arithmetic() | tree.CountingFor():
+            yield from _updated(node.expression.text)
+        case tree.Simple(words=()):
+            yield from (assignment.name.partition("[")[0] for assignment in node.assignments)
+        case tree.Simple():
+            name, *arguments = unwrapped(node.words)
+            yield from _by_builtin(plain(name) or "", arguments)
+
+
+def _by_builtin(name: str, arguments: Sequence[Word]) -> Iterator[str]:
+    texts = [word.text for word in arguments]
+    operands = [word for word in arguments if word.text[0] not in "-+"]
+    if name in _FIXED:
+        yield from _FIXED[name]
+    elif name in DECLARATIONS or name == "unset":
+        if not any(re.fullmatch(r"-\w*[fFp]\w*", text) for text in texts):
+            keeps = name in ("export", "readonly")
+            yield from _names(
+                [w for w in operands if not (keeps and _IDENTIFIER.fullmatch(w.text))]
+            )
+    elif name in ("read", "mapfile", "readarray"):
+        values = [value_of(word, segments(word)) for word in (Word(name, 0), *arguments)]
+        call = read_call(entries.load(name), values[0], values[1:])
+        named = [Word(value.text, 0) for value in (*call.operands, *call.values("-a"))]
+        yield from _names(named) if named else ("REPLY", "MAPFILE")
+    elif name == "getopts":
+        yield from (*_names(arguments[1:2]), "OPTARG", "OPTIND")
+    elif (name, texts[:1]) in (("printf", ["-v"]), ("wait", ["-p"])):
+        yield from _names(arguments[1:2])
+    elif name == "let":
+        yield from _updated(" ".join(texts))
+    elif name == "set":
+        if any(re.fullmatch(r"[-+]\w*C\w*|noclobber", text) for text in texts):
+            yield NOCLOBBER
+        named_options = sum(bool(re.fullmatch(r"[-+]\w*o", text)) for text in texts)
+        if "--" in texts or len(operands) > named_options:
+            yield ARGUMENTS
+
+
+def _names(words: Sequence[Word]) -> Iterator[str]:
+    for word in words:
+        found = _NAMED.match(word.text)
+        yield found[1] if found else ANYTHING

@@ -1,0 +1,56 @@
+"""Puts the targets of effects into words, and fills the glossary's templates with them."""
+
+from collections.abc import Sequence
+
+from bash2com.glossary.templates import Field, template
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Place
+from bash2com.semantics.terms import Term, Unknown
+from bash2com.semantics.values import shortened, value_of
+from bash2com.shell.tree import Word
+from bash2com.shell.words import segments
+from bash2com.text.prose import Code
+from bash2com.text.wording import Quote, Wording, listed
+
+_MOST_NAMED = 5
+
+
+def named(target: Term) -> Wording:
+    match target:
+        case (*start, Unknown(marks=marks)) if terms.FOUND in marks:
+            place = terms.shown(tuple(start))
+            where = "the current directory" if place in (".", "./") else Quote(shortened(place))
+            itself = " (possibly that directory itself)" if "start" in marks else ""
+            return ("what ", Code("find"), " finds in ", where, itself)
+        case (Unknown(marks=marks),) if terms.ITEM in marks:
+            return "the items that it is given"
+    return Quote(shortened(terms.shown(target)) or '""')
+
+
+def as_written(word: str) -> Wording:
+    return value_of(Word(word, 0), segments(Word(word, 0))).quote
+
+
+def several(
+    targets: Sequence[Wording], conjunction: str = "and", most: int = _MOST_NAMED
+) -> Wording:
+    distinct = list(dict.fromkeys(targets))
+    if len(distinct) > most + 1:
+        distinct[most:] = [f"{len(distinct) - most} more"]
+    return listed(distinct, conjunction) if distinct else "something"
+
+
+def filled(words: str, target: Wording) -> Wording:
+    """A rule's `say` or `risk`, whose one field is the target."""
+    return tuple(
+        target if isinstance(piece, Field) else piece if isinstance(piece, str | Code) else ""
+        for piece in template(words)
+    )
+
+
+def where(place: Place | None) -> Wording:
+    if place is None:
+        return ()
+    if place.name is None:
+        return ", on another machine" if place.kind == "host" else ", in a container"
+    return (", on " if place.kind == "host" else ", inside ", named(place.name))
