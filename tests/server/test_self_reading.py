@@ -92,12 +92,12 @@ HARMLESS = [
 
 @pytest.mark.parametrize(("text", "kind"), [(text, "reads") for text in READS] + OTHERS)
 def test_a_script_that_depends_on_its_lines(text, kind):
-    assert self_reading(Script(f"{text}\n", name="setup.sh")).kind == kind
+    assert self_reading(Script(f"{text}\n", path="setup.sh")).kind == kind
 
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_a_harmless_use(text):
-    assert self_reading(Script(f"{text}\n", name="setup.sh")) is None
+    assert self_reading(Script(f"{text}\n", path="setup.sh")) is None
 
 
 def test_the_reason_names_the_line():
@@ -111,5 +111,5 @@ def test_any_input_gets_an_answer():
     for _ in range(300):
         text = any_input(rng)
         at = rng.randint(0, len(text))
-        found = self_reading(Script(f"{text[:at]} $0 {text[at:]}", name="a"))
+        found = self_reading(Script(f"{text[:at]} $0 {text[at:]}", path="a"))
         assert found is None or 0 <= found.offset < len(text) + 4

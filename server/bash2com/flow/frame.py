@@ -39,7 +39,7 @@ class Frame:
         holes: Sequence[Unknown] | None = None,
         same_shell: bool = True,
     ) -> None:
-        """`origin` is where the graph's source starts or, with `holes`, the command that runs it."""
+        """`origin` is where the source starts or, with `holes`, the command that runs it."""
         self.module, self.graph, self.outside, self.origin = module, graph, outside, origin
         self.holes, self.same_shell = holes, same_shell
         self.is_body = False  # Of a function, so that what it does not set is a symbol.

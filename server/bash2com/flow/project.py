@@ -142,7 +142,7 @@ class Flow:
         return self.globals.by_functions(key, local)
 
     def definitions(self, name: str, at: Spot | None) -> tuple[Sequence[Definition], bool]:
-        """The functions that a name may mean at a spot or at any time, and whether it surely does."""
+        """The functions that a name may mean at a spot or ever, and whether it surely does."""
         if name not in self._definitions:
             modules = self.modules.values() if self.is_function(name) else ()
             self._definitions[name] = [d for module in modules for d in module.definitions(name)]

@@ -43,7 +43,7 @@ def _risks(flow: "Flow", effect: Effect) -> Iterator[Risk]:
         yield from _on_path(effect, effect.target, own)
         return
     yield from own
-    if rule.does in ("run", "unknown"):
+    if rule.does in ("run", "unknown") and rule.how != "sql":
         yield from _of_code(flow, effect)
     elif rule.does in ("upload", "download"):
         yield from _of_sending(flow, effect)

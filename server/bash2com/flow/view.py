@@ -69,7 +69,8 @@ class View:
         closed = [w for way in ways for w in words.fields([t for t, _ in way], self.flow.anywhere)]
         texts = dict.fromkeys(tuple(terms.literal(term) for term, _ in way) for way in closed)
         known = [[text or "" for text in way] for way in texts if None not in way]
-        return known, len(known) == len(texts) and closed == ways
+        at_hand = all(terms.literal(term) is not None for way in ways for term, _ in way)
+        return known, at_hand
 
     def risks(self, statement: Statement, whole_line: bool = False) -> Found:
         """Those of a statement, with as much of a compound command as it is read with."""

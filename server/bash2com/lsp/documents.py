@@ -1,6 +1,6 @@
 """The open documents, each a snapshot that background work can hold while editing goes on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -9,6 +9,7 @@ from pygls.uris import to_fs_path
 
 from bash2com.errors import Bash2ComError
 from bash2com.hosts.kinds import kind_of
+from bash2com.ide import sourced
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.positions import Counting, Positions
 from bash2com.phrasing.explanation import Explanation
@@ -25,19 +26,25 @@ class Answers:
 
     def __init__(self) -> None:
         self._by_span: dict[tuple[int, int], Explanation] = {}
+        self._is_current: Callable[[], bool] = lambda: True
 
     def covers(self, offset: int) -> bool:
         return any(start <= offset < end for start, end in list(self._by_span))
 
     def explanation(self, statement: Statement) -> Explanation | None:
+        if not self._is_current():  # A file that the script sources has changed.
+            self._by_span.clear()
         return self._by_span.get((statement.start, statement.end))
 
     def find(
         self, script: Script, statement: Statement, explainer: "Explainer", cancelled: IsCancelled
     ) -> Explanation:
         """Explain a statement, unless that has been done. This is for a worker to call."""
+        from bash2com.ide import flows
+
         if known := self.explanation(statement):
             return known
+        self._is_current = flows.flow_of(script).is_current
         explanation = explainer.explain(script, statement, cancelled)
         # Two threads write here, and emptying is the one eviction that needs no lock.
         if len(self._by_span) >= _REMEMBERED_STATEMENTS:
@@ -108,6 +115,7 @@ class Document:
     def close(self) -> None:
         if self.snapshot:
             self.snapshot.outdated = True
+            sourced.unsaved.pop(self.snapshot.script.path, None)
         self.snapshot = None
 
     def _replace(self, start: int, end: int, new_text: str) -> None:
@@ -126,4 +134,5 @@ class Document:
 
     def _publish(self, version: int) -> None:
         if self._script is not None:
+            sourced.unsaved[self._script.path] = self._script.text
             self.snapshot = Snapshot(self._uri, version, self._script, self._positions)

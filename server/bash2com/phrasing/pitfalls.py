@@ -10,7 +10,7 @@ from bash2com.text.wording import Quote
 
 # These take the place of the sentence, which would be false.
 _INSTEAD = {
-    "builtin": "try to run the shell builtin {0} as a separate program, which fails or has no effect",
+    "builtin": "try to run the shell builtin {0} as a program, which fails or has no effect",
     "exit": "exit only the subshell that this runs in, not the script",
 }
 _ASIDES = {
@@ -40,7 +40,7 @@ def told(clause: Clause, pitfalls: Sequence[Pitfall]) -> Clause:
             clause = replace(
                 clause,
                 modifiers=(*clause.modifiers, say(words, quoted)),
-                reads_input=clause.reads_input or kind in ("input", "inner input"),
+                reads_input=clause.reads_input or kind in ("input", "inner input", "lost"),
                 compound=clause.compound and kind != "signal",
                 tokens=None,
                 obvious=False,

@@ -58,7 +58,7 @@ def _sentence(kind: _Kind, risks: list[Risk]) -> Wording:
     named = [_subject(risk, subjects, bool(kind.inside)) for risk in subjects]
     path = "through" if kind.certain else "on some paths through"
     return (
-        targets.filled(kind.words, targets.several(named)),
+        targets.filled(kind.words, named),
         targets.where(kind.place),
         (f", {path} ", Quote(kind.inside)) if kind.inside else (),
         _TIMES.get(kind.later, ""),

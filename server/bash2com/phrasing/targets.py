@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from bash2com.glossary.templates import Field, template
+from bash2com.phrasing.filters import plural
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Place
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import shortened, value_of
 from bash2com.shell.tree import Word
 from bash2com.shell.words import segments
+from bash2com.text.features import Feature, opens_with, takes_pronoun
 from bash2com.text.prose import Code
-from bash2com.text.wording import Quote, Wording, listed
+from bash2com.text.wording import Quote, Wording, listed, marked_up
 
 _MOST_NAMED = 5
 
@@ -40,12 +41,20 @@ def several(
     return listed(distinct, conjunction) if distinct else "something"
 
 
-def filled(words: str, target: Wording) -> Wording:
-    """A rule's `say` or `risk`, whose one field is the target."""
-    return tuple(
-        target if isinstance(piece, Field) else piece if isinstance(piece, str | Code) else ""
-        for piece in template(words)
-    )
+def filled(words: str, named: Sequence[Wording]) -> Wording:
+    """A rule's `say` or `risk`, whose one field is its targets. It is written for one of them."""
+    before, field, after = words.partition("{}")
+    opening = marked_up(before)
+    if not field:
+        return opening
+    named = list(dict.fromkeys(named))
+    follows_noun = not takes_pronoun(opening)
+    if len(named) > 1:
+        after = after.replace(" if it exists", " if they exist").replace(" its ", " their ")
+        if follows_noun and " the " in before:
+            opening = marked_up(plural(before.rstrip()) + " ")
+    link = "named by " if follows_noun and named and not opens_with(named[0], Feature.CODE) else ""
+    return (opening, link, several(named), marked_up(after))
 
 
 def where(place: Place | None) -> Wording:

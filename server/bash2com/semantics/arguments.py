@@ -226,7 +226,7 @@ class _Sorter:
             return False
         if _FORWARDED.fullmatch(word.text) and "command" not in entry.operands:
             self.call.certain = False
-        splits = "[@]" in word.text or not any(segment.quoted for segment in word.segments)
+        splits = "[@]" in word.text or any(hole.content.splits for hole in word.holes)
         if not splits or not _OPTION_VARIABLE.fullmatch(word.text):
             return False
         self.call.option_variables.append(word)

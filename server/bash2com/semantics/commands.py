@@ -51,6 +51,8 @@ def facts_of(words: Sequence[Value], piped: bool) -> Facts:
     call = read_call(entry, name, arguments)
     if any(given.option in (HELP, VERSION) or given.spelling == "--help" for given in call.given):
         return Facts(call)
+    if call.option_variables and not call.operands:
+        call.operands = call.option_variables  # Their names may mislead.
     facts = declared(call, piped)
     if read := programs.READERS.get(call.entry.name):
         read(call, facts)

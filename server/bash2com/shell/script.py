@@ -133,7 +133,7 @@ class Script:
         return count_to(self.block_end(offset) - 1) - count_to(self.block_start(offset) - 1)
 
     def only_defines(self, offset: int) -> bool:
-        """Whether the block at an offset is plainly one function's definition, told without a tree."""
+        """Whether the block at an offset plainly only defines a function, told without a tree."""
         start, end = self.block_start(offset), self.block_end(offset)
         starts = self._blocks.function_starts
         index = starts.count_to(start - 1)

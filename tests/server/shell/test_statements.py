@@ -3,6 +3,7 @@ import pytest
 from bash2com.errors import LimitError
 from bash2com.shell.limits import MAX_FILE_CHARS, MAX_NESTING, MAX_STATEMENT_CHARS
 from bash2com.shell.script import Script
+from bash2com.shell.trivia import prose
 
 # Scripts that tree-sitter-bash misreads, with the line of each statement.
 MISREAD = [
@@ -212,13 +213,14 @@ def test_a_broken_sibling_is_no_follower():
         ("# Apart.\n\nf() { :; }", ""),
         ("a # Beside.\nf() { :; }", ""),
         ("a '\n# Quoted.'\nf() { :; }", ""),
-        ("# One.\nf() { :; }\n# Other.\nf() { :; }", ""),
         ("cat <<E\nf() { :; }\nE\n", None),
         ("f\nff() { :; }", None),
     ],
 )
 def test_a_functions_comment(text, comment):
-    assert Script(text).function_comment("f") == comment
+    script = Script(text)
+    found = [prose(script.comments_above(start)) for start in script.function_starts("f")]
+    assert found == ([] if comment is None else [comment])
 
 
 def test_lines_are_those_of_an_editor():

@@ -1,7 +1,5 @@
 """sed: its options and files, and the sentence for its script."""
 
-import re
-
 from bash2com.languages import sed
 from bash2com.languages.sed_samples import worked
 from bash2com.phrasing.clause import Clause, say
