@@ -137,9 +137,11 @@ class _Reader:
                 kind = blanks(character)
                 trims = (kind, starts) if kind and self.lines is EVERY_LINE else None
                 return Edit(REMOVE, ("the ", self._many(character), where), trims=trims)
-            case [AnyCharacter()]:
+            case _ if all(isinstance(item, AnyCharacter) for item in items):
                 which = "first" if starts else "last"
-                return Edit(REMOVE, (f"the {which} character of ", self.lines.each))
+                amount = f"{len(items)} characters" if items[1:] else "character"
+                long_enough = " (if it has that many)" if items[1:] else ""
+                return Edit(REMOVE, (f"the {which} {amount} of ", self.lines.each, long_enough))
             case [Character(character="\r")]:
                 return Edit(REMOVE, ("the carriage return", where))
             case [run, Character(character=mark)] if starts and excluded(run) == mark:
