@@ -3,7 +3,7 @@
 import random
 import sys
 
-from bash2com.glossary import entries
+from bash2com.glossary import entries, idiom_files
 from bash2com.ide.flows import flow_of
 from bash2com.neural.check import accepts
 from bash2com.neural.masking import mask
@@ -19,6 +19,7 @@ ODDITIES = ["''", "-", "--", "{}", '"$@"', "-1", "=", "$'\\n'", "é", "²", "!",
 def inputs(chance, count):
     families = (entries.load(name).family() for name in sorted(entries.names()))
     commands = [code for family in families for entry in family for code in entry.examples]
+    commands += [code for idiom in idiom_files.everything() for code in idiom.examples]
     commands += [pair.source for pair in labelled()]
     for _ in range(count):
         if chance.random() < 0.25:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bash2com.phrasing import arithmetic, expansions, filters, idioms
+from bash2com.phrasing import arithmetic, expansions, filters, idioms, subjects
 from bash2com.phrasing.clause import Clause, Setting, Test, concatenated, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.filling import Filling, Unfit
@@ -64,7 +64,7 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             expansions.note_shorthands(context, item)
         cannot_fail = all(s.kind != "command" for item in items for s in item.segments)
         return Clause(
-            say(text, target, expansions.items(items)), obvious=True, cannot_fail=cannot_fail
+            say(text, target, subjects.items(items)), obvious=True, cannot_fail=cannot_fail
         )
     value = context.value(node.value)
     target = (kind, name.quote)

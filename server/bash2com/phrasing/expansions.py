@@ -1,13 +1,13 @@
 """Parameter expansions and substitutions, as noun phrases."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from bash2com.phrasing import arithmetic
 from bash2com.phrasing.clause import say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.pieces import parameters, shell_patterns
-from bash2com.semantics.values import Value, enumerated, shortened
+from bash2com.semantics.values import Value, shortened
 from bash2com.shell.tree import Segment, Word
 from bash2com.shell.words import PARAMETER, segments
 from bash2com.text.features import Feature, has, marked
@@ -142,36 +142,6 @@ def described(value: Value) -> Wording:
                 return say("the text in {0}", _word(read[1]))
             return say("the output of {0}", _code(inner.strip()))
     return value.quote
-
-
-def items(values: Sequence[Value]) -> Wording:
-    """The words that a loop goes through or an array is given."""
-    if len(values) != 1:
-        return enumerated(values) if values else "an empty list"
-    (item,) = values
-    segment = item.expansion
-    if item.splat and (item.text == "$@" or "[@]" in item.text):
-        splits = segment and not segment.quoted and "!" not in item.text
-        return ("the words in " if splits else "", described(item))
-    if not item.literal and re.fullmatch(r"\{[^,]*\.\.[^,]*\}", item.written):
-        return say("the one word {0} \\(a range in braces cannot use a variable\\)", item)
-    if found := re.fullmatch(r"\{(\d+)\.\.(\d+)\}|\$\(seq (\d+) (\d+)\)", item.written):
-        first, last = filter(None, found.groups())
-        rising = int(first[:18]) <= int(last[:18])
-        if found[1] or rising:
-            return f"the numbers {first} {'to' if rising else 'down to'} {last}"
-    found = re.fullmatch(r"\$\(seq (?:(\d+) )?\"?([1-9]\d*|\$\w+|\$\{\w+\})\"?\)", item.written)
-    if found and not (found[1] and found[2].isdigit()):
-        return (f"the numbers {found[1] or 1} to ", Quote(found[2], bare=found[2].isdigit()))
-    if set("*?") & set(item.unquoted) and not item.text.startswith("["):
-        return say("the paths that match {0}", item)
-    if segment and segment.quoted and (segment.kind == "command" or "*" in item.text):
-        return say("the one word {0}", item)
-    if segment is None or segment.quoted or segment.kind not in ("command", "parameter"):
-        return item.quote
-    if segment.kind == "command" and not segment.gives_reply:
-        return say("the words that {0} prints", _code(segment.inner.strip()))
-    return say("the words in {0}", item)
 
 
 def may_be_any_text(segment: Segment) -> bool:

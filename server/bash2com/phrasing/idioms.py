@@ -9,7 +9,7 @@ from bash2com.phrasing import expansions, subjects
 from bash2com.phrasing.clause import Clause, Test, filled
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.filters import FILTERS
-from bash2com.semantics.idioms import Match, Pattern, candidates, find
+from bash2com.semantics.idioms import WORD, Match, Pattern, candidates, find, opening
 from bash2com.semantics.shapes import Normaliser
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Body, Pipeline, Word
@@ -21,9 +21,14 @@ def _normaliser(context: Context) -> Normaliser:
     return Normaliser(lambda name: context.function_comment(name) is not None)
 
 
-def _candidates(context: Context, code: str) -> list[Pattern]:
-    """In `sh -c`, `$0` is an argument and not the script."""
-    return [p for p in candidates(code) if not (context.embedded and "$0" in p.cues)]
+def _candidates(context: Context, code: str, start: str) -> list[Pattern]:
+    return [
+        pattern
+        for pattern in candidates(code, start)
+        if (context.capturing or not pattern.idiom.captured)
+        # In `sh -c`, `$0` is an argument and not the script.
+        and not (context.embedded and "$0" in pattern.cues)
+    ]
 
 
 def commands(
@@ -31,11 +36,7 @@ def commands(
 ) -> Clause | None:
     """The clause of an idiom that is all of `body`. `read` words a command that it holds."""
     code = context.source[body[0].start : body[-1].end]
-    tried = [
-        pattern
-        for pattern in _candidates(context, code)
-        if not pattern.idiom.value and (context.capturing or not pattern.idiom.captured)
-    ]
+    tried = _candidates(context, code, opening(body))
     if not tried:
         return None
     normaliser = _normaliser(context)
@@ -67,9 +68,7 @@ def commands(
 def test(context: Context, words: Sequence[Value], extended: bool) -> Test | None:
     """One test among those of a `[ ]` or a `[[ ]]`."""
     written = [Word(word.written or word.text, word.start) for word in words]
-    tried = [
-        p for p in _candidates(context, " ".join(word.text for word in written)) if p.idiom.tests
-    ]
+    tried = _candidates(context, " ".join(word.text for word in written), "test")
     shape = _normaliser(context).primary(written, extended) if tried else None
     match = find(tried, lambda _: shape) if shape else None
     return _test(context, match) if match else None
@@ -77,9 +76,7 @@ def test(context: Context, words: Sequence[Value], extended: bool) -> Test | Non
 
 def described(context: Context, value: Value) -> Wording:
     """What a word expands to."""
-    tried = (
-        [] if value.literal else [p for p in _candidates(context, value.written) if p.idiom.value]
-    )
+    tried = [] if value.literal else _candidates(context, value.written, WORD)
     shape = _normaliser(context).word(Word(value.written, value.start), "text") if tried else None
     match = find(tried, lambda _: shape) if shape else None
     if match and match.idiom.value:

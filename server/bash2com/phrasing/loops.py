@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bash2com.phrasing import arithmetic, expansions, lists
+from bash2com.phrasing import arithmetic, expansions, lists, subjects
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.shapes import Normaliser
@@ -123,7 +123,7 @@ def for_loop(context: Context, node: tree.For, whole: bool) -> Clause:
     for value in values:
         context.note(value, "operand", "what to go through")
         expansions.note_shorthands(context, value)
-    items = "all the arguments" if node.items is None else expansions.items(values)
+    items = "all the arguments" if node.items is None else subjects.items(values)
     name = Quote(node.variable.text)
     if node.keyword.text == "select":
         menu = say("offer a menu of {0}, putting each choice in {1}", items, name)

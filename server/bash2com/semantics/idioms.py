@@ -11,8 +11,9 @@ from bash2com.glossary import idiom_files
 from bash2com.glossary.idiom_files import PLACEHOLDER, Idiom
 from bash2com.semantics.shapes import Normaliser, Shape, negated
 from bash2com.semantics.values import Value, value_of
+from bash2com.shell import tree
 from bash2com.shell.parser import parse
-from bash2com.shell.tree import Pipeline, Word
+from bash2com.shell.tree import Body, Pipeline, Word
 from bash2com.shell.words import segments
 
 Bound: TypeAlias = Mapping[str, Shape]
@@ -20,6 +21,7 @@ Atoms: TypeAlias = Sequence[Shape | str]
 
 # Characters. No idiom is longer, and matching a word takes more than linear time.
 MAX_LENGTH = 300
+WORD = "a word"  # The opening of a pattern that is no command.
 _CUE = re.compile(
     r"(?<![-\w\\])[A-Za-z_]\w+|\$[#?0-]|(?<=\$\{)0|\$\{#|=~|[*%+?]|##|:0:|(?<=\w)#|0-9|-t\b|-eq"
 )
@@ -29,6 +31,7 @@ _WEAK_CUES = frozenset(["-t", "-eq"])
 _NOT_CUES = frozenset(
     ["if", "then", "else", "fi", "do", "done", "while", "until", "test", "echo", "source", "true"]
 )
+_SAME_OPENING = {"[": "test", "printf": "echo", ".": "source"}
 _JUMPS = ("break", "continue", "exit", "return")
 
 
@@ -68,18 +71,38 @@ def _by_cue(topic: str) -> Mapping[str, Sequence[tuple[int, Pattern]]]:
     return table
 
 
-def candidates(code: str) -> list[Pattern]:
-    """The few patterns worth trying: those with no telling word that the code lacks."""
-    if len(code) > MAX_LENGTH:
-        return []
-    present = cues_in(code)
-    found = []
-    for topic, cues in idiom_files.cues().items():
+def candidates(code: str, start: str) -> list[Pattern]:
+    """The few patterns worth trying: they open as the code does, and it has all their cues."""
+    present = cues_in(code) if len(code) <= MAX_LENGTH else set()
+    found: list[Pattern] = []
+    for topic, cues in idiom_files.cues().items() if present else ():
         if not cues.isdisjoint(present):
             table = _by_cue(topic)
-            ranked = sorted(row for cue in present for row in table.get(cue, ()))
-            found += [pattern for _, pattern in ranked if pattern.cues <= present]
+            ranked = sorted([row for cue in present & table.keys() for row in table[cue]])
+            found += [p for _, p in ranked if p.cues <= present and _opening_of(p) == start]
     return found
+
+
+def opening(body: Body) -> str:
+    """The first command, roughly: a check that costs far less than the normal form."""
+    first = body[0].pipelines[0].stages[0] if body and body[0].pipelines[0].stages else None
+    if isinstance(first, tree.If):
+        return opening(first.branches[0].condition)
+    if not isinstance(first, tree.Simple):
+        return (
+            "test"
+            if isinstance(first, tree.Conditional | tree.Arithmetic)
+            else type(first).__name__
+        )
+    if any(redirect.operator == "<<<" for redirect in first.redirects):
+        return "echo"
+    name = first.words[0].text.rpartition("/")[2] if first.words else ""
+    return _SAME_OPENING.get(name, name)
+
+
+@cache
+def _opening_of(pattern: Pattern) -> str:
+    return WORD if pattern.idiom.value else opening(parse(pattern.code) or ())
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from bash2com.errors import LimitError
 from bash2com.shell import tree, walk
@@ -119,14 +120,16 @@ class _Comparison:
                         yield "its subscripts" if "[" in name else f"the variable `{name}`"
                     if any(re.match(r"\[|\w+=", word.text) for word in assigned.elements or ()):
                         yield "its subscripts"
-                is_set = command.words and command.words[0].text == "set"
-                lists += command.words if is_set else command.words[:1]
+                takes_list = command.words and command.words[0].text in ("set", "printf")
+                lists += command.words if takes_list else command.words[:1]
                 if self._is_zsh and not command.words and not command.assignments:
                     yield "what a redirection with no command does"
             case tree.For():
                 lists += command.items or ()
             case tree.Conditional() if any(w.text in ("=~", "-o") for w in command.words):
                 yield "this test"
+            case tree.Conditional():
+                lists += (b for a, b in pairwise(command.words) if a.text in ("=", "==", "!="))
             case tree.Arithmetic() | tree.CountingFor():
                 yield from self._arithmetic(command.expression.text)
         if self._is_zsh and any(_is_split(run) for word in lists for run in segments(word)):
@@ -178,6 +181,8 @@ class _Comparison:
         unquoted = "".join(r.inner if r.kind == "literal" and not r.quoted else "_" for r in runs)
         if word.text != "(" and _OTHER_PATTERN[self._dialect].search(unquoted):
             yield "its patterns"
+        if re.search(r"\{\w*(?:_\.\.|\.\._)", unquoted):
+            yield "a variable in a range"
         if self._is_zsh and re.match(r"=[\w(]", unquoted):
             yield "a word that starts with `=`"
         if self._is_zsh and _ZSH_UNBRACED.search(re.sub(r"^'[^']*'$", "", word.text)):

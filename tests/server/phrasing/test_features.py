@@ -28,7 +28,7 @@ def test_number(text, singular):
 
 @pytest.mark.parametrize(
     ("text", "fits"),
-    [("delete ", True), ("overwrite and delete ", True), ("go to ", True), ("add branch ", False)],
+    [("delete ", True), ("wipe and then delete ", True), ("go to ", True), ("add branch ", False)],
 )
 def test_where_a_pronoun_fits(text, fits):
     assert takes_pronoun(say(text)) == fits

@@ -74,7 +74,7 @@ def test_every_topic_is_in_the_index():
 
 
 def test_plain_code_is_compared_with_nothing():
-    assert idioms.candidates('cp -r "$source" /srv/www') == []
+    assert idioms.candidates('cp -r "$source" /srv/www', "cp") == []
 
 
 @pytest.mark.parametrize(

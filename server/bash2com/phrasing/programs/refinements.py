@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
-from bash2com.phrasing import expansions, idioms
+from bash2com.phrasing import expansions, idioms, subjects
 from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.arguments import Call
@@ -57,7 +57,7 @@ def _printed(context: Context, call: Call) -> Wording | None:
     if [word.text for word in layout] != plain or last.splat or segment is None:
         return None
     if layout and expansions.may_be_any_text(segment):
-        return (expansions.items([last]), ", one per line")
+        return (subjects.items([last]), ", one per line")
     if segment.kind not in ("parameter", "arithmetic"):
         return None
     return None if re.fullmatch(r"\w+|\w+:?-", segment.inner) else idioms.described(context, last)
