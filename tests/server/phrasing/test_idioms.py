@@ -3,6 +3,7 @@ import re
 import pytest
 
 from bash2com.glossary import idiom_files
+from bash2com.ide.flows import flow_of
 from bash2com.phrasing import idioms as wording
 from bash2com.phrasing.reader import read_code, read_statement
 from bash2com.semantics import idioms
@@ -97,7 +98,7 @@ def test_plain_code_is_compared_with_nothing():
 )
 def test_idioms_compose(source, expected):
     script = Script(source.replace("‸", ""))
-    reading = read_statement(script, script.statement_at(source.index("‸")))
+    reading = read_statement(flow_of(script), script.statement_at(source.index("‸")))
     assert sentence(reading.wording).plain() == expected
 
 
