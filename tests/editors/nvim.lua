@@ -28,10 +28,12 @@ local function press(keys)
 end
 
 local opened = 0
-local function open(script, flags)
+local function open(script, flags, name)
   opened = opened + 1
-  vim.fn.writefile(script, opened .. '.sh', flags or '')
-  vim.cmd('silent edit! ' .. opened .. '.sh')
+  name = name or opened .. '.sh'
+  vim.fn.mkdir(vim.fs.dirname(name), 'p')
+  vim.fn.writefile(script, name, flags or '')
+  vim.cmd('silent edit! ' .. name)
   return await('the server', function()
     return vim.lsp.get_clients({ name = 'bash2com', bufnr = 0 })[1]
   end)
@@ -163,6 +165,55 @@ test('settings apply without a restart', function()
   same(hover(1, 0)[1], tar)
   assert(not vim.endswith(table.concat(hover(1, 0)), '◀'))
   same(vim.lsp.get_clients({ name = 'bash2com' })[1].id, client.id)
+end)
+
+local HOSTS = {
+  dockerfile = { 'Dockerfile', 2, { 'FROM a', 'RUN ' .. TAR } },
+  github = {
+    '.github/workflows/a.yml',
+    4,
+    { 'jobs:', '  a:', '    steps:', '      - run: ' .. TAR },
+  },
+  gitlab = { '.gitlab-ci.yml', 3, { 'a:', '  script:', '    - ' .. TAR } },
+  compose = { 'compose.yaml', 3, { 'services:', '  a:', '    command: ' .. TAR } },
+  makefile = { 'Makefile', 2, { 'a:', '\t' .. TAR } },
+  markdown = { 'a.md', 2, { '```sh', TAR, '```' } },
+  npm = { 'package.json', 1, { '{"name": "é😀", "scripts": {"a": "' .. TAR .. '"}}' } },
+  crontab = { 'crontab', 1, { '30 2 * * * ' .. TAR } },
+  bats = { 'a.bats', 2, { '@test "a" {', '  run ' .. TAR, '}' } },
+}
+
+local function silent(client, line, column)
+  vim.api.nvim_win_set_cursor(0, { line, column })
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  return client:request_sync('textDocument/hover', params, 60000).result == nil
+end
+
+test('each host has hovers on its shell code, until it is turned off', function()
+  for host, file in pairs(HOSTS) do
+    local name, line, text = unpack(file)
+    local client = open(text, '', name)
+    local column = text[line]:find('tar')
+    local shown = hover(line, column)[1]
+    assert(vim.endswith(shown, tar:sub(2)), host .. ': ' .. shown)
+    assert(host == 'crontab' or silent(client, 1, 1), host)
+    require('bash2com').configure({ hosts = { [host] = false } })
+    assert(silent(client, line, column), host)
+    require('bash2com').configure({ hosts = { [host] = true } })
+    assert(not silent(client, line, column), host)
+  end
+end)
+
+test('a comment in a makefile has no tab, so make does not print it', function()
+  open({ 'a:', '\t@' .. TAR }, '', 'rules.mk')
+  act('2Gwgra', 'Generate comment')
+  same(lines(), { 'a:', '# ' .. tar, '\t@' .. TAR })
+end)
+
+test('other JSON files are left alone', function()
+  vim.cmd('silent edit! other.json')
+  vim.wait(200)
+  same(vim.lsp.get_clients({ name = 'bash2com', bufnr = 0 }), {})
 end)
 
 test(':checkhealth names the model', function()

@@ -11,6 +11,7 @@ import {
   TextDocumentEdit,
 } from "vscode-languageclient/node";
 
+import { DOCUMENTS } from "./documents";
 import { absolute, locateServer } from "./locate";
 import { type Status, StatusItem } from "./status";
 
@@ -19,6 +20,7 @@ const INSTALL =
   "or set bash2com.serverPath.";
 
 let client: LanguageClient | undefined;
+let withdrawFailure: (() => void) | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const status = new StatusItem();
@@ -40,10 +42,22 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       }
     }),
   );
-  await restart();
+  // Any JSON file activates the extension, and most have no use for a server.
+  const wanted = (document: vscode.TextDocument) => vscode.languages.match(DOCUMENTS, document) > 0;
+  if (vscode.workspace.textDocuments.some(wanted)) {
+    return restart();
+  }
+  const waiting = vscode.workspace.onDidOpenTextDocument((document) => {
+    if (wanted(document)) {
+      waiting.dispose();
+      void restart();
+    }
+  });
+  context.subscriptions.push(waiting);
 }
 
 export async function deactivate(): Promise<void> {
+  withdrawFailure?.();
   const running = client;
   client = undefined;
   // A server that has crashed cannot be stopped, and need not be.
@@ -64,7 +78,7 @@ async function start(status: StatusItem, log: vscode.LogOutputChannel): Promise<
     // A version manager's shim picks its Python by the current folder, so stay out of the workspace.
     { command, args: ["--stdio"], options: { cwd: homedir() } },
     {
-      documentSelector: [{ language: "shellscript" }],
+      documentSelector: DOCUMENTS,
       outputChannel: log,
       // The model and the device are given early, so that the right ones load first.
       initializationOptions: serverSettings,
@@ -107,15 +121,19 @@ function dedentSnippet(action: CodeAction): void {
   }
 }
 
+/** A progress notification is the only kind that an extension can take off the screen again. */
 function fail(status: StatusItem, reason: string): void {
   status.show({ state: "failed", reason });
-  const shown = vscode.window.showErrorMessage(`bash2com: ${reason}`, "Restart Server", "Settings");
-  void shown.then((choice) => {
-    if (choice === "Restart Server") {
-      void vscode.commands.executeCommand("bash2com.restart");
-    } else if (choice === "Settings") {
-      void vscode.commands.executeCommand("workbench.action.openSettings", "bash2com.serverPath");
-    }
+  const settings = `workbench.action.openSettings?${encodeURIComponent('"bash2com.serverPath"')}`;
+  const links = `[Restart Server](command:bash2com.restart) · [Settings](command:${settings})`;
+  const location = vscode.ProgressLocation.Notification;
+  const title = `bash2com: ${reason} ${links}`;
+  void vscode.window.withProgress({ location, title, cancellable: true }, (progress, dismissed) => {
+    progress.report({ increment: 100 }); // Or else the bar would move as if work went on.
+    return new Promise<void>((resolve) => {
+      withdrawFailure = resolve;
+      dismissed.onCancellationRequested(() => resolve());
+    });
   });
 }
 
@@ -138,5 +156,6 @@ function serverSettings(): Record<string, unknown> {
     commentWidth: settings.get("commentWidth"),
     hoverDetail: settings.get("hoverDetail"),
     inlayHints: settings.get("inlayHints"),
+    hosts: settings.get("hosts"),
   };
 }

@@ -1,5 +1,7 @@
 import * as vscode from "vscode";
 
+import { DOCUMENTS } from "./documents";
+
 /** The body of the server's `bash2com/status` notification. */
 export interface Status {
   state: "loading" | "ready" | "failed";
@@ -8,7 +10,7 @@ export interface Status {
   reason?: string | null;
 }
 
-/** A status bar item with the model and its device, shown while a script is in front. */
+/** A status bar item with the model and its device, shown while a served file is in front. */
 export class StatusItem implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem(
     "bash2com.status",
@@ -50,7 +52,8 @@ export class StatusItem implements vscode.Disposable {
   }
 
   private followEditor(): void {
-    if (vscode.window.activeTextEditor?.document.languageId === "shellscript") {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document && vscode.languages.match(DOCUMENTS, document)) {
       this.item.show();
     } else {
       this.item.hide();

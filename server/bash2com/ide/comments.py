@@ -41,6 +41,9 @@ class Site:
     offset: int  # The start of a line.
     indentation: str
     line_ending: str
+    inert: tuple[str, str] | None = (
+        None  # What the file must not hold there, and what may stand for it.
+    )
 
 
 def left_alone(script: Script) -> str | None:
@@ -122,6 +125,8 @@ def _ends_comment(comments: list[Span], offset: int) -> bool:
 def comment_text(site: Site, sentence: str, width: int) -> str:
     """The lines to insert at the site, at most `width` columns wide where words allow."""
     room = max(width - len(site.indentation.expandtabs(4)) - len("# "), _MIN_TEXT_WIDTH)
+    while site.inert and site.inert[0] in sentence:
+        sentence = sentence.replace(*site.inert)
     lines: list[str] = []
     for match in _UNBREAKABLE.finditer(printable(sentence)):
         for word in [match[0]] if len(match[0]) <= room else match[0].split(" "):

@@ -1,0 +1,72 @@
+"""Where a statement's comment goes in its file, in that file's own syntax."""
+
+import re
+from dataclasses import replace
+
+from bash2com.hosts.files import File
+from bash2com.hosts.regions import Above
+from bash2com.hosts.shells import Passage
+from bash2com.ide import comments
+from bash2com.ide.comments import Site
+from bash2com.shell.trivia import line_ending
+
+NO_PLACE = "Its file has no place for a comment that would change nothing."
+
+_MARGIN = re.compile(r"[ \t>]*")  # Markdown may quote a block of code.
+
+
+def left_alone(file: File) -> str | None:
+    """Why no line may be added anywhere in the file, if that is so."""
+    return file.script and comments.left_alone(file.script)
+
+
+def site_of(passage: Passage, careful: bool = True) -> Site | None:
+    """None if the statement has a comment, or no place is safe. See `comments.comment_site`."""
+    shell, region = passage.shell, passage.shell.region
+    if region is None:
+        return comments.comment_site(shell.script, passage.statement, careful)
+    if passage.problem:
+        return None
+    text = shell.file_text
+    if region.comments == "shell":
+        site = comments.comment_site(shell.script, passage.statement, careful)
+        if site is None:
+            return None
+        start, _ = shell.in_file(*[site.offset + len(site.indentation)] * 2)
+        place = _above(text, min(start, passage.start))
+    else:
+        place = _in_host(passage)
+        if place and _follows_comment(text, place.line_start):
+            return None
+    if place is None:
+        return None
+    site = Site(place.line_start, place.indentation, line_ending(text, place.line_start))
+    return replace(site, inert=region.inert)
+
+
+def has_no_place(passage: Passage) -> bool:
+    """Whether the file's syntax is what keeps a comment from the statement's line."""
+    region = passage.shell.region
+    if region is None or region.comments == "shell" or passage.problem:
+        return False
+    text = passage.shell.file_text
+    line = text.rfind("\n", 0, passage.start) + 1
+    return _in_host(next(passage.shell.passages_between(line, passage.end))) is None
+
+
+def _in_host(passage: Passage) -> Above | None:
+    shell, region = passage.shell, passage.shell.region
+    assert region is not None
+    own_line = _above(shell.file_text, passage.start) if region.comments == "host" else None
+    is_first = next(shell.passages_between(region.start, region.end)) is passage
+    return own_line or (region.above if is_first else None)
+
+
+def _above(text: str, offset: int) -> Above | None:
+    line = text.rfind("\n", 0, offset) + 1 or int(text.startswith("\ufeff"))
+    return Above(line, text[line:offset]) if _MARGIN.fullmatch(text, line, offset) else None
+
+
+def _follows_comment(text: str, line_start: int) -> bool:
+    before = text[text.rfind("\n", 0, max(line_start - 1, 0)) + 1 : line_start]
+    return before.lstrip("\ufeff \t").startswith("#")
