@@ -126,6 +126,54 @@ def time_after_edit(subject: Subject, lines: int) -> float:
     return median(times)
 
 
+def workflow(lines: int) -> str:
+    """Jobs of ten steps, each with a name and a short script."""
+    job = "  job{0}:\n    runs-on: ubuntu-latest\n    steps:\n"
+    step = "      - name: Step {0}\n        run: |\n          echo {0}\n          echo done\n"
+    steps = ((job if n % 10 == 0 else "") + step for n in range(lines))
+    text = "on: push\njobs:\n" + "".join(each.format(n) for n, each in enumerate(steps))
+    return "".join(text.splitlines(keepends=True)[:lines])
+
+
+def time_in_file(subject: Subject, text: str, uri: str, language: str) -> list[float]:
+    """The server's processor milliseconds for a new hover, and for an edit with its hover."""
+    marks = list(re.finditer("echo done", text))
+    marks = marks[:: len(marks) // len(COMMANDS)]
+    filled, cursors = text, []
+    for mark, command in zip(marks, COMMANDS, strict=False):
+        cursors.append(mark.start() + len(filled) - len(text))
+        filled = filled[: cursors[-1]] + command + filled[cursors[-1] + len(mark[0]) :]
+    with subject.start() as client:
+        process = psutil.Process(client.process.pid)
+
+        def each_costs(work: Callable[[int], object]) -> float:
+            before = sum(process.cpu_times()[:2])
+            for cursor in cursors:
+                work(cursor)
+            return (sum(process.cpu_times()[:2]) - before) * 1000 / len(cursors)
+
+        def edit_and_hover(cursor: int) -> None:
+            client.edit(cursor, cursor + 1, filled[cursor], uri)
+            client.hover(cursor, uri)
+
+        # What is loaded once would hide the difference, so the measured round is the second.
+        client.open(filled, uri, language)
+        each_costs(partial(client.hover, uri=uri))
+        client.open(filled, uri, language)
+        return [each_costs(partial(client.hover, uri=uri)), each_costs(edit_and_hover)]
+
+
+def compare_hosts(subject: Subject) -> None:
+    """The two files have the same commands on the same lines."""
+    text = workflow(2_000)
+    script = re.sub(r"(?m)^ *(?:(echo.*)|.*)$", lambda line: line[1] or "#", text)
+    hosted = time_in_file(subject, text, "file:///r/.github/workflows/ci.yml", "yaml")
+    plain = time_in_file(subject, script, URI, "shellscript")
+    name = "in 2,000 lines of workflow against script, processor time"
+    row(f"New hover {name}", hosted[0], plain[0], "ms", "≤ 2 times", hosted[0] <= 2 * plain[0])
+    print(f"| Edit and hover {name} | {hosted[1]:.2f} ms | {plain[1]:.2f} ms | | |", flush=True)
+
+
 def time_opening(subject: Subject, lines: int) -> tuple[float, float]:
     """Milliseconds to open a file and hover its last line, and the megabytes that it adds."""
     text = long_script(lines)
@@ -213,6 +261,7 @@ def main() -> None:
     parser.add_argument("--checkpoint", type=Path, help="the bundle's checkpoint, for PyTorch")
     parser.add_argument("--beams", type=int, nargs="+", default=[1, 4, 10], help="against PyTorch")
     parser.add_argument("--scripts", type=Path, nargs="+", help="default: some from /usr/bin")
+    parser.add_argument("--hosts", action="store_true", help="only a workflow against a script")
     arguments = parser.parse_args()
 
     # An installed package starts from compiled bytecode, so a checkout must be allowed to as well.
@@ -225,10 +274,12 @@ def main() -> None:
         return
     except ModelError as error:
         sys.exit(str(error))
-    if not (peer := shutil.which(arguments.peer)):
-        sys.exit("Run `npm install --global bash-language-server@5.8.1`, or give --peer.")
     model = {"model": str(arguments.model.resolve())} if arguments.model else {}
     subject = Subject(SERVER, {"device": arguments.device} | model)
+    if arguments.hosts:
+        return compare_hosts(subject)
+    if not (peer := shutil.which(arguments.peer)):
+        sys.exit("Run `npm install --global bash-language-server@5.8.1`, or give --peer.")
 
     version = subprocess.check_output([peer, "--version"], text=True).split()[-1]
     worded = sum(explainer.explain_code(command).source == "model" for command in COMMANDS)
@@ -240,6 +291,7 @@ def main() -> None:
     large, small = time_after_edit(subject, 10_000), time_after_edit(subject, 100)
     name = "Edit and hover, 10,000 lines against 100"
     row(name, large, small, "ms", "≤ 2 times", large <= 2 * small)
+    compare_hosts(subject)
     paths = arguments.scripts or system_scripts()
     count, batched, single = statement_rates(subject, paths)
     name = f"`comment` against hovers, {count:,} statements in {len(paths)} files"

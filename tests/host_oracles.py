@@ -49,7 +49,7 @@ def faults(file, passage, answer):
             break
     if (leak := _STAND_IN.search(repr(answer))) and leak[0] not in file.text:
         yield fault(f"`{leak[0]}` is shown")
-    for _, part in (row for part in answer.parts for row in part.outline()):
+    for _, part in (row for top in answer.parts for row in top.outline()):
         if not 0 <= part.start <= part.end <= len(answer.code):
             yield fault(f"the part `{part.text}` is outside it")
 

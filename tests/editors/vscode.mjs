@@ -21,6 +21,18 @@ const REQUEST = "# count the lines in a file";
 const ABOVE = `${TAR}\n    ${REQUEST}`;
 // What follows the request in each file. In the second, it is a last line with no line ending.
 const BELOW = { "middle.sh": "\n        ls\n", "end.sh": "" };
+const MKDIR = "mkdir -p reports";
+const HOSTS = {
+  dockerfile: ["Dockerfile", `FROM a\nRUN ${MKDIR}\n`],
+  github: ["action.yml", `runs:\n  steps:\n    - shell: bash\n      run: ${MKDIR}\n`],
+  gitlab: [".gitlab-ci.yml", `a:\n  script:\n    - ${MKDIR}\n`],
+  compose: ["compose.yaml", `services:\n  a:\n    command: ${MKDIR}\n`],
+  makefile: ["Makefile", `a:\n\t${MKDIR}\n`],
+  markdown: ["guide.md", `Run:\n~~~sh\n${MKDIR}\n~~~\n`],
+  npm: ["package.json", `{ "scripts": {\n  "a": "${MKDIR}"\n} }\n`],
+  crontab: ["crontab", `\n30 2 * * * ${MKDIR}\n`],
+  bats: ["cli.bats", `@test "a" {\n  run ${MKDIR}\n}\n`],
+};
 
 const workspace = path.join(scratch, "site");
 const script = path.join(workspace, "backup.sh");
@@ -109,7 +121,8 @@ async function exercise(page) {
     await hover.locator("p").first().waitFor();
   }
   async function act(code, title, menu) {
-    await page.mouse.click(...(await point(code, code)));
+    // A light bulb may stand in the line's indentation, and a click on it runs its only action.
+    await page.mouse.click(...(await point(code, code.split(" ").at(-1))));
     // VS Code asks for the light bulb's actions after a move, and that would cancel our request.
     await page.waitForTimeout(1000);
     if (menu) {
@@ -202,6 +215,7 @@ async function exercise(page) {
   await test("the restart command brings the server back", async () => {
     await command("bash2com: Restart Server");
     await status.filter({ hasText: / on (CPU|CUDA)/ }).waitFor();
+    await page.locator(".notification-toast", { hasText: "bash2com" }).waitFor({ state: "detached" });
     await hoverOver(TAR, "tar");
     assert.equal(await hover.locator("p").first().innerText(), rendered(TAR));
   });
@@ -217,6 +231,27 @@ async function exercise(page) {
       await saved(`${ABOVE}\n    wc -l "notes.txt"${below}`, path.join(workspace, name));
     }
   });
+
+  await test("each host has hovers on its shell code, until it is turned off", async () => {
+    for (const [host, [name, text]] of Object.entries(HOSTS)) {
+      await page.locator(".explorer-item", { hasText: name }).dblclick();
+      await page.locator(`.monaco-editor[data-uri$="/${name}"]`).waitFor();
+      const ours = hover.locator("p", { hasText: rendered(MKDIR).slice(1) });
+      const line = page.locator(".view-line", { hasText: MKDIR });
+      const shown = async () => {
+        await page.keyboard.press("Escape");
+        await page.mouse.move(5, 5);
+        await hover.waitFor({ state: "hidden" });
+        const { x, y, width, height } = await line.locator("> span").boundingBox();
+        await page.mouse.move(x + width - 40, y + height / 2, { steps: 3 });
+        return ours.waitFor({ timeout: 3000 }).then(() => true, () => false);
+      };
+      await eventually(async () => assert.ok(await shown(), `${host}: ${text}`));
+      await shoot(`host-${host}`);
+      configure({ [`bash2com.hosts.${host}`]: false });
+      await eventually(async () => assert.ok(!(await shown()), host));
+    }
+  });
 }
 
 const planted = path.join(workspace, ".vscode", "planted-server");
@@ -228,6 +263,7 @@ write(
 write(installed, launcher, 0o755);
 write(script, SCRIPT);
 for (const [name, below] of Object.entries(BELOW)) write(path.join(workspace, name), ABOVE + below);
+for (const [name, text] of Object.values(HOSTS)) write(path.join(workspace, name), text);
 write(path.join(data, "User", "settings.json"), JSON.stringify(settings));
 configure({});
 fs.mkdirSync(screenshots, { recursive: true });

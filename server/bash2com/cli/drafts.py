@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bash2com.cli.files import read_script
+from bash2com.cli.files import read_file
 from bash2com.cli.terminal import Progress
-from bash2com.ide.comments import comment_site, comment_text, left_alone, left_alone_below
+from bash2com.ide import passages
+from bash2com.ide.comments import comment_text, left_alone_below
 from bash2com.ide.explainer import Explainer
+from bash2com.ide.sites import NO_PLACE, has_no_place, left_alone, site_of
 
 # With fewer files for each, a worker costs more to start than it saves.
 _FILES_FOR_A_WORKER = 10
@@ -70,16 +72,18 @@ def _draft_in_worker(name: str, width: int) -> Draft:
 def _draft(
     explainer: Explainer, name: str, width: int, progress: Progress | None, label: str
 ) -> Draft:
-    script = read_script(name)
-    if reason := left_alone(script):
-        return Draft(script.text, [], [reason])
-    targets, skipped = [], None
-    for statement in script.statements():
+    file = read_file(name)
+    if reason := left_alone(file):
+        return Draft(file.text, [], [reason])
+    targets, skipped, placeless = [], None, None
+    for statement in file.passages():
         if statement.problem:
             skipped = skipped or f"line {statement.line} was skipped: {statement.problem}"
-        elif site := comment_site(script, statement):
+        elif site := site_of(statement):
             targets.append((statement, site))
-    summaries = explainer.comments(script, [statement for statement, _ in targets])
+        elif has_no_place(statement):
+            placeless = placeless or f"line {statement.line} was skipped: {NO_PLACE}"
+    summaries = passages.comments(explainer, [statement for statement, _ in targets])
     if progress:
         summaries = progress.track(summaries, len(targets), label)
     insertions = sorted(
@@ -87,4 +91,5 @@ def _draft(
         for (_, site), summary in zip(targets, summaries, strict=True)
         if summary
     )
-    return Draft(script.text, insertions, list(filter(None, [skipped, left_alone_below(script)])))
+    remarks = [skipped, placeless, left_alone_below(file.script) if file.script else None]
+    return Draft(file.text, insertions, list(filter(None, remarks)))

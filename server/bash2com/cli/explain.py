@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Sequence
 
-from bash2com.cli.files import read_script, read_text
+from bash2com.cli.files import read_file, read_text
 from bash2com.cli.terminal import Progress, complain, harmless
 from bash2com.errors import Bash2ComError
+from bash2com.ide import passages
 from bash2com.ide.explainer import Explainer
 from bash2com.phrasing.explanation import Explanation, Part
 from bash2com.text.prose import Text, printable
@@ -40,12 +41,12 @@ def explain_arguments(explainer: Explainer, codes: Sequence[str], *, as_json: bo
 def explain_file(explainer: Explainer, name: str, *, as_json: bool) -> int:
     """One answer for each statement, in order."""
     try:
-        script = read_script(name)
+        file = read_file(name)
     except Bash2ComError as error:
         raise Bash2ComError(f"{name}: {error}") from error
     printer = _Printer(as_json, numbered=True)
-    statements = list(script.statements())
-    explanations = explainer.explain_many(script, statements)
+    statements = list(file.passages())
+    explanations = passages.explain_many(explainer, statements)
     if not sys.stdout.isatty():  # Otherwise the answers themselves show the progress.
         explanations = Progress().track(explanations, len(statements), name)
     for statement, explanation in zip(statements, explanations, strict=True):

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from bash2com.errors import Bash2ComError, LimitError
-from bash2com.hosts.kinds import kind_of
+from bash2com.hosts.files import File
+from bash2com.ide.files import opened
 from bash2com.shell.limits import MAX_FILE_CHARS
-from bash2com.shell.script import Script
 
 # UTF-8 spends at most four bytes on a character, so nothing longer can be within the limit.
 _MOST_BYTES = 4 * MAX_FILE_CHARS
@@ -37,9 +37,8 @@ def read_text(name: str) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def read_script(name: str) -> Script:
-    text, name = read_text(name), "" if name == "-" else name
-    return kind_of(name, text).script(name, text)
+def read_file(name: str) -> File:
+    return opened("" if name == "-" else name, read_text(name))
 
 
 def replace_text(name: str, old: str, new: str) -> None:

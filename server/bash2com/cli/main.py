@@ -136,7 +136,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     explain.add_argument(
         "code", nargs="*", metavar="CODE", help="a command, in quotes (default: standard input)"
     )
-    explain.add_argument("--file", help="explain each statement of FILE; - is standard input")
+    explain.add_argument("--file", help="explain the shell code in FILE; - is standard input")
 
     comment = add_command(
         "comment", "add a comment above each statement", "bash2com comment --diff deploy.sh"

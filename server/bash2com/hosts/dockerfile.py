@@ -36,7 +36,7 @@ class _Instruction:
 
     @property
     def keyword(self) -> str:
-        return "HEALTHCHECK" if self.head["check"] is not None else self.head["keyword"].upper()
+        return "HEALTHCHECK CMD" if self.head["check"] is not None else self.head["keyword"].upper()
 
     @property
     def rest(self) -> str:
@@ -73,7 +73,7 @@ def regions(text: str, path: str) -> Iterator[Region | None]:
                 options = shell_options([each[0].text for each in instruction.listed(text) or ()])
             elif instruction.keyword == "CMD" and entry and entry.listed(text) != []:
                 continue  # It gives the entry point its arguments.
-            elif instruction.keyword in ("RUN", "CMD", "ENTRYPOINT", "HEALTHCHECK"):
+            elif instruction.keyword in ("RUN", "CMD", "ENTRYPOINT", "HEALTHCHECK CMD"):
                 arguments = last.get("CMD") if instruction.keyword == "ENTRYPOINT" else None
                 # At the top of a file, a comment might be taken for a parser directive.
                 yield _region(text, instruction, options, arguments, may_comment=based)

@@ -46,7 +46,7 @@ class File(ABC):
     def passage_at(self, offset: int) -> Passage | None:
         """The innermost statement; None on blank space, on comments and outside the shell code."""
         shell = next(self.shells_between(offset, offset), None)
-        return shell and shell.passage_at(offset)
+        return shell.passage_at(offset) if shell else None
 
 
 class ScriptFile(File):

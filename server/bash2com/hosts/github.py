@@ -111,5 +111,5 @@ def _expression(found: re.Match[str]) -> Expression:
     )
     risk = ""
     if outside := _OUTSIDERS.search(_TESTS.sub("", inner)):
-        risk = f"pastes `{outside[0]}` into the script, so whoever wrote that text can run commands here"
+        risk = f"pastes `{outside[0]}` into the script, so its author can run commands here"
     return Expression(found[0], meaning, risk)

@@ -48,7 +48,7 @@ class Shell:
 
     def passage_at(self, offset: int) -> Passage | None:
         statement = self.script.statement_at(offset)
-        return statement and self._passage(statement)
+        return self._passage(statement) if statement else None
 
     def in_file(self, start: int, end: int) -> tuple[int, int]:
         """Where a span of the script stands in the file."""

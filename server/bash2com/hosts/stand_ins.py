@@ -48,7 +48,7 @@ class StandIns:
 
     def restored(self, value: T) -> T:
         """Text, or plain data that holds text, in the host's own spelling."""
-        return self._restored(value) if self._shown else value  # type: ignore[no-any-return]
+        return self._restored(value) if self._shown else value
 
     def _restored(self, value: Any) -> Any:
         if isinstance(value, str):

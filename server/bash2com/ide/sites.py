@@ -1,23 +1,22 @@
 """Where a statement's comment goes in its file, in that file's own syntax."""
 
 import re
-from dataclasses import replace
 
 from bash2com.hosts.files import File
 from bash2com.hosts.regions import Above
 from bash2com.hosts.shells import Passage
 from bash2com.ide import comments
 from bash2com.ide.comments import Site
-from bash2com.shell.trivia import line_ending
+from bash2com.shell.trivia import is_directive, line_ending
 
-NO_PLACE = "Its file has no place for a comment that would change nothing."
+NO_PLACE = "This kind of file has no place there for a comment that changes nothing."
 
 _MARGIN = re.compile(r"[ \t>]*")  # Markdown may quote a block of code.
 
 
 def left_alone(file: File) -> str | None:
     """Why no line may be added anywhere in the file, if that is so."""
-    return file.script and comments.left_alone(file.script)
+    return comments.left_alone(file.script) if file.script else None
 
 
 def site_of(passage: Passage, careful: bool = True) -> Site | None:
@@ -36,12 +35,13 @@ def site_of(passage: Passage, careful: bool = True) -> Site | None:
         place = _above(text, min(start, passage.start))
     else:
         place = _in_host(passage)
-        if place and _follows_comment(text, place.line_start):
-            return None
     if place is None:
         return None
-    site = Site(place.line_start, place.indentation, line_ending(text, place.line_start))
-    return replace(site, inert=region.inert)
+    # A directive of the host's, such as a linter's, may have to stay right above its line.
+    above = _line_before(text, place.line_start).lstrip("\ufeff \t")
+    if above.startswith("#") and not (region.comments == "shell" and is_directive(above.rstrip())):
+        return None
+    return Site(*place, line_ending(text, place.line_start), region.inert)
 
 
 def has_no_place(passage: Passage) -> bool:
@@ -67,6 +67,5 @@ def _above(text: str, offset: int) -> Above | None:
     return Above(line, text[line:offset]) if _MARGIN.fullmatch(text, line, offset) else None
 
 
-def _follows_comment(text: str, line_start: int) -> bool:
-    before = text[text.rfind("\n", 0, max(line_start - 1, 0)) + 1 : line_start]
-    return before.lstrip("\ufeff \t").startswith("#")
+def _line_before(text: str, line_start: int) -> str:
+    return text[text.rfind("\n", 0, max(line_start - 1, 0)) + 1 : line_start]

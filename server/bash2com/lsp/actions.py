@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
-from bash2com.ide.comments import Site, comment_site, comment_text, left_alone
+from bash2com.hosts.shells import Passage
+from bash2com.ide import passages
+from bash2com.ide.comments import Site, comment_text
+from bash2com.ide.sites import NO_PLACE, has_no_place, left_alone, site_of
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.progress import ProgressBars
 from bash2com.lsp.session import Session
 from bash2com.lsp.suggestions import Suggestions
-from bash2com.shell.script import Statement
 from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
@@ -34,7 +36,7 @@ _CHECKED_AT_ONCE_CHARS = 20_000
 
 @dataclass(frozen=True, slots=True)
 class _Target:
-    statement: Statement
+    passage: Passage
     site: Site
 
 
@@ -59,9 +61,10 @@ class Actions:
         # Editors ask whenever the cursor moves. Only a request by the user is worth inference.
         invoked = params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
         if document.snapshot:
-            actions = await self._offer(document.snapshot, params, invoked)
+            for_file = kinds == [FILE_KIND]
+            actions = await self._offer(document.snapshot, params, invoked, for_file)
         else:
-            actions = self._refused(document.refusal or "", invoked)
+            actions = self._refused(document.refusal or "", invoked and not document.is_foreign)
         return [action for action in actions if action.kind in kinds]
 
     def _refused(self, reason: str, invoked: bool) -> list[types.CodeAction]:
@@ -75,25 +78,32 @@ class Actions:
         return [types.CodeAction(title, kind, disabled=disabled) for title, kind in _KINDS.items()]
 
     async def _offer(
-        self, snapshot: Snapshot, params: types.CodeActionParams, invoked: bool
+        self, snapshot: Snapshot, params: types.CodeActionParams, invoked: bool, for_file: bool
     ) -> list[types.CodeAction]:
-        script = snapshot.script
-        careful = invoked or not self._can_resolve or len(script.text) <= _CHECKED_AT_ONCE_CHARS
+        file = snapshot.file
+        careful = invoked or not self._can_resolve or len(file.text) <= _CHECKED_AT_ONCE_CHARS
         if careful and (reason := await self._left_alone(snapshot)):
             return self._refused(reason, invoked)
         start, end = sorted(map(snapshot.positions.offset, (params.range.start, params.range.end)))
+        if file.script is None and not for_file:
+            placeless = await self._session.compute(
+                snapshot, lambda *_: [*map(has_no_place, _selected(snapshot, start, end))]
+            )
+            # Outside the shell code, the host's own language server has the menu to itself.
+            if not placeless or all(placeless):
+                return self._refused(NO_PLACE, invoked and bool(placeless))
         job = partial(self._actions, snapshot, start, end, invoked)
         comments = await self._session.compute(snapshot, job) or []
         # A selection of several lines asks for comments on its statements.
-        if script.line_of(start) != script.line_of(max(start, end - 1)):
+        if file.line_of(start) != file.line_of(max(start, end - 1)):
             return comments
         return await self._suggestions.offer(snapshot, start, invoked) + comments
 
     async def _left_alone(self, snapshot: Snapshot) -> str | None:
         # No hover may wait behind the reading of a long script.
-        bulk = len(snapshot.script.text) > _CHECKED_AT_ONCE_CHARS
+        bulk = len(snapshot.file.text) > _CHECKED_AT_ONCE_CHARS
         return await self._session.compute(
-            snapshot, lambda *_: left_alone(snapshot.script), bulk=bulk
+            snapshot, lambda *_: left_alone(snapshot.file), bulk=bulk
         )
 
     async def resolve(self, action: types.CodeAction) -> types.CodeAction:
@@ -119,7 +129,7 @@ class Actions:
             self._session.tell(document.refusal, types.MessageType.Warning)
         if document is None or (snapshot := document.snapshot) is None:
             return
-        size = len(snapshot.script.text)
+        size = len(snapshot.file.text)
         edits = await self._comment(snapshot, 0, size, params.work_done_token, whole_file=True)
         if snapshot.outdated:
             self._session.tell("The document changed meanwhile, so no comments were added.")
@@ -139,7 +149,7 @@ class Actions:
         explainer: "Explainer",
         cancelled: IsCancelled,
     ) -> list[types.CodeAction]:
-        script = snapshot.script
+        file = snapshot.file
         found = _targets(snapshot, start, end, cancelled, careful=invoked or not self._can_resolve)
         # Until an action is resolved, it matters only whether there are none, one or several.
         targets = list(islice(found, 2) if self._can_resolve else found)
@@ -151,17 +161,17 @@ class Actions:
             actions.append(types.CodeAction(_GENERATE_TITLE, KIND, edit=edit))
 
         if invoked and len(targets) == 1:
-            for wording in explainer.wordings(script, targets[0].statement, cancelled)[1:]:
+            for wording in passages.wordings(explainer, targets[0].passage, cancelled)[1:]:
                 edits = [self._insertion(snapshot, targets[0].site, wording.plain())]
                 edit = self._session.workspace_edit(snapshot, edits)
                 actions.append(types.CodeAction(f"Comment: {wording.plain()}", KIND, edit=edit))
 
-        if targets or (invoked and any(_targets(snapshot, 0, len(script.text), cancelled))):
+        if targets or (invoked and any(_targets(snapshot, 0, len(file.text), cancelled))):
             if self._session.capability("workspace.apply_edit"):
                 command = types.Command(_FILE_TITLE, COMMENT_FILE, arguments=[snapshot.uri])
                 actions.append(types.CodeAction(_FILE_TITLE, FILE_KIND, command=command))
             elif self._can_resolve:
-                actions.append(_unresolved(_FILE_TITLE, snapshot, 0, len(script.text)))
+                actions.append(_unresolved(_FILE_TITLE, snapshot, 0, len(file.text)))
         return actions
 
     async def _comment(
@@ -198,7 +208,11 @@ class Actions:
         if progress.cancelled:
             return None
         if edits == []:
-            self._session.tell(_NOTHING_TO_ADD)
+            placeless = await compute(
+                lambda *_: any(map(has_no_place, snapshot.file.passages_between(start, end))),
+                bulk=True,
+            )
+            self._session.tell(NO_PLACE if placeless else _NOTHING_TO_ADD)
         return edits
 
     def _edits(
@@ -210,13 +224,13 @@ class Actions:
         cancelled: IsCancelled,
         advance: Callable[[int, int], None] | None = None,
     ) -> list[types.TextEdit]:
-        statements = [target.statement for target in targets]
-        script = snapshot.script
+        statements = [target.passage for target in targets]
         summaries = (
-            explainer.comments(script, statements, cancelled)
+            passages.comments(explainer, statements, cancelled)
             if informative_only
             else (
-                explainer.explain(script, s, cancelled, whole_line=True).summary for s in statements
+                passages.explain(explainer, s, cancelled, whole_line=True).summary
+                for s in statements
             )
         )
         edits = []
@@ -237,16 +251,16 @@ def _unresolved(title: str, snapshot: Snapshot, start: int, end: int) -> types.C
     return types.CodeAction(title, _KINDS[title], data=data | {"start": start, "end": end})
 
 
-def _selected(snapshot: Snapshot, start: int, end: int) -> Iterable[Statement]:
+def _selected(snapshot: Snapshot, start: int, end: int) -> Iterable[Passage]:
     """The statements that a selection touches, or else the one that the cursor means."""
-    script = snapshot.script
+    file = snapshot.file
     if start < end:
-        return script.statements_between(start, end)
-    statement = script.statement_at(start)
+        return file.passages_between(start, end)
+    statement = file.passage_at(start)
     # A comment goes above the first statement of a line, and then speaks for all of that line.
     line = snapshot.positions.position(statement.start if statement else start).line
     line_start, line_end = snapshot.positions.line_span(line)
-    return islice(script.statements_between(line_start, line_end), 1)
+    return islice(file.passages_between(line_start, line_end), 1)
 
 
 def _targets(
@@ -255,5 +269,5 @@ def _targets(
     for statement in _selected(snapshot, start, end):
         if cancelled():
             raise Cancelled
-        if not statement.problem and (site := comment_site(snapshot.script, statement, careful)):
+        if not statement.problem and (site := site_of(statement, careful)):
             yield _Target(statement, site)

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
+from bash2com.hosts.shells import Passage
+from bash2com.ide import passages
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
-from bash2com.shell.script import Statement
 
 if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
@@ -26,14 +27,14 @@ def inlay_hints(
     positions = snapshot.positions
     start, _ = positions.line_span(span.start.line)
     _, end = positions.line_span(span.end.line)
-    first_on_line: dict[int, Statement] = {}
-    for statement in snapshot.script.statements_between(start, end):
+    first_on_line: dict[int, Passage] = {}
+    for statement in snapshot.file.passages_between(start, end):
         if start <= statement.start <= end:
             first_on_line.setdefault(statement.line, statement)
     nearest = sorted(first_on_line, key=lambda line: abs(line - 1 - focus))[:MOST_HINTS]
     statements = [first_on_line[line] for line in sorted(nearest)]
 
-    summaries = explainer.comments(snapshot.script, statements, cancelled)
+    summaries = passages.comments(explainer, statements, cancelled)
     hints = []
     for statement, summary in zip(statements, summaries, strict=True):
         if summary:

@@ -48,7 +48,7 @@ def _explain_around(
 ) -> None:
     start, _ = snapshot.positions.line_span(max(0, line - _LINES_EACH_WAY))
     _, end = snapshot.positions.line_span(line + _LINES_EACH_WAY)
-    nearby = [s for s in snapshot.script.statements_between(start, end) if not s.problem]
-    nearby.sort(key=lambda statement: abs(statement.line - 1 - line))
-    for statement in nearby[:_MOST_STATEMENTS]:
-        answers.find(snapshot.script, statement, explainer, cancelled)
+    nearby = [each for each in snapshot.file.passages_between(start, end) if not each.problem]
+    nearby.sort(key=lambda passage: abs(passage.line - 1 - line))
+    for passage in nearby[:_MOST_STATEMENTS]:
+        answers.find(passage, explainer, cancelled)

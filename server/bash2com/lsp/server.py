@@ -117,7 +117,9 @@ class Server(JsonRPCServer):
         uri = params.text_document.uri
         if earlier := self._session.documents.get(uri):
             earlier.close()
-        document = Document(params.text_document, self._session.counting)
+        document = Document(
+            params.text_document, self._session.counting, self._session.settings.hosts_off
+        )
         self._session.documents[uri] = document
         if document.refusal and document.is_shell:
             self._session.tell(document.refusal, types.MessageType.Warning)
@@ -174,7 +176,7 @@ class Server(JsonRPCServer):
         self._prefetcher.schedule(snapshot.uri)
         if found is None:
             return None
-        statement, explanation = found
+        passage, explanation = found
 
         # A client that names no formats gets Markdown, as it did before the protocol had a choice.
         formats = session.capability("text_document.hover.content_format")
@@ -182,11 +184,11 @@ class Server(JsonRPCServer):
         kind = next(known, types.MarkupKind.PlainText if formats else types.MarkupKind.Markdown)
         text = hover_text(
             explanation,
-            offset - statement.start,
+            offset - passage.start,
             markdown=kind is types.MarkupKind.Markdown,
             parts=session.settings.hover_detail == "full",
         )
-        span = snapshot.positions.range(statement.start, statement.end)
+        span = snapshot.positions.range(passage.start, passage.end)
         return types.Hover(types.MarkupContent(kind, text), span)
 
     async def _code_action(self, params: types.CodeActionParams) -> list[types.CodeAction]:

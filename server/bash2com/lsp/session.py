@@ -57,6 +57,8 @@ class Session:
                 self.tell(problem, types.MessageType.Warning)
         self._setting_problems = problems
 
+        for document in self.documents.values():
+            document.turn_off(self.settings.hosts_off)
         reloading = self.engine.choose(self.settings.model, self.settings.device)
         if reloading:
             self._warned.clear()
@@ -65,8 +67,9 @@ class Session:
                     document.snapshot.answers = Answers()
             if self.protocol.started:
                 self._announce(self.engine.status)
+        answers_change = reloading or before.hosts_off != self.settings.hosts_off
         hints_changed = before.inlay_hints != self.settings.inlay_hints or (
-            reloading and self.settings.inlay_hints
+            answers_change and self.settings.inlay_hints
         )
         can_refresh = self.capability("workspace.inlay_hint.refresh_support")
         if hints_changed and can_refresh and self.protocol.started:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from bash2com.hosts.known import HOSTS
 from bash2com.text.prose import code_span
 
 SECTION = "bash2com"
@@ -19,6 +20,16 @@ class Settings:
     comment_width: int = 80
     hover_detail: Literal["full", "summary"] = "full"
     inlay_hints: bool = False
+    hosts_off: frozenset[str] = frozenset()
+
+
+_HOSTS = [host.name for host in HOSTS]
+
+
+def _are_switches(value: object) -> bool:
+    if not isinstance(value, Mapping):
+        return value == []  # Lua's empty table.
+    return all(name in _HOSTS and isinstance(on, bool) for name, on in value.items())
 
 
 # For each setting: its field, what it must be, and the test of that.
@@ -32,6 +43,7 @@ _RULES: dict[str, tuple[str, str, Callable[[Any], bool]]] = {
     ),
     "hoverDetail": ("hover_detail", '"full" or "summary"', lambda v: v in ("full", "summary")),
     "inlayHints": ("inlay_hints", "true or false", lambda v: isinstance(v, bool)),
+    "hosts": ("hosts_off", f"true or false for any of {', '.join(_HOSTS)}", _are_switches),
 }
 
 
@@ -64,4 +76,6 @@ def read_settings(*layers: object, root: Path | None = None) -> tuple[Settings, 
             )
     if model := fields.pop("model", ""):
         fields["model"] = (root or Path()) / os.path.expanduser(model)
+    switches = fields.pop("hosts_off", None) or {}
+    fields["hosts_off"] = frozenset(name for name, on in switches.items() if not on)
     return Settings(**fields), problems

@@ -11,6 +11,7 @@ from bash2com.ide.comments import left_alone
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.session import Session, versioned_edit
+from bash2com.shell.script import Script
 
 if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
@@ -29,17 +30,19 @@ class Suggestions:
         ) and session.capability("workspace.workspace_edit.document_changes")
 
     async def offer(self, snapshot: Snapshot, offset: int, invoked: bool) -> list[types.CodeAction]:
-        line = snapshot.script.line_of(offset)
-        start, end = (snapshot.script.line_start(line + step) for step in (0, 1))
-        if not snapshot.script.text[start:end].lstrip("\ufeff \t").startswith("#"):
+        line = snapshot.file.line_of(offset)
+        start, end = (snapshot.file.line_start(line + step) for step in (0, 1))
+        script = snapshot.file.script
+        if script is None or not script.text[start:end].lstrip("\ufeff \t").startswith("#"):
             return []
         # The first request loads a network, which no hover should wait for.
-        job = partial(self._actions, snapshot, line, invoked)
+        job = partial(self._actions, snapshot, script, line, invoked)
         return await self._session.compute(snapshot, job, bulk=True) or []
 
     def _actions(
         self,
         snapshot: Snapshot,
+        script: Script,
         line: int,
         invoked: bool,
         explainer: "Explainer",
@@ -48,11 +51,11 @@ class Suggestions:
         from bash2com.suggesting.sites import request_site
         from bash2com.suggesting.suggester import Suggester
 
-        site = request_site(snapshot.script, line)
+        site = request_site(script, line)
         # An editor asks whenever the cursor moves, and a comment above code has its command.
         if site is None or (site.has_code_below and not invoked):
             return []
-        if left_alone(snapshot.script):
+        if left_alone(script):
             return []
         if self._suggester is None or self._suggester.explainer is not explainer:
             self._suggester = Suggester(explainer)

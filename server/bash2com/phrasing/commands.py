@@ -16,6 +16,7 @@ from bash2com.phrasing import (
     functions,
     pitfalls,
     redirections,
+    step_files,
 )
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
@@ -75,7 +76,8 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
     if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words):
         pasted = "where a no-break space joins two words into one"
         clause = replace(clause, asides=(*clause.asides, pasted), tokens=None)
-    return pitfalls.told(redirections.applied(context, node.redirects, stdin, clause), found)
+    clause = redirections.applied(context, node.redirects, stdin, clause)
+    return pitfalls.told(step_files.reworded(context, node, words, clause), found)
 
 
 def _command(context: Context, node: Simple, words: Sequence[Value], stdin: Input) -> Clause:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bash2com.phrasing import arithmetic
+from bash2com.phrasing import arithmetic, step_files
 from bash2com.phrasing.clause import say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.pieces import parameters, shell_patterns
@@ -32,6 +32,7 @@ _SET_BY_BASH = {
     "EUID": "the effective user ID",
     "FUNCNAME": "the name of the current function",
     "FUNCNAME[0]": "the name of the current function",
+    **step_files.FILES,
     "HOME": "the user's home directory",
     "LINENO": "the current line number",
     "OLDPWD": "the previous working directory",

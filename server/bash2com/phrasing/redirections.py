@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from bash2com.phrasing import expansions
+from bash2com.phrasing import expansions, step_files
 from bash2com.phrasing.clause import Clause, Setting, concatenated, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.values import Value
@@ -238,7 +238,7 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
         return replace(
             clause, say=clause.bare_action(), gives=None, asides=(*clause.asides, *asides)
         )
-    place = output.file.quote if output.file else _stream(output.stream)
+    place = step_files.place(output.file) if output.file else _stream(output.stream)
     if clause.elsewhere and output.file:
         place = ("the local file ", place)
     if Setting.ELEVATED in clause.setting and output.file:
