@@ -144,7 +144,7 @@ def test_commenting_the_file_is_a_source_action(client):
     [
         (f'{A}\nsed 1,3d "$0"\n', "sh", "line 2 may read"),
         (f"#!/usr/bin/perl\n{A}\n", "sh", "Perl"),
-        (f"{A}\n", "markdown", "Markdown"),
+        (f"{A}\n", "python", "Python"),
     ],
 )
 def test_a_file_that_comments_could_break_is_left_alone(client, start, text, language, cause):
