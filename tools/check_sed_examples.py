@@ -20,7 +20,6 @@ from bash2com.languages.regex import Dialect
 from bash2com.languages.sed_running import run
 from bash2com.languages.sed_samples import worked
 from bash2com.languages.source import Program
-from bash2com.phrasing.programs.sed import take_bsd_suffix
 from bash2com.semantics.arguments import read_call
 from bash2com.semantics.values import value_of
 from bash2com.shell import walk
@@ -104,7 +103,6 @@ def real(folders: list[Path]) -> Iterator[Case]:
         for command in calls(text) if is_shell and "sed " in text else ():
             name, *words = (value_of(word, segments(word)) for word in command.words)
             call = read_call(entries.load("sed"), name, words)
-            take_bsd_suffix(call)
             scripts = call.values("-e") or call.operands[:1]
             if scripts and not call.has("-f") and not any(s.expansion for s in scripts):
                 program = sed.joined([script.program for script in scripts])

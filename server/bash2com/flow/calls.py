@@ -142,7 +142,8 @@ def called(site: Site, definition: Definition, given: Sequence[Value]) -> Outcom
     lookup = binding(site, given[1:])
     total = definition.total(definition.arm_for(lookup))
     if total is None:
-        return site.only(Effect(RECURSION, (definition.name,)))
+        first = given[1].text if given[1:] and given[1].literal else ""
+        return site.only(Effect(RECURSION, (definition.name,), written=first))
     outcome = Outcome(exits=dict(total.exits), may_stop=bool(total.exits), called=[definition])
     outcome.effects.add(Effect(FUNCTION, (definition.name,), spot=site.spot))
     passed_on: list[Callable[[], list[Term]]] = []
@@ -220,24 +221,38 @@ def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) 
     """Effects with no symbol left: a global has any value that the script gives it."""
     flow = frame.module.flow
     site = Site(frame, step, frame.spot(step), False, lambda: [()]).without_input()
-    outcome = Outcome()
-    _fill(site, effects, flow.anywhere, outcome, [], ())
-    seen = {""}
-    while recursion and (names := _recursive(outcome.effects) - seen):
-        seen |= names
-        for name in sorted(names):
+    whole = Ledger()
+    for waits, group in effects.groups.items():
+        if not waits:
+            whole.take(waits, group, True)
+        for effect, certain in group.items() if waits else ():
+            if effect not in flow.memory.closed:
+                outcome = Outcome()
+                _fill(site, Ledger({waits: {effect: True}}), flow.anywhere, outcome, [], ())
+                flow.memory.closed[effect] = outcome.effects
+            whole.merge(flow.memory.closed[effect], certain)
+    seen: set[tuple[str, str]] = set()
+    while recursion and (found := _recursive(whole) - seen):
+        seen |= found
+        for name, first in sorted(found):
             for definition in flow.definitions(name, None)[0]:
-                if total := definition.total():
-                    inner = closed(
-                        definition.frame, definition.frame.graph.end, total.effects, False
-                    )
-                    outcome.effects = _with(inner, outcome.effects)
-    return outcome.effects
+                whole = _with(_called_again(definition, first), whole)
+    return whole
 
 
-def _recursive(effects: Ledger) -> set[str]:
+def _called_again(definition: Definition, first: str) -> Ledger:
+    """What a function does when it calls itself, perhaps through others, with a first argument."""
+    arguments = (((first,), *words.unknown(ARGUMENTS)),) if first else None
+    total = definition.total(
+        definition.arm_for(lambda key: arguments if key == ARGUMENTS else None)
+    )
+    frame = definition.frame
+    return closed(frame, frame.graph.end, total.effects, False) if total else Ledger()
+
+
+def _recursive(effects: Ledger) -> set[tuple[str, str]]:
     return {
-        terms.shown(effect.target or ())
+        (terms.shown(effect.target or ()), effect.written)
         for group in effects.groups.values()
         for effect in group
         if effect.rule is RECURSION
@@ -247,8 +262,7 @@ def _recursive(effects: Ledger) -> set[str]:
 def _with(possible: Ledger, known: Ledger) -> Ledger:
     whole = Ledger()
     spots = {effect.spot for group in known.groups.values() for effect in group}
-    for effect in possible:
-        if effect.spot not in spots:
-            whole.add(effect, certain=False)
+    for waits, group in possible.groups.items():
+        whole.take(waits, {e: False for e in group if e.spot not in spots}, True)
     whole.merge(known)
     return whole

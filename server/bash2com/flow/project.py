@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -12,8 +13,11 @@ from bash2com.flow.calls import Definition
 from bash2com.flow.frame import Frame
 from bash2com.flow.globals import Globals
 from bash2com.flow.graph import Step
+from bash2com.flow.ledger import Ledger
 from bash2com.flow.module import Module
+from bash2com.flow.origins import Transfer
 from bash2com.flow.outcome import RECURSION
+from bash2com.flow.risks import Risk
 from bash2com.flow.words import Items, Values
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Spot
@@ -45,6 +49,15 @@ class _Depth:
         self.level -= 1
 
 
+@dataclass
+class Memory:
+    """Answers about single effects and names, which many statements share."""
+
+    closed: dict[Effect, Ledger] = field(default_factory=dict)
+    risks: dict[Effect, list[Risk]] = field(default_factory=dict)
+    transfers: dict[str, list[Transfer]] = field(default_factory=dict)
+
+
 class Flow:
     """Remembers what it has worked out, so each thread needs its own."""
 
@@ -62,7 +75,7 @@ class Flow:
             self._forget()
 
     def _forget(self) -> None:
-        self.globals = Globals(self)
+        self.globals, self.memory = Globals(self), Memory()
         self.has_functions = any(each.script.function_names for each in self.modules.values())
         self._names = [module.script.function_names for module in self.modules.values()]
         self._definitions: dict[str, list[Definition]] = {}

@@ -28,7 +28,13 @@ class Risk(NamedTuple):
 
 def risks_of(flow: "Flow", effects: Iterable[Effect]) -> list[Risk]:
     """Worst first."""
-    found = [risk for effect in effects if effect.kind != "call" for risk in _risks(flow, effect)]
+    known = flow.memory.risks
+    found: list[Risk] = []
+    for effect in effects:
+        if effect.rule.does not in ("call", "read") or effect.rule.harm:
+            if effect not in known:
+                known[effect] = list(_risks(flow, effect))
+            found += known[effect]
     return sorted(found, key=lambda risk: HARMS.index(risk.harm))
 
 

@@ -22,6 +22,7 @@ from bash2com.phrasing.clause import (
 from bash2com.phrasing.context import Context, Input, Span
 from bash2com.phrasing.stages import counted, in_company, supplied
 from bash2com.semantics.values import shortened
+from bash2com.shell import walk
 from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Conditional, Pipeline, Simple
 from bash2com.text.features import Feature, has, marked, opens_with
 from bash2com.text.wording import Quote, Wording
@@ -81,7 +82,10 @@ def _idiom(context: Context, statements: Body, literal: Clause) -> Clause | None
         context.brief = outside
         return clause
 
-    return idioms.commands(context, statements, literal, read_again)
+    idiom = idioms.commands(context, statements, literal, read_again)
+    # An idiom's name would hide that one of its commands does not work here.
+    commands = (node for node in walk.stages(statements) if isinstance(node, Simple))
+    return None if idiom and context.view and any(map(context.view.pitfalls, commands)) else idiom
 
 
 def sequence(context: Context, clauses: Sequence[Clause]) -> Clause:
