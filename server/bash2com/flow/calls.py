@@ -1,6 +1,6 @@
 """Functions. Each is summed up once, with symbols for what it is given, and filled in at a call."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -41,6 +41,7 @@ class Definition:
         self.name = step.node.name.text
         self.spot = outer.spot(step)
         self.body_start = outer.origin.offset + self.node.body.start
+        self.answers: dict[Hashable, object] = {}  # What others have worked out about it.
         self._totals: dict[int, Outcome] = {}
         self._working = False
 

@@ -1,0 +1,1 @@
+"""Facts about one function as a whole: what it takes, prints and does."""

@@ -1,0 +1,267 @@
+"""What a function prints and where, and whether that is all that it does."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from bash2com.flow import writes
+from bash2com.flow.calls import Definition
+from bash2com.flow.functions import interface
+from bash2com.flow.functions.steps import (
+    always_reached,
+    body_of,
+    called_by,
+    command_of,
+    once,
+    sole_command,
+)
+from bash2com.flow.graph import Step
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Effect
+from bash2com.semantics.values import value_of
+from bash2com.shell import tree
+from bash2com.shell.words import segments
+
+Kind: TypeAlias = Literal["usage", "message", "text", "value", "blank"]
+Stream: TypeAlias = Literal["output", "errors", "log"]
+
+_MOST_HELPERS = 24
+_LOG_FILE = re.compile(r"(?<![a-z])(?:log|LOG|Log)(?!in|IN|o|O)|[a-z]Log|^/dev/(?:tty|std|null|fd)")
+_REPORTING_NAME = re.compile(
+    r"(?<![a-z])(?:log|info|warn|warning|debug|dbg|err|error|msg|message|say|notice|note|trace"
+    r"|verbose|success|ok|status|step|header|title|section|timestamp)[\d_]*$"
+)
+# Variables that hold a colour or a mark to put before a message.
+DECORATION = re.compile(
+    r"\$\{?(?:COL(?:OU?R)?_\w+|[BC]?_?(?:RED|GREEN|YELLOW|BLUE|CYAN|MAGENTA|WHITE|BOLD|RESET|NC)"
+    r"|NORMAL|INFO|TICK|CROSS|OVER|WARN)\b\}?",
+    re.IGNORECASE,
+)
+_USAGE = re.compile(r"^\W*usage(?::|\s*$| \S+ [\[<-])", re.IGNORECASE | re.MULTILINE)
+_PROSE = re.compile(r"(?<![\w$/.{-])[A-Za-z][a-z]+[:,]? +(?:[A-Za-z]{2}|\W*\$)|[a-z]{3}\.\.\.")
+_MOST_DEPTH = 4
+_DIRECTIVE = re.compile(r"%[-+ #0-9.*]*[a-zA-Z]")
+
+
+class Printed(NamedTuple):
+    step: Step
+    streams: frozenset[Stream]
+    kind: Kind
+    text: str  # With its expansions as written. Empty if it is too tangled to show.
+
+
+@once
+def helpers(definition: Definition) -> list[Definition] | None:
+    """Itself and all that it calls, however deep. None if they are many."""
+    found = [definition]
+    for each in found:
+        for step in each.frame.graph.steps:
+            found += [callee for callee in called_by(each, step) if callee not in found]
+        if len(found) > _MOST_HELPERS:
+            return None
+    return found
+
+
+def is_log(effect: Effect) -> bool:
+    """Whether an effect only adds to a log."""
+    named = f"{terms.shown(effect.target or ())}\n{effect.written}".split("\n")
+    adds = effect.kind == "write" and (effect.rule.how == "append" or named[0].startswith("/dev/"))
+    return adds and any(map(_LOG_FILE.search, named))
+
+
+@once
+def _own_effects(definition: Definition) -> list[Effect] | None:
+    """Those of its own commands, if none does more than read, print and log."""
+    frame, found = definition.frame, []
+    for step in frame.graph.steps:
+        name = command_of(step.node)[0]
+        if name in ("exit", "exec", "cd", "trap", "sleep", "read") or isinstance(
+            step.node, tree.Function
+        ):
+            return None
+        if name == "logger" or (called_by(definition, step) and not step.written):
+            continue
+        for effect in frame.module.flow.effects(frame, [step]):
+            if effect.spot == frame.spot(step):
+                if effect.kind not in ("call", "read") and not is_log(effect):
+                    return None
+                found.append(effect)
+    return found
+
+
+@once
+def changes_nothing(definition: Definition) -> bool:
+    """Whether it and all that it calls only read, print, log and set variables."""
+    if _own_effects(definition) is None:
+        return False
+    family = helpers(definition)
+    return family is not None and all(_own_effects(each) is not None for each in family)
+
+
+@once
+def streams(definition: Definition, depth: int = 0) -> frozenset[Stream]:
+    """Where its `echo` and its like, and those of the functions that it calls, may print."""
+    found: set[Stream] = set()
+    for step in definition.frame.graph.steps:
+        found |= _streams_of(definition, step, depth)
+    return frozenset(found)
+
+
+def _streams_of(
+    definition: Definition, step: Step, depth: int = 0, surely: bool = False
+) -> frozenset[Stream]:
+    graph = definition.frame.graph
+    name = command_of(step.node)[0]
+    callees = called_by(definition, step)
+    inner: set[Stream] = set()
+    if callees and depth < _MOST_DEPTH:
+        inner.update(
+            *((sure_streams if surely else streams)(callee, depth + 1) for callee in callees)
+        )
+    elif name == "logger":
+        inner.add("log")
+    elif name in ("echo", "printf", "cat", "tee") and not step.sets:
+        inner.add("output")
+    assert step.node is not None
+    if isinstance(step.node, tree.Simple):
+        redirects = step.node.redirects
+        if any(each.descriptors == ("2",) for each in redirects):
+            inner.discard("errors")
+        files = [each.target.text for each in redirects if each.operator.endswith(">>")]
+        if "output" in inner and any(map(_LOG_FILE.search, files)):
+            inner.add("log")
+    if "output" in inner and step.output is not graph.output:
+        inner.remove("output")
+        inner.update(["errors"] if step.output is graph.errors else ())
+    return frozenset(inner)
+
+
+def only_logs(definition: Definition) -> bool:
+    """Whether all that it does is to print or to log."""
+    return changes_nothing(definition) and bool(streams(definition))
+
+
+@once
+def is_reporter(definition: Definition) -> bool:
+    """Whether it only shows its arguments to a person, as `warn` and `debug` do."""
+    if not interface.arguments(definition) or echoes(definition):
+        return False
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", definition.name).lower()
+    where = streams(definition)
+    if "output" in where and (not _REPORTING_NAME.search(name) or is_captured(definition)):
+        return False
+    return bool(where) and _shows_arguments(definition) and changes_nothing(definition)
+
+
+def _shows_arguments(definition: Definition) -> bool:
+    """One that complains about its argument is no reporter: it judges, and has words of its own."""
+    own = list(_own_prints(definition))
+    told = [each for each in own if each.kind in ("message", "usage", "text")]
+    names = "|".join(["\\d", "[@*]", *(a.name for a in interface.arguments(definition) if a.name)])
+    shown = re.compile(rf"\$\{{?(?:{names})(?!\w)")
+    if any(each.step.scope.depth or not shown.search(each.text) for each in told):
+        worded = [DECORATION.sub("", each.text) for each in told]
+        if any(len(re.findall(r"(?<![$\w{])[a-z]{2,}", text)) > 1 for text in worded):
+            return False
+    return any(
+        shown.search(word.text)
+        for step in definition.frame.graph.steps
+        if command_of(step.node)[0] in ("echo", "printf", "logger") or called_by(definition, step)
+        for word in command_of(step.node)[1]
+    )
+
+
+@once
+def is_captured(definition: Definition) -> bool:
+    """Whether its own file uses what it prints as a value."""
+    text = definition.outer.module.script.text
+    return any(
+        f"{opening}{definition.name}{end}" in text for opening in ("$(", "`") for end in " )`"
+    )
+
+
+@once
+def sure_streams(definition: Definition, depth: int = 0) -> frozenset[Stream]:
+    """Those of its `streams` on which every call prints."""
+    found: dict[Stream, list[Step]] = {}
+    for step in definition.frame.graph.steps:
+        for stream in _streams_of(definition, step, depth, surely=True):
+            found.setdefault(stream, []).append(step)
+    return frozenset(each for each, steps in found.items() if always_reached(definition, steps))
+
+
+@once
+def echoes(definition: Definition) -> bool:
+    """Whether it is `echo` by another name."""
+    only = sole_command(body_of(definition))
+    name, given = command_of(only)
+    if not isinstance(only, tree.Simple) or any(r.descriptors != ("2",) for r in only.redirects):
+        return False
+    texts = [re.sub(r"""["'{}]|\\(?=\\)""", "", word.text) for word in given]
+    layout = {"echo": [], "printf": ["%s\\n"]}.get(name)
+    return layout is not None and texts in ([*layout, "$*"], [*layout, "$@"], [*layout, "$1"])
+
+
+def text_of(name: str, given: Sequence[tree.Word]) -> str:
+    """What `echo` or `printf` prints, roughly: to be shown, with its expansions as written."""
+    texts = [value_of(word, segments(word)).text for word in given]
+    while texts and re.fullmatch(r"-[neE]+|--", texts[0]):
+        del texts[0]
+    if name == "printf" and texts:
+        rest = iter(texts[1:])
+        texts = [_DIRECTIVE.sub(lambda _: next(rest, ""), texts[0])]
+    plain = re.sub(r"\\(?:033|e|x1[bB])\[[\d;]*[A-Za-z]", "", " ".join(texts))
+    return re.sub(r"^(?:\s|\\+[nrt])+|(?:\s|\\+[nrt])+$", "", plain)
+
+
+def kind_of(text: str) -> Kind:
+    if _USAGE.search(text):
+        return "usage"
+    if "\n" in text and not text.startswith("$("):
+        return "text"
+    outside = re.sub(r"\$\(.*\)", "$x", text, flags=re.DOTALL)
+    if _PROSE.search(outside) or (DECORATION.search(outside) and " " in outside):
+        return "message"
+    return "value" if re.search(r"\w|\$", text) else "blank"
+
+
+def _printed(definition: Definition, step: Step, name: str) -> Printed | None:
+    def constant(variable: re.Match[str]) -> str:
+        """Messages are often put in a local variable first."""
+        key = variable[1] or variable[2]
+        values = definition.frame.value(step, key) if key in definition.frame.graph.locals else ()
+        text = terms.shown(values[0][0]) if len(values) == 1 and len(values[0]) == 1 else ""
+        return text if kind_of(text) == "message" else variable[0]
+
+    assert isinstance(step.node, tree.Simple)
+    given = writes.unwrapped(step.node.words)[1:]
+    heredoc = next((each.body for each in step.node.redirects if each.body), None)
+    where = _streams_of(definition, step)
+    if not where or (name == "cat" and (given or heredoc is None)):
+        return None
+    if name == "cat" and heredoc:
+        return Printed(step, where, "usage" if _USAGE.search(heredoc.text) else "text", "")
+    text = re.sub(r"\$(\w+)|\$\{(\w+)\}", constant, text_of(name, given))
+    return Printed(step, where, kind_of(text), text)
+
+
+def _own_prints(definition: Definition) -> Iterator[Printed]:
+    for step in definition.frame.graph.steps:
+        name = command_of(step.node)[0]
+        callees = called_by(definition, step)
+        if callees and all(map(echoes, callees)):
+            name, callees = "echo", ()
+        if name in ("echo", "printf", "cat") and not callees:
+            yield from filter(None, [_printed(definition, step, name)])
+
+
+@once
+def prints(definition: Definition, arm: tree.Arm | None = None) -> list[Printed]:
+    """What its own commands spell out and print, themselves or through a reporter."""
+    steps = definition.steps(arm)
+    found = {each.step: each for each in _own_prints(definition)}
+    for step in steps:
+        callees = called_by(definition, step)
+        if callees and all(map(is_reporter, callees)) and (each := _printed(definition, step, "")):
+            found[step] = each if each.kind == "usage" else each._replace(kind="message")
+    return [found[step] for step in steps if step in found]

@@ -1,0 +1,92 @@
+"""The words that a function's name lends, where the facts bear out its verb."""
+
+import re
+from collections.abc import Collection, Set
+
+from bash2com.glossary import entries
+from bash2com.text.wording import Quote, Wording
+
+# Verbs, and the kinds of fact of which one must hold. A kind is that of an effect, the verb of an
+# effect's rule, or one of `value` (it prints one), `sets`, `prints`, `status`, `options`, `asks`
+# and `program` (it runs one whose effects are not known).
+_EVIDENCE = {
+    "install reinstall upgrade deploy": "install write upload",
+    "download fetch pull clone": "download",
+    "upload send post push publish notify submit": "upload",
+    "remove delete uninstall purge clean cleanup clear prune wipe erase": "delete uninstall",
+    "check verify validate ensure require assert test": "status",
+    "get detect find determine resolve compute calculate read lookup locate guess select choose "
+    "extract count": "value sets",
+    "format normalize normalise convert encode decode escape strip trim sanitize split": "value",
+    "parse process handle": "options",
+    "parse load set init initialize initialise reset": "sets",
+    "print show display list dump report": "prints value",
+    "setup configure prepare init initialize initialise": "write configure install permissions",
+    "create make generate add write save store append copy backup restore": "write configure",
+    "generate make build create": "value",
+    "update migrate fix patch edit apply": "write configure install",
+    "build compile": "program write",
+    "run execute launch": "run program",
+    "ask prompt confirm": "asks",
+    "wait": "waits",
+    **{verb: verb for verb in ("start", "stop", "restart", "reload", "enable", "disable", "mount")},
+}
+_SPELLED_OUT = {
+    "rm": "remove", "del": "delete", "calc": "calculate", "gen": "generate", "mk": "make",
+    "ls": "list", "chk": "check", "exec": "execute",
+}  # fmt: skip
+_SAID_AS = {"setup": "set up", "cleanup": "clean up", "backup": "back up", "lookup": "look up",
+            "init": "initialise"}  # fmt: skip
+_QUESTIONS = ("is", "has", "can", "should", "needs", "supports", "are")
+_TAKES_NO_ARTICLE = re.compile(
+    r"if|for|from|to|in|on|by|with|without|at|as|and|or|all|any|no|not|up|is|has|the|an?|my|each"
+)
+# Before a verb, these say that the function does not itself do it.
+_NO_PREFIX = re.compile(r"no|not|dont|never|skip|un|pre|post|before|after|on|maybe|try|fake|mock")
+_MOST_WORDS = 6
+
+
+def _needs() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for verbs, kinds in _EVIDENCE.items():
+        for verb in verbs.split():
+            found.setdefault(verb, set()).update(kinds.split())
+    return found
+
+
+_NEEDS = _needs()
+
+
+def words_of(name: str) -> list[str]:
+    found = re.findall(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+", name)
+    return [word if word[:2].isupper() and not name.isupper() else word.lower() for word in found]
+
+
+def lent(name: str, facts: Set[str], neighbours: Collection[str]) -> Wording | None:
+    """`get_cache_dir` as "get the cache dir". Before the verb may stand a library's prefix."""
+    words = words_of(name)
+    for index, word in enumerate(words[:3]):
+        verb, rest = _SPELLED_OUT.get(word, word), words[index + 1 :]
+        if verb not in _NEEDS and verb not in _QUESTIONS:
+            continue
+        if not 0 < len(rest) <= _MOST_WORDS or not _is_prefix(words[:index], name, neighbours):
+            return None
+        # The name's words are the script's own, so they have no features.
+        thing = Quote(" ".join(rest), bare=True)
+        if verb in _QUESTIONS:
+            return (f'check "{verb} ', thing, '?"') if "status" in facts else None
+        if _NEEDS[verb].isdisjoint(facts) or rest[0] in ("and", "or"):
+            return None
+        proper = rest[0] in words[:index] or (len(rest) == 1 and entries.lookup(rest[0]))
+        plain = (
+            proper or _TAKES_NO_ARTICLE.fullmatch(rest[0]) or {"install", "status"} & _NEEDS[verb]
+        )
+        return (_SAID_AS.get(verb, verb), " " if plain else " the ", thing)
+    return None
+
+
+def _is_prefix(words: list[str], name: str, neighbours: Collection[str]) -> bool:
+    if not words or any(map(_NO_PREFIX.fullmatch, words)):
+        return not words
+    start = name[: name.lower().index(words[0]) + len(words[0])]
+    return any(other.startswith(start) and other != name for other in neighbours)

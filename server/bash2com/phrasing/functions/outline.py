@@ -1,0 +1,293 @@
+"""Sums up a function that is too long to retell, by the facts about it that matter most."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bash2com.flow.calls import Definition
+from bash2com.flow.functions import deeds, interface, printing
+from bash2com.flow.functions.printing import Printed
+from bash2com.flow.functions.steps import always_reached, called_by, command_of, fails, once
+from bash2com.flow.graph import Step
+from bash2com.phrasing import targets
+from bash2com.phrasing.functions import effects, names
+from bash2com.phrasing.functions.effects import Point
+from bash2com.semantics import terms
+from bash2com.shell import tree
+from bash2com.shell.words import segments
+from bash2com.text.features import Feature, has
+from bash2com.text.wording import Quote, Wording, listed, phrase, separated
+
+MOST_WORDS = 25
+_MOST_POINTS = 4
+_LONGEST_VALUE = 32
+_LONGEST_MESSAGE = 60
+_CHANGES = ("install", "uninstall", "process", "configure", "delete", "write")
+# They shape text, and say nothing of where it comes from.
+_FILTERS = frozenset(
+    ["awk", "basename", "cat", "cut", "dirname", "egrep", "expr", "grep", "head", "sed", "sort",
+     "tail", "tee", "tr", "uniq", "wc", "xargs", "sudo", "env", "sleep", "seq", "mktemp",
+     "dialog", "whiptail", "tput"]
+)  # fmt: skip
+
+
+class Outline(NamedTuple):
+    wording: Wording
+    hedged: bool  # It starts with "may".
+
+
+def length(wording: Wording) -> int:
+    """In words. A long piece of code counts as several."""
+    pieces = phrase(wording).pieces
+    return sum(len(p.split()) if isinstance(p, str) else 1 + len(p.text) // 20 for p in pieces)
+
+
+def few(items: Sequence[str], most: int = 3, conjunction: str = "and") -> Wording:
+    if len(items) <= most + 1:
+        return listed(map(Quote, items), conjunction)
+    return listed([*map(Quote, items[:most]), f"{len(items) - most} more"], conjunction)
+
+
+@once
+def outline(definition: Definition, arm: tree.Arm | None = None) -> Outline | None:
+    """None if nothing is known that is worth saying."""
+    facts = _Facts(definition, arm)
+    neighbours = definition.outer.module.script.function_names
+    head = None if arm else names.lent(definition.name, facts.kinds(), neighbours)
+    room = MOST_WORDS - (length(head) if head else 0)
+    offered = list(facts.points())
+    kept: list[Point] = []
+    for point in offered:
+        owed = 3 * any(each.brief for each in offered[offered.index(point) + 1 :])
+        fits = length(point.wording) < room - owed and len(kept) < _MOST_POINTS
+        if not fits and kept and point.brief:
+            point = point._replace(wording=point.brief, brief=point.brief)
+        if (fits or point.brief or not kept) and not _is_told(point, kept):
+            kept.append(point)
+            room -= length(point.wording) + 1
+    if not kept:
+        return None
+    sure = [point.wording for point in kept if point.sure]
+    unsure = [point.wording for point in kept if not point.sure]
+    told = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
+    body = separated(told, "; ")
+    return Outline((head, ": ", body) if head else body, not head and not sure)
+
+
+def _is_told(point: Point, kept: Sequence[Point]) -> bool:
+    vague = point.brief is not None and (point.deep or point.wording == point.brief)
+    return any(
+        each.wording == point.wording or (vague and each.wording == point.brief) for each in kept
+    )
+
+
+def _joined(items: Sequence[Wording]) -> Wording:
+    if len(items) > 1 and any(has(item, Feature.AND, Feature.OR) for item in items):
+        return (separated(items[:-1], ", "), ", and ", items[-1])
+    return listed(items)
+
+
+class _Facts:
+    def __init__(self, definition: Definition, arm: tree.Arm | None) -> None:
+        self.definition, self.arm = definition, arm
+        self.steps = definition.steps(arm)
+        self.prints = printing.prints(definition, arm)
+        self.values = [p for p in self.prints if p.kind == "value" and "output" in p.streams]
+        self.results = interface.results(definition, arm)
+        self.callees = deeds.callees(definition, arm)
+        self.deeds = deeds.main_effects(definition, arm)
+        self.statuses = interface.statuses(definition, arm)
+        self.filters = [step for step in self.steps if self._gives_output(step)]
+        acts = any(deed.reach != "deep" and deed.effect.kind in _CHANGES for deed in self.deeds)
+        chatty = any(p.kind == "message" and "output" in p.streams for p in self.prints)
+        if (acts or chatty) and not printing.is_captured(definition):
+            self.values, self.filters = [], []
+        self.asks = [step for step in self.steps if self._asks(step)]
+
+    def _gives_output(self, step: Step) -> bool:
+        name, given = command_of(step.node)
+        if step.output is not self.definition.frame.graph.output:
+            return False
+        if called := called_by(self.definition, step):
+            kinds = {each.kind for callee in called for each in printing.prints(callee)}
+            return step.name in self.callees and kinds == {"value"}
+        quiet = any(re.fullmatch(r"-\w*[qi].*|--quiet|--in-place.*", word.text) for word in given)
+        return name in ("awk", "cut", "sed", "sort", "tr", "jq", "head", "tail") and not quiet
+
+    def _asks(self, step: Step) -> bool:
+        name, given = command_of(step.node)
+        prompts = any(re.fullmatch(r"-[a-z]*p", word.text) for word in given)
+        fed = self.definition.frame.is_fed(step)
+        return (name == "read" and prompts and not fed) or name in ("dialog", "whiptail")
+
+    def sure(self, steps: Sequence[Step]) -> bool:
+        return always_reached(self.definition, steps, self.arm)
+
+    def kinds(self) -> set[str]:
+        found: set[str] = {deed.effect.kind for deed in self.deeds}
+        found |= {deed.effect.rule.say.partition(" ")[0] for deed in self.deeds}
+        last = self.steps[-1].node if self.steps else None
+        tests = isinstance(last, tree.Conditional | tree.Arithmetic) or command_of(last)[0] in (
+            "[",
+            "test",
+            "grep",
+        )
+        holding = {
+            "value": self.values or self.filters,
+            "prints": self.prints,
+            "sets": self.results,
+            "options": interface.options(self.definition, self.arm),
+            "status": tests or self.statuses.exited or set(self.statuses.returned) - {"0"},
+            "asks": self.asks or any(step.name == "read" for step in self.steps),
+            "waits": any(step.name in ("sleep", "wait") for step in self.steps),
+            "program": "unknown" in found,
+        }
+        return found | {kind for kind, holds in holding.items() if holds}
+
+    def points(self) -> Iterator[Point]:
+        """The most telling first."""
+        definition, arm = self.definition, self.arm
+        done = effects.points(definition, arm)
+        near = [point for point in done if not point.deep]
+        ending = self._ending()
+        yield from self._usage()
+        yield from self._choices()
+        if options := interface.options(definition, arm):
+            noun = "option" if len(options) == 1 else "options"
+            yield Point((f"parse the {noun} ", few(options, 2)), True)
+        if ending and ending.sure:
+            yield ending
+        if self.asks:
+            dialog = all(step.name != "read" for step in self.asks)
+            yield Point("show a dialog" if dialog else "prompt for input", self.sure(self.asks))
+        yield from near[:2]
+        worked_out = [*self._values(), *self._results()]
+        if worked_out and not near:
+            worked_out[0] = worked_out[0]._replace(wording=(worked_out[0].wording, self._sources()))
+        yield from worked_out
+        yield from self._announcement()
+        yield from near[2:]
+        yield from self._calls()
+        yield from (point for point in done if point.deep)
+        if not near and not worked_out:
+            yield from self._looks()
+        if ending and not ending.sure:
+            yield ending
+
+    def _usage(self) -> Iterator[Point]:
+        usage = [each.step for each in self.prints if each.kind == "usage"]
+        texts = [each.step for each in self.prints if each.kind in ("text", "message")]
+        if usage and self.sure(usage):
+            yield Point("print the usage text", True)
+        elif texts and {"help", "usage"} & set(names.words_of(self.definition.name)):
+            yield Point("print the help text", self.sure(texts))
+
+    def _choices(self) -> Iterator[Point]:
+        choices = [] if self.arm else interface.choices(self.definition)
+        dispatch = self.definition.dispatch
+        if len(choices) > 1 and dispatch and isinstance(dispatch[0].node, tree.Case):
+            subject = targets.as_written(dispatch[0].node.subject.text)
+            words = few([word for word, _ in choices], 3, "or")
+            yield Point(("choose by ", subject, " (", words, ")"), True)
+
+    def _values(self) -> Iterator[Point]:
+        steps = [*(each.step for each in self.values), *self.filters]
+        if not steps:
+            return
+        texts = list(dict.fromkeys(text for each in self.values for text in self._texts(each)))
+        short = [text for text in texts if len(text) <= _LONGEST_VALUE and "$(" not in text]
+        if len(steps) == len(short) == len(texts) == 1:
+            what: Wording = Quote(short[0])
+        elif len(short) > 1:
+            what = ("values such as ", listed(map(Quote, short[:2])))
+        else:
+            what = "a result"
+        yield Point(("print ", what), self.sure(steps))
+
+    def _texts(self, printed: Printed) -> list[str]:
+        """What a variable is known to hold tells more than its name."""
+        _, given = command_of(printed.step.node)
+        name = re.fullmatch(r"\$\{?(\w+)\}?", printed.text)
+        if name and name[1] in self.definition.frame.graph.locals:
+            held = self.definition.frame.texts(printed.step, segments(given[-1]))
+            if len(known := list(filter(None, map(terms.literal, held)))) > 1:
+                return known
+        return [printed.text]
+
+    def _results(self) -> Iterator[Point]:
+        if not self.results:
+            return
+        setters = interface.globals_set(self.definition, self.arm)
+        sure = [name for name in self.results[:8] if self.sure(setters[name])]
+        leads = self.results[0] in sure
+        yield Point(("set ", few(sure if leads else self.results, 2)), leads)
+
+    def _origins(self) -> list[Wording]:
+        files = filter(None, map(effects.target_of, deeds.files_read(self.definition, self.arm)))
+        programs = [p for p in deeds.programs(self.definition, self.arm) if p not in _FILTERS]
+        return list(dict.fromkeys([*map(Quote, programs[:2]), *files]))[:3]
+
+    def _sources(self) -> Wording:
+        origins = self._origins() or list(map(Quote, deeds.programs(self.definition, self.arm)[:2]))
+        return (" (using ", listed(origins), ")") if origins else ()
+
+    def _announcement(self) -> Iterator[Point]:
+        """A message that it always prints often says what it is about."""
+        for each in self.prints[:6]:
+            text = message_of(each.text) if each.kind == "message" else ""
+            quiet = "debug" in (each.step.name or "").lower()
+            if text and not quiet and self.sure([each.step]):
+                yield Point(("report ", cited(text)), True)
+                return
+
+    def _calls(self) -> Iterator[Point]:
+        if not self.callees:
+            return
+        weighty = [
+            name
+            for name, steps in self.callees.items()
+            if not all(map(printing.changes_nothing, called_by(self.definition, steps[0])))
+        ]
+        if weighty or not (self.deeds or self.values or self.results):
+            called = weighty or list(self.callees)
+            sure = all(self.sure(self.callees[name]) for name in called[:3])
+            yield Point(("call ", few(called, 2)), sure)
+
+    def _looks(self) -> Iterator[Point]:
+        """What is left to say of a function that changes nothing."""
+        if origins := self._origins():
+            yield Point(("use ", listed(origins)), False)
+        told = [each for each in self.prints if each.kind != "blank"]
+        if told and not any(self._usage()) and not any(self._announcement()):
+            steps = [each.step for each in told]
+            first = message_of(told[0].text) if told[0].kind == "message" else ""
+            if first and len(told) == 1:
+                yield Point(('report "', Quote(first, bare=True), '"'), self.sure(steps))
+            elif first:
+                yield Point(
+                    ('print messages such as "', Quote(first, bare=True), '"'), self.sure(steps)
+                )
+            else:
+                yield Point("print text", self.sure(steps))
+        if any(step.name == "return" and fails(step.node) for step in self.steps):
+            yield Point("return a failure", False)
+
+    def _ending(self) -> Point | None:
+        exits = self.statuses.exited
+        if not exits:
+            return None
+        (status, *others) = exits
+        told = f"exit with status {status}" if status.isdigit() and not others else "exit"
+        return Point(told, any(exits.values()))
+
+
+def message_of(text: str) -> str:
+    """A message without the colours and marks around it; empty if it is no short sentence."""
+    bare = printing.DECORATION.sub("", text[: 4 * _LONGEST_MESSAGE])
+    trimmed = re.sub(r"^(?:\\+[a-z]|[^\w$'\"])+", "", bare).rstrip(" .:")
+    plain = len(trimmed) <= _LONGEST_MESSAGE and not re.search(r'\$\(|["\n\\`]', trimmed)
+    return trimmed if plain and " " in trimmed and trimmed[0].isalpha() else ""
+
+
+def cited(words: str) -> Wording:
+    return ('"', Quote(words, bare=True), '"')
