@@ -29,8 +29,11 @@ from bash2com.shell.words import segments
 if TYPE_CHECKING:
     from bash2com.flow.frame import Frame
 
-# Past this many effects that wait for a call, a function's are taken as they stand.
-_MOST_WAITING = 200
+# How many effects may wait for a call. The rest are taken as they stand, with `$1` in them.
+_MOST_WAITING = 60
+_COMMAND_COST = 5  # A whole command that waits counts as this many.
+_LONGEST_CONTENT = 8
+_GIVEN = frozenset({ARGUMENTS, INPUT})
 _MOST_CALLS_KEPT = 3
 
 
@@ -79,11 +82,29 @@ class Definition:
                 outcome = self.frame.total(self.steps(arm))
             finally:
                 self._working = False
-            waiting = sum(len(group) for waits, group in outcome.effects.groups.items() if waits)
-            if waiting > _MOST_WAITING:
-                outcome.effects = closed(self.frame, self.frame.graph.end, outcome.effects, False)
+            outcome.effects = self._settled(outcome.effects)
             self._totals[id(arm)] = outcome
         return self._totals.get(id(arm))
+
+    def _settled(self, effects: Ledger) -> Ledger:
+        """Close what would cost each call more than it could learn."""
+        frame = self.frame
+        flow, end = frame.module.flow, frame.graph.end
+        # A global in a command has the script's values, so only arguments keep one waiting.
+        commands, rest = effects.parted(lambda effect: bool(effect.words))
+        outcome = Outcome(rest)
+        site = Site(frame, end, self.spot, False, lambda: [()])
+        _fill(site, commands, lambda k: None if k in _GIVEN else flow.anywhere(k), outcome, [], ())
+        room = _MOST_WAITING
+
+        def is_too_many(effect: Effect) -> bool:
+            nonlocal room
+            room -= _COMMAND_COST if effect.words else 1
+            return room < 0
+
+        given_up, kept = rest.parted(is_too_many, _GIVEN)
+        kept.merge(closed(frame, end, given_up, False))
+        return kept
 
     def steps(self, arm: tree.Arm | None) -> list[Step]:
         case = self.dispatch[0] if arm and self.dispatch else None
@@ -172,10 +193,10 @@ def _fill(
         if all(lookup(key) is None for key in waits):
             outcome.effects.take(waits, group, True)
             continue
-        passed = through if ARGUMENTS in waits else ()
         for effect, certain in group.items():
-            if passed and len(effect.through) < _MOST_CALLS_KEPT:
-                effect = effect._replace(through=(*effect.through, *passed))
+            aimed = effect.words or ARGUMENTS in terms.symbols(effect.target or ())
+            if through and aimed and len(effect.through) < _MOST_CALLS_KEPT:
+                effect = effect._replace(through=(*effect.through, *through))
             if effect.place and effect.place.name:
                 name = words.texts(effect.place.name, lookup)[0]
                 effect = effect._replace(place=effect.place._replace(name=name))
@@ -192,6 +213,13 @@ def _fill(
 
 def _filled(effect: Effect, lookup: Lookup) -> Iterator[Effect]:
     content = terms.any_of(words.texts(effect.content, lookup)) if effect.content else ()
+    is_setting = 0 < len(terms.literal(content) or "") <= _LONGEST_CONTENT
+    if effect.kind == "write" and not is_setting:
+        # Only where it came from still matters, and calls that differ in their text become one.
+        source = terms.derived("", [content])
+        sources = tuple(each for each in source.sources if each.file or each.symbol in _GIVEN)
+        source = source._replace(sources=sources)
+        content = (source,) if source.marks or source.sources else ()
     targets: Sequence[Term | None] = [None]
     if effect.target is not None:
         targets = [terms.bare(text) for text in words.texts(effect.target, lookup)]

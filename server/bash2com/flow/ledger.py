@@ -1,6 +1,6 @@
 """A collection of effects, kept so that a call can take over most of them without a look."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from bash2com.semantics import terms
@@ -29,6 +29,19 @@ class Ledger:
     def merge(self, other: "Ledger", certain: bool = True) -> None:
         for waits, effects in other.groups.items():
             self.take(waits, effects, certain)
+
+    def parted(
+        self, chosen: Callable[[Effect], bool], among: frozenset[str] | None = None
+    ) -> tuple["Ledger", "Ledger"]:
+        """Some of the effects that wait, for any symbol or one among those given, and the rest."""
+        taken, rest = Ledger(), Ledger()
+        for waits, effects in self.groups.items():
+            if not waits or (among is not None and waits.isdisjoint(among)):
+                rest.take(waits, effects, True)
+                continue
+            for effect, certain in effects.items():
+                (taken if chosen(effect) else rest).groups.setdefault(waits, {})[effect] = certain
+        return taken, rest
 
     def __iter__(self) -> Iterator[Effect]:
         for effects in self.groups.values():

@@ -28,6 +28,7 @@ WAITING_PROGRAM = Rule("unknown", how="waiting")
 WAITING_CODE = Rule("unknown", how="waiting")
 WAITING_EVAL = Rule("unknown", how="waiting")
 RECURSION = Rule("unknown", how="recursion")
+_AIMLESS = ("call", "unknown", "read")  # Which call led to these is of no interest.
 
 
 @dataclass(slots=True)
@@ -84,7 +85,8 @@ class Outcome:
                         elevated=effect.elevated or around.elevated,
                         doubt=around.doubt or effect.doubt,
                         later=effect.later or around.later,
-                        through=effect.through or around.through,
+                        through=effect.through
+                        or around.through * (bool(effect.words) or effect.kind not in _AIMLESS),
                     ),
                     around.certain,
                 )

@@ -25,8 +25,11 @@ class Pitfall(NamedTuple):
 def pitfalls_of(frame: Frame, step: Step) -> list[Pitfall]:
     node = step.node
     assert isinstance(node, tree.Simple)
-    found = [Pitfall(*each) for each in dict.fromkeys(frame.outcome(step).misused)]
-    if step.scope.subshell and not (step.name and frame.module.flow.is_function(step.name)):
+    is_call = bool(step.name and frame.module.flow.is_function(step.name))
+    found = (
+        [] if is_call else [Pitfall(*each) for each in dict.fromkeys(frame.outcome(step).misused)]
+    )
+    if step.scope.subshell and not is_call:
         found += _in_a_subshell(frame, step, node)
     if step.after_success and _reads_the_status(step, node):
         stages = step.after_success.stages

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from bash2com.flow.project import Flow
 
 HARMS: tuple[Harm, ...] = get_args(Harm)
-_MAY_NAME_A_FILE = ("file", "source", "computed")
 
 
 class Risk(NamedTuple):
@@ -100,7 +99,11 @@ def _of_code(flow: "Flow", effect: Effect) -> Iterator[Risk]:
             yield named(mark, effect)
             return
     files = terms.files(effect.content)
-    if effect.rule.how in _MAY_NAME_A_FILE and effect.target and not effect.place:
+    made_here = terms.TEMPORARY in terms.marks(effect.target or ())
+    names_file = effect.rule.how in ("file", "source") or (
+        effect.rule.how == "computed" and made_here
+    )
+    if names_file and effect.target and not effect.place:
         files.append(effect.target)
     for file in files:
         marks = {m for text in origins.contents(flow, file, effect) for m in terms.marks(text)}

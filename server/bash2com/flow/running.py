@@ -115,7 +115,8 @@ def _plain(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
     outcome = _program(site, given, in_shell)
     if not in_shell and entry is None and site.flow.is_function(given[0].text):
         outcome.misused.append(("function", given[0].text))
-    if not outcome.waits or not any(terms.symbols(value.term) for value in given):
+    symbols = (hole.content.symbol for value in given for hole in value.holes)
+    if not outcome.waits or not any(symbols):
         return outcome
     # Its arguments decide what kind of command it is, so each call must look at it anew.
     waiting = Effect(
@@ -224,7 +225,7 @@ def _waits(given: Sequence[Value], facts: Facts) -> bool:
     """Whether other values for its symbols could give it other effects, and not only targets."""
     call = facts.call
     if call is None:
-        return not given[0].literal
+        return any(hole.content.symbol for hole in given[0].holes)
     rules = call.entry.effects
     if rules is not None and not rules and not call.entry.subcommands and not facts.nested:
         return any(value.splat for value in given) and bool(facts.effects)

@@ -70,6 +70,8 @@ class Value:
 
     @property
     def term(self) -> Term:
+        if not self.holes:
+            return (self.text,) if self.text else ()
         pieces: list[str | Unknown] = []
         position = 0
         for hole in self.holes:
