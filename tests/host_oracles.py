@@ -36,8 +36,8 @@ def faults(file, passage, answer):
         yield fault("a hover on its start finds something else")
     # Each word that the shell is given must stand in the range, in order.
     rest, written = 0, re.sub(r"\\(?:\r?\n|u[0-9a-f]{4})", "", passage.code)
-    for word in re.findall(r"[A-Za-z]\w*", passage.statement.code, re.ASCII):
-        rest = written.find(word, rest)
+    for word in re.findall(r"\b[A-Za-z]\w*", passage.statement.code, re.ASCII):
+        rest = written.lower().find(word.lower(), rest)
         if rest < 0:
             # An entry point's arguments are written elsewhere.
             if (

@@ -20,6 +20,7 @@ _HEAD = re.compile(
     re.IGNORECASE,
 )
 _LIST = re.compile(rf"\[\s*(?:{JSON_STRING}\s*(?:,\s*{JSON_STRING}\s*)*+)?\]\s*")
+_EMPTY_LIST = re.compile(r"\[\s*\]")
 _WORD = re.compile(r"""(?:\\.|"(?:[^"\\]|\\.)*+"|'[^']*+'|\S)++""")
 _HEREDOC = re.compile(r"\d*<<(-?)([^<]+)")
 _WINDOWS = re.compile(r"windows|nanoserver|servercore|ltsc20", re.IGNORECASE)
@@ -71,10 +72,10 @@ def regions(text: str, path: str) -> Iterator[Region | None]:
         for instruction in stage:
             if instruction.keyword == "SHELL":
                 options = shell_options([each[0].text for each in instruction.listed(text) or ()])
-            elif instruction.keyword == "CMD" and entry and entry.listed(text) != []:
+            elif instruction.keyword == "CMD" and entry and not _EMPTY_LIST.match(entry.rest):
                 continue  # It gives the entry point its arguments.
             elif instruction.keyword in ("RUN", "CMD", "ENTRYPOINT", "HEALTHCHECK CMD"):
-                arguments = last.get("CMD") if instruction.keyword == "ENTRYPOINT" else None
+                arguments = last.get("CMD") if instruction is entry else None
                 # At the top of a file, a comment might be taken for a parser directive.
                 yield _region(text, instruction, options, arguments, may_comment=based)
         if based and alias:

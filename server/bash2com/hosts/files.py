@@ -6,11 +6,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from bash2com.errors import LimitError
-from bash2com.hosts.regions import Region
-from bash2com.hosts.shells import EmbeddedShell, Passage, Shell
+from bash2com.hosts.shells import Passage, Shell
 from bash2com.shell.script import Script
+
+if TYPE_CHECKING:
+    from bash2com.hosts.regions import Region
 
 # Unlike a script, a host is read again after each edit.
 MAX_HOST_CHARS = 1_000_000
@@ -92,7 +95,7 @@ class HostFile(File):
         return bisect_right(self._line_starts, offset) - 1
 
     @cached_property
-    def _regions(self) -> list[Region]:
+    def _regions(self) -> list["Region"]:
         found = import_module(f"bash2com.hosts.{self._host}").regions(self.text, self._path)
         regions: list[Region] = []
         # YAML's aliases name one place several times.
@@ -111,7 +114,9 @@ class HostFile(File):
             if shell := self._shells[index]:
                 yield shell
 
-    def _shell(self, region: Region) -> Shell | None:
+    def _shell(self, region: "Region") -> Shell | None:
+        from bash2com.hosts.embedding import EmbeddedShell
+
         try:
             shell = EmbeddedShell(region, self.text, self.line_of, self._is_program)
         except LimitError:

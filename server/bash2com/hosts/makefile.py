@@ -15,6 +15,7 @@ _DEFINE = re.compile(r"\s*(?:(?:override|export|private)\s+)*define\b(?!\s*[:+?]
 _SETTING = re.compile(r"^ *(?:override |export )*(\.?\w+) *(?::*|[+?])=[ \t]*([^#\r\n]*)", re.M)
 _NMAKE = re.compile(r"^!\s*(?:if|include)", re.IGNORECASE | re.MULTILINE)
 _SEPARATOR = re.compile(r"\\.|[#;]|[:+?!]*=|::?", re.DOTALL)
+_SUB_MAKE = r"(^[-@+ \t]*|(?:&&|;)[\s\\]*)(\$\(MAKE\)|\$\{MAKE\})(?=\s)"
 _BRACKETS = {"(": re.compile(r"[()]"), "{": re.compile(r"[{}]")}
 _AUTOMATIC = {
     "@": "the target that is being made",
@@ -58,7 +59,7 @@ class _Reader:
             line = self.expanded(*span).sub(rf"(?<=\n){re.escape(self.prefix)}", "")
             marks = len(line) - len(line.text.lstrip("@-+ \t"))
             # A line that make writes all by itself may be `$(info …)`, or several commands.
-            if line.text[marks:].strip(f"{OPAQUE} \t\\\n"):
+            if line.text[marks:].strip(f"{OPAQUE}: \t\\\n"):
                 pieces.append(line[marks:].between("", "\n"))
                 notes += [
                     Note(line.starts[index], line.ends[index], _PREFIXES[mark])
@@ -77,6 +78,7 @@ class _Reader:
 
     def expanded(self, start: int, end: int) -> Traced:
         source = Traced.of(self.text, start, end).sub(r"\r(?=\n)", "")
+        source = source.sub(_SUB_MAKE, lambda found: _sub_make(source, found))
         changes = ((a, b, _meaning(source.text[a:b])) for a, b in _references(source.text))
         source = source.replaced(changes)
         if self.is_template:
@@ -178,6 +180,13 @@ def _shell_calls(reader: _Reader, start: int, end: int) -> Iterator[Region]:
             position = _closed(line, call.start() + 1)
             if line[position - 1] in ")}":
                 yield reader.command(start + call.end(), start + position - 1)
+
+
+def _sub_make(source: Traced, found: re.Match[str]) -> Traced:
+    """As a command, `$(MAKE)` is make itself."""
+    reference = source.group(found, 2)
+    name = Traced.standing_for("make", reference.starts[0], reference.ends[-1])
+    return Traced.joined([source.group(found, 1), name])
 
 
 def _meaning(reference: str) -> Replacement:

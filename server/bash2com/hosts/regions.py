@@ -11,7 +11,7 @@ from bash2com.shell.tree import Dialect
 
 _SHELLS = re.compile(r"(?:ba|da|a)?sh")
 _SHELL_OPTIONS = {"e": "errexit", "u": "nounset"}
-_CHANGES_ITS_SHELL = re.compile(r"\s*(cd|pushd|export|umask)\s[^;&|<>\n]*;?\s*")
+_CHANGES_ITS_SHELL = re.compile(r"\s*(cd|pushd|export|umask)\s[^;&|<>\n]*+;?\s*")
 
 
 class Note(NamedTuple):

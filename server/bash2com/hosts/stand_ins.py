@@ -10,10 +10,11 @@ from bash2com.shell.walk import Source, readable, words
 from bash2com.shell.words import segments
 
 T = TypeVar("T")
+_LONGEST_HINT = 12
 
 
 class StandIns:
-    """Their names have no letters, so nothing can read a meaning into them."""
+    """A name ends in its expression's words, which tell as much as a variable's: `$(GOFLAGS)`."""
 
     def __init__(self, shell: Traced) -> None:
         self.places: list[tuple[int, int, Expression]] = []  # In the host's text.
@@ -35,16 +36,16 @@ class StandIns:
             joined = "" if joined and shell.text.endswith("\\", 0, offset - 1) else joined
             shown = joined + re.sub(r"\\?\n\s*", " ", expression.shown)
             name = f"{self._prefix}{numbers.setdefault((shown, offset in quoted), len(numbers))}_"
-            text = name if expression.is_name else f"${{{name}}}"
+            hint = "_".join(re.findall("[A-Za-z]+", shown))[-_LONGEST_HINT:]
+            text = name if expression.is_name else f"${{{name}{hint}}}"
             # The host pastes into single quotes too.
             changes.append(
                 (offset - len(joined), offset + 1, f"'\"{text}\"'" if offset in quoted else text)
             )
         self.shell, self._shown = shell.replaced(changes), list(numbers)
-        name = rf"{self._prefix}(\d+)_"
-        self._names = re.compile(
-            rf"""('")?(?:\$\{{{name}\}}|\$?{name})("'|"(?=…))?|(?:'")?\$\{{?_[\d_]*(?=…)"""
-        )
+        name = rf"{self._prefix}(\d+)_[A-Za-z_]*"
+        cut_short = r"""(?:'")?\$\{?_[\d_]*[A-Za-z_]*(?=…)"""
+        self._names = re.compile(rf"""{cut_short}|('")?(?:\$\{{{name}\}}|\$?{name})("'|"(?=…))?""")
 
     def restored(self, value: T) -> T:
         """Text, or plain data that holds text, in the host's own spelling."""

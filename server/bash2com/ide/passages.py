@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from bash2com.hosts.regions import Note
 from bash2com.hosts.shells import Passage, Shell
 from bash2com.phrasing.explanation import Explanation, Part, Role
 from bash2com.shell.script import Statement
@@ -13,6 +12,7 @@ from bash2com.text.prose import Text
 from bash2com.text.wording import Wording, marked_up, phrase, sentence
 
 if TYPE_CHECKING:
+    from bash2com.hosts.regions import Note
     from bash2com.ide.explainer import Explainer
     from bash2com.neural.writer import CancelCheck
 
@@ -102,7 +102,7 @@ def _when(passage: Passage) -> Wording | None:
     return schedule and _schedule(schedule, passage)[0]
 
 
-def _schedule(note: Note, passage: Passage) -> tuple[Wording | None, tuple[Part, ...]]:
+def _schedule(note: "Note", passage: Passage) -> tuple[Wording | None, tuple[Part, ...]]:
     from bash2com.phrasing.pieces import cron
     from bash2com.semantics.values import Value
 
@@ -115,26 +115,30 @@ def _schedule(note: Note, passage: Passage) -> tuple[Wording | None, tuple[Part,
     return cron.described(value), pieces
 
 
-def _note_part(note: Note, passage: Passage, role: Role) -> Part:
+def _note_part(note: "Note", passage: Passage, role: Role) -> Part:
     start, end = _within(passage, note.start, note.end)
     when, pieces = _schedule(note, passage) if note.language == "cron" else (None, ())
     meaning = phrase((marked_up(note.meaning), (": ", when) if when else ()))
     return Part(passage.shell.file_text[note.start : note.end], start, end, role, meaning, pieces)
 
 
-def _moved(part: Part, passage: Passage) -> Part:
+def _moved(part: Part, passage: Passage, is_piece: bool = False) -> Part:
     shell, offset = passage.shell, passage.statement.start
     span = offset + part.start, offset + part.end
     start, end = _within(passage, *shell.in_file(*span))
     written = passage.code[start:end]
     as_written = part.text == shell.script.text[slice(*span)] and written and "\n" not in written
+    for note in passage.expressions if is_piece else ():
+        # It is the host that pastes this in, and not the shell.
+        if (note.start, note.end) == (passage.start + start, passage.start + end):
+            return _note_part(note, passage, part.role)
     return replace(
         part,
         text=written if as_written else shell.restored(part.text),
         start=start,
         end=end,
         meaning=shell.restored(part.meaning),
-        pieces=tuple(_moved(piece, passage) for piece in part.pieces),
+        pieces=tuple(_moved(piece, passage, True) for piece in part.pieces),
     )
 
 

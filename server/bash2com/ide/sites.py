@@ -3,7 +3,6 @@
 import re
 
 from bash2com.hosts.files import File
-from bash2com.hosts.regions import Above
 from bash2com.hosts.shells import Passage
 from bash2com.ide import comments
 from bash2com.ide.comments import Site
@@ -11,6 +10,7 @@ from bash2com.shell.trivia import is_directive, line_ending
 
 NO_PLACE = "This kind of file has no place there for a comment that changes nothing."
 
+_Place = tuple[int, str]  # The start of a line, and what a comment there is indented with.
 _MARGIN = re.compile(r"[ \t>]*")  # Markdown may quote a block of code.
 
 
@@ -38,10 +38,10 @@ def site_of(passage: Passage, careful: bool = True) -> Site | None:
     if place is None:
         return None
     # A directive of the host's, such as a linter's, may have to stay right above its line.
-    above = _line_before(text, place.line_start).lstrip("\ufeff \t")
+    above = _line_before(text, place[0]).lstrip("\ufeff \t")
     if above.startswith("#") and not (region.comments == "shell" and is_directive(above.rstrip())):
         return None
-    return Site(*place, line_ending(text, place.line_start), region.inert)
+    return Site(*place, line_ending(text, place[0]), region.inert)
 
 
 def has_no_place(passage: Passage) -> bool:
@@ -54,7 +54,7 @@ def has_no_place(passage: Passage) -> bool:
     return _in_host(next(passage.shell.passages_between(line, passage.end))) is None
 
 
-def _in_host(passage: Passage) -> Above | None:
+def _in_host(passage: Passage) -> _Place | None:
     shell, region = passage.shell, passage.shell.region
     assert region is not None
     own_line = _above(shell.file_text, passage.start) if region.comments == "host" else None
@@ -62,9 +62,9 @@ def _in_host(passage: Passage) -> Above | None:
     return own_line or (region.above if is_first else None)
 
 
-def _above(text: str, offset: int) -> Above | None:
+def _above(text: str, offset: int) -> _Place | None:
     line = text.rfind("\n", 0, offset) + 1 or int(text.startswith("\ufeff"))
-    return Above(line, text[line:offset]) if _MARGIN.fullmatch(text, line, offset) else None
+    return (line, text[line:offset]) if _MARGIN.fullmatch(text, line, offset) else None
 
 
 def _line_before(text: str, line_start: int) -> str:

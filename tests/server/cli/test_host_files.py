@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 
@@ -15,3 +17,11 @@ def test_comment_says_where_there_is_no_place(run):
     result = run("comment", "package.json")
     assert (result.status, result.out) == (0, text)
     assert "line 2 was skipped" in result.err and "no place" in result.err
+
+
+def test_a_plain_script_loads_no_host():
+    code = (
+        "import sys; from bash2com.cli.main import main; main(['explain', '--file', '-']);"
+        "assert not {'yaml', 'markdown_it', 'bash2com.hosts.regions'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], input=b"a=1", check=True, capture_output=True)

@@ -42,6 +42,8 @@ SAID = [
     (STEP, "cat a >> $GITHUB_STEP_SUMMARY", "the job's summary page (`$GITHUB_STEP_SUMMARY`)"),
     (RECIPE, "cp $< $@", "$<: the first prerequisite"),
     (RECIPE, "-rm $(OUT)", "-: make goes on even if this line fails"),
+    (RECIPE, "$(MAKE) clean", "the `make` target `clean`"),
+    (RECIPE, "docker run $(RUN_FLAGS) alpine", "the options in `$(RUN_FLAGS)`"),
     (RECIPE, "wc -l $$f", "\n$$f: "),
     (RECIPE, "sed 's/a/$(B)/' c", "`$(B)`"),
     (RECIPE, "echo $HOME", "$H: make's variable `H`"),
@@ -62,6 +64,7 @@ UNSAID = [
     (("Makefile", ".ONESHELL:\na:\n\t"), "cd build", "does not last"),
     (RECIPE, "grep -E '^$(A)+' b", "end of"),
     (RECIPE, "cp $< $@", "arguments"),
+    (RECIPE, "awk '{print $(A)}' b", "the shell pastes"),
     (JOB, "@daily date +\\%F", "Risk"),
     (("Dockerfile", "FROM a\nCMD "), '["ls", "$HOME", "~"]', "home directory"),
 ]
