@@ -30,6 +30,7 @@ class EmbeddedShell(Shell):
         self.region = region
         self._line_of = line_of
         code = region.read()
+        self._is_list = code.is_list
         self._stand_ins = StandIns(code.shell)
         shell, notes = self._stand_ins.shell, list(code.notes)
         if region.in_steps:
@@ -66,7 +67,7 @@ class EmbeddedShell(Shell):
 
     def passage_at(self, offset: int) -> Passage | None:
         for passage in self.passages_between(offset, offset):
-            if any(note.start <= offset < note.end for note in passage.notes):
+            if self._is_list or any(note.start <= offset < note.end for note in passage.notes):
                 return passage
         index = self._index_at(offset)
         return None if index is None else self.passages[index]

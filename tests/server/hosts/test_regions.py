@@ -149,6 +149,7 @@ def test_other_files_are_refused(name):
         ("Dockerfile", "FROM a\nR‸UN a", None),
         ("Dockerfile", "FROM a\nRUN a \\\n# ‸b\n c", None),
         ("Dockerfile", 'FROM a\nCMD ["l‸s", "a"]', '"ls", "a"'),
+        ("Dockerfile", 'FROM a\nCMD [‸"ls", "a"]', '"ls", "a"'),
         (WORKFLOW, job(["r‸un: a"]), None),
         (WORKFLOW, job(['run: "a; b \\"${{ ‸c }}\\"" # d']), 'b \\"${{ c }}\\"'),
         ("Makefile", "a: ‸b\n\tc", None),
