@@ -12,6 +12,7 @@ from bash2com.ide.comments import comment_text
 from bash2com.ide.files import opened
 from bash2com.ide.sites import site_of
 
+_ESCAPES = re.compile(r"\\(?:\r?\n|u[0-9a-f]{4})")
 _STAND_IN = re.compile(r"_\d+_\d+_|\ufdd0|\$\{_[\d_]*…")
 
 
@@ -35,8 +36,8 @@ def faults(file, passage, answer):
     if hovered is None or (hovered.start, hovered.end) != (passage.start, passage.end):
         yield fault("a hover on its start finds something else")
     # Each word that the shell is given must stand in the range, in order.
-    rest, written = 0, re.sub(r"\\(?:\r?\n|u[0-9a-f]{4})", "", passage.code)
-    for word in re.findall(r"\b[A-Za-z]\w*", passage.statement.code, re.ASCII):
+    rest, written = 0, _ESCAPES.sub("", passage.code)
+    for word in re.findall(r"\b[A-Za-z]\w*", _ESCAPES.sub("", passage.statement.code), re.ASCII):
         rest = written.lower().find(word.lower(), rest)
         if rest < 0:
             # An entry point's arguments are written elsewhere.

@@ -38,16 +38,23 @@ def _code(text: str) -> Code:
             if isinstance(command, Simple) and command.words and command.words[0].text == "run":
                 run, *rest = command.words
                 inner = next((word for word in rest if not _OPTION.fullmatch(word.text)), None)
-                if inner and "=" not in inner.text:
+                negates = any(word.text == "!" for word in rest[:3])
+                if inner and "=" not in inner.text and not (negates and command.assignments):
                     last = rest[rest.index(inner) - 1] if inner is not rest[0] else run
                     wrappers.add(
                         tuple(statement.offset + at for at in (run.start, last.end, inner.start))
                     )
-    for start, end, _ in sorted(wrappers):
-        notes.append(
-            Note(shell.starts[start], shell.ends[end - 1], _meaning(shell.text[start:end]))
+    changes = []
+    for start, end, inner_start in sorted(wrappers):
+        wrapper = shell.text[start:end]
+        notes.append(Note(shell.starts[start], shell.ends[end - 1], _meaning(wrapper)))
+        # A negation belongs in the sentence.
+        negation = wrapper.find("!")
+        kept = (
+            shell[start + negation : start + negation + 1].between("", " ") if negation > 0 else ""
         )
-    return Code(shell.replaced((start, end, "") for start, _, end in sorted(wrappers)), notes)
+        changes.append((start, inner_start, kept))
+    return Code(shell.replaced(changes), notes)
 
 
 def _meaning(wrapper: str) -> str:

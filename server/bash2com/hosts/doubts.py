@@ -9,6 +9,7 @@ from bash2com.shell.tree import Command, Simple
 from bash2com.shell.walk import stages
 
 _PATH_OR_VARIABLE = re.compile(r"""(?:\.{0,2}|~|[\w.-]+)/[\w./-]*\w|"?\$[\w{(].*""", re.DOTALL)
+_COLUMNS = re.compile(r"\S {3,}[A-Za-z]+ [a-z]")  # A command, and beside it what it does.
 _NAME = re.compile(r"[a-z_][\w.+-]*")
 # `[options]` and `...` are the marks of a synopsis, or of something left out.
 _SYNOPSIS = re.compile(r"\[[-$A-Za-z][^\]]*\]*(?:\.\.\.)?|\.\.\.|[-=]+>")
@@ -33,7 +34,8 @@ def is_surely_shell(
         return any(map(is_command, commands[:1]))
     simple = [command for command in commands if isinstance(command, Simple) and command.words]
     return (
-        any(map(is_command, commands))
+        not _COLUMNS.search(statement.code)
+        and any(map(is_command, commands))
         and all(is_command(each) or _NAME.fullmatch(each.words[0].text) for each in simple)
         and not any(_SYNOPSIS.fullmatch(word.text) for each in simple for word in each.words[1:])
     )

@@ -106,7 +106,7 @@ CASES = [
     ("a.md", "```sh\n$ a\nls\n```\n```\n$ b\n```", ["a", "b"]),
     (
         "a.md",
-        "```sh\nimage: a\n- b\nDone, sleep 1\nrm [options] a\ncp <old name> b",
+        "```sh\nimage: a\n- b\nDone, sleep 1\nrm [options] a\nmake b    builds b\ncp <old name> b",
         ["cp <old name> b"],
     ),
     (
@@ -124,7 +124,7 @@ CASES = [
     (
         "a.bats",
         '@test "a b" {\n  run -1 c\n  run ! d\n  echo "\nrun e"\n}',
-        ["c", "d", 'echo "\nrun e"'],
+        ["c", "! d", 'echo "\nrun e"'],
     ),
 ]
 
