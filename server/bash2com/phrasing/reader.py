@@ -180,11 +180,11 @@ def read_statement(
     return reader.reading(replace(clause, obvious=True) if defines else clause, start, end, found)
 
 
-def read_code(code: str) -> Reading | None:
+def read_code(code: str, flow: Flow | None = None) -> Reading | None:
     """Read a piece of code whole, bodies included. None unless it is complete, valid Bash."""
     body = parse(code)
     if not body:
         return None
-    view = View(Flow(Script(code)).root, 0)
+    view = View((flow or Flow(Script(code))).root, 0)
     reader = Reader(Source(code), view)
     return reader.reading(lists.body(reader, body, Input()), 0, len(code), view.all_risks())

@@ -16,7 +16,7 @@ READ = Rule("read")
 
 def declared(call: Call, piped: bool) -> Facts:
     facts = Facts(call)
-    usual = _usual_roles(call, piped)
+    usual = usual_roles(call, piped)
     inputs = usual.get("input", ())
     facts.effects += (effect_on(READ, value) for value in inputs if value.text != "-")
     facts.ignores_input = bool(inputs) and all(map(names_a_file, inputs)) and call.certain
@@ -32,7 +32,7 @@ def names_a_file(value: Value) -> bool:
     return value.literal and value.text != "-" and not value.text.startswith("/dev/")
 
 
-def _usual_roles(call: Call, piped: bool) -> Roles:
+def usual_roles(call: Call, piped: bool) -> Roles:
     """The roles of the first form that takes these operands, whether or not it can be worded."""
     for form in call.entry.forms if call.operands else ():
         roles = bind(form.operands, call)

@@ -21,6 +21,20 @@ _NEGATED = re.compile(
 _AS_A_PLACE = re.compile(
     r"\b(in|under|from|across) (all|every|any|its)( the)? (sub-?)?(dir|folder)\w*"
 )
+# Not a negated age, which is compared as an amount, nor a change ruled out, which is an effect.
+_EXCLUDES = (
+    r"(except|exclud|other than|apart from|lack|(not|no|\w+n't|dont|doesnt|without)\b"
+    r"(?!( \w+){0,2}? (modif|chang|touch|updat|access|open|used|read|ask|prompt|confirm|delet|remov"
+    r"|los[ei]|overwrit|clobber|extract|unpack|unzip|restart|stop|kill|runn|sudo|sav|edit|matter"
+    r"|sure|know|exist|already|fail|complain|error|care|need|want|more than|longer)|$))"
+)
+_EXCLUDED = (
+    r"not?\b|\w+n't|non|un(?!der)|except|exclud|other than|without|lack|only|skip|drop|omit|delet"
+    r"|remov|leav|ignor|hid|discard|strip|directly|empty|from line|but\b|quiet|silent|missing"
+)
+_NOT_THAT_KIND = re.compile(
+    r"\b(no|not|without|except|excluding)( the)? (files|folders|dir\w+)( ,|$)"
+)
 # A megabyte may be 1,000 or 1,024 kilobytes.
 _TOLERANCE = 0.08
 # What an operand says, which the reading only quotes.
@@ -37,6 +51,14 @@ class _Quantity(NamedTuple):
     dimension: str
     amount: float
     direction: int  # 1 for "more than", -1 for "less than", 0 if the words do not say.
+    number: float  # As written.
+
+    def is_met_by(self, other: "_Quantity") -> bool:
+        return (
+            self.dimension == other.dimension
+            and abs(other.amount - self.amount) <= _TOLERANCE * self.amount
+            and self.direction in (0, other.direction)
+        )
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,9 @@ class Match:
     coverage: float  # The share of its words that something does.
     missed: frozenset[str]  # Claims that only the request makes.
     added: frozenset[str]  # Claims that only the reading makes.
+    does_another_thing: bool  # It copies, stops or the like, and no word of the request means that.
+    drops_a_negation: bool
+    amounts: frozenset[float]  # The request's ages and sizes that the reading has, in any unit.
 
 
 def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
@@ -71,14 +96,27 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
     stems = {_stem(word) for word in re.findall(r"[a-z0-9]+", background)}
     uncovered = tuple(word for word in _content(rest) if _stem(word) not in stems)
     claims = table("claims").items()
+    bounds = ", ".join([said, *_nominal_bounds(steps)])
     return Match(
         contradicts=_is_opposite(asked, said)
-        or _differs_in_amount(asked, ", ".join([said, *_nominal_bounds(steps)]))
+        or any(mentions(a, asked) and mentions(b, said) for a, b in table("clashes").values())
+        or _differs_in_amount(asked, bounds)
         or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
         coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
         missed=frozenset(n for n, c in claims if mentions(c, asked) and not mentions(c, stated)),
         added=frozenset(n for n, c in claims if mentions(c, said) and not mentions(c, asked)),
+        does_another_thing=any(
+            re.search(rf"(^|then |and )({deed})\b", said) and not mentions(ground, asked)
+            for deed, ground in table("grounds").values()
+        ),
+        drops_a_negation=mentions(_EXCLUDES, _NOT_THAT_KIND.sub("", asked))
+        and not mentions(_EXCLUDED, stated if reading.known else background),
+        amounts=frozenset(
+            wanted.number
+            for wanted in _quantities(asked)
+            if any(wanted.is_met_by(each) for each in _quantities(bounds))
+        ),
     )
 
 
@@ -105,6 +143,7 @@ def _nominal_bounds(steps: Sequence[Step]) -> Iterator[str]:
 def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
     finds = (step.call for step in steps if step.name == "find" and step.call)
     kinds = {value.text for call in finds for value in call.values("-type")}
+    asked = _NOT_THAT_KIND.sub("", asked)
     files, folders = (
         mentions("files\\b", asked),
         mentions("(sub-?)?(directories|folders|dirs)", asked),
@@ -144,11 +183,7 @@ def _differs_in_amount(asked: str, said: str) -> bool:
     stated = list(_quantities(said))
     for wanted in _quantities(asked):
         rivals = [quantity for quantity in stated if quantity.dimension == wanted.dimension]
-        if rivals and not any(
-            abs(rival.amount - wanted.amount) <= _TOLERANCE * wanted.amount
-            and wanted.direction in (0, rival.direction)
-            for rival in rivals
-        ):
+        if rivals and not any(map(wanted.is_met_by, rivals)):
             return True
     return False
 
@@ -170,4 +205,4 @@ def _quantities(prose: str) -> Iterator[_Quantity]:
         for dimension in ("seconds", "bytes"):
             units = table(dimension) | ({"block": 512} if dimension == "bytes" else {})
             if unit := units.get(found[2]) or units.get(found[2].removesuffix("s")):
-                yield _Quantity(dimension, float(found[1]) * unit, direction)
+                yield _Quantity(dimension, float(found[1]) * unit, direction, float(found[1]))

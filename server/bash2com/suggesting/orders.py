@@ -1,17 +1,17 @@
 """Whether a request asks for an effect. To mention deleting is not to ask for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from bash2com.suggesting.deeds import OTHER_RISK
+from bash2com.flow.redirecting import TRUNCATE
+from bash2com.suggesting.changes import Change
 from bash2com.suggesting.steps import Step
 from bash2com.suggesting.words import mentions, table
-
-DELETES_FILES = ("rm", "rmdir", "unlink", "shred", "find")
 
 _NEGATION = re.compile(
     r"(\bnot?|n't|\bdont|never|without|instead of|rather than|before|avoid|nothing)( \w+){0,2} $"
 )
+_FORBIDS = r"(?:not?|\w+n't|dont|never|without|instead of|rather than|avoid)(?: \w+){0,2}?"
 _ONLY_LOOKS = re.compile(
     r"(?:(?:please|just|only|now|can you|how (?:do i|can i|to)|i (?:want|need) to) )*"
     r"(list|show|print|display|count|find|search|look|locate|grep|which|what(?!.* command)|who"
@@ -19,6 +19,10 @@ _ONLY_LOOKS = re.compile(
     r"|simulate|dry|report|identify)s?\b"
 )
 _ONLY_A_TRIAL = re.compile(r"dry.?run|preview|simulat|pretend|would be|(not|n't) actually")
+_MAY_BE_A_TRIAL = r"would|without|not?\b|\w+n't|test|try|verify|validat|syntax"
+_ACTS = re.compile(
+    r"(please )?(kill|stop|restart|reboot|install|uninstall|shut ?down)\b(?! (at|after))"
+)
 _STARTS_A_CLAUSE = re.compile(r"(^|(\band|\bthen|,|\bwhile|\bby) )(\w+ly |also |force )?$")
 _BEFORE_A_NOUN = re.compile(r"\b(the|an?|all|any|are|is|of|my|every|those|these) $")
 _ADJECTIVE = re.compile(r"(empty|clean|blank) (files|dir|folders|lines)")
@@ -31,23 +35,103 @@ _PART_OF_A_FILE = re.compile(
 )
 
 
-def asks_for(name: str, step: Step, asked: str) -> bool:
+def is_idle(changes: Sequence[Change], steps: Sequence[Step], asked: str) -> bool:
+    """Whether it only looks, or only rehearses, where the request wants something done."""
+    if changes or _ONLY_A_TRIAL.search(asked) or _ONLY_LOOKS.match(asked):
+        return False
+    rehearses = any(step.call and step.call.is_dry_run for step in steps)
+    return (rehearses and not mentions(_MAY_BE_A_TRIAL, asked)) or bool(_ACTS.match(asked))
+
+
+def asks_for_all(changes: Sequence[Change], asked: str) -> bool:
     """`asked` is the request's prose, in which the command's operands are no longer words."""
-    if _ONLY_A_TRIAL.search(asked):
+    if changes and (_ONLY_A_TRIAL.search(asked) or any(_is_ruled_out(c, asked) for c in changes)):
         return False
-    if name == OTHER_RISK:
-        return any(_orders(re.escape(step.name.split()[-1]), asked))
-    effect = table("effects")[name]
-    if not mentions(effect.get("needs", ""), asked) or mentions(effect.get("unless", "$^"), asked):
+    wanted = [change for change in changes if _asks_for(change, asked)]
+    doers = [change.step for change in wanted if change.rule.does != "privilege"]
+    # What a program writes on its way, as `shred` and `patch` do, needs no order of its own.
+    return all(
+        change in wanted
+        or (change.rule.does == "write" and not change.rule.harm and change.step in doers)
+        for change in changes
+    )
+
+
+def _asks_for(change: Change, asked: str) -> bool:
+    rule = change.rule
+    # "Patch main.c" and "rebase on main" ask for those programs, but not for their worst options.
+    name = change.step.name.rpartition(" ")[2]
+    by_name = name and not rule.harm and not (rule.on_path and rule.does == "delete")
+    if by_name and not _ONLY_LOOKS.match(name) and any(_orders(re.escape(name), asked)):
+        return True
+    if rule.does == "unknown" or (rule.does == "run" and rule.how in ("code", "sql")):
+        # Nothing says what it does, so it must be the user's own choice.
+        program = change.step.program.rstrip("0123456789")
+        if change.step.call and mentions(rf"{re.escape(program)}\d*\b", asked):
+            return True
+    return any(_wishes(wish, change, asked) for wish in _wishes_for(change))
+
+
+def _wishes_for(change: Change) -> tuple[str, ...]:
+    """The tables of `[wishes]` of which a request must express one."""
+    rule = change.rule
+    match rule.does, rule.how:
+        case "delete", "moved":
+            return ("move", "delete") if rule.harm else ("move", "compress", "extract")
+        case "write", _ if rule.on and rule.harm == "loss":
+            return ("discard",)
+        case "write", "edit":
+            return ("edit", "empty") if rule.harm else ("edit", "compress", "configure")
+        case "write", "append":
+            return ("append", "overwrite", "empty")
+        case "write", _ if rule is TRUNCATE:
+            return ("overwrite",)
+        case "write", _ if rule.harm:
+            return ("overwrite", "empty", "copy") if change.sources else ("overwrite", "empty")
+        case "write", _:
+            return ("create", "copy", "move", "compress", "extract", "overwrite")
+        case "permissions", _:
+            roles = {argument.name for argument in change.step.arguments}
+            if roles & {"owner", "group"}:
+                return ("owner",)
+            return ("permissions",) if "mode" in roles else ("permissions", "owner")
+        case "configure", _ if rule.harm == "loss":
+            return ("edit", "delete")
+        case "upload", _:
+            return ("copy", "upload")
+        case "uninstall", _:
+            return ("delete",)
+        case "unknown", _:
+            return () if change.step.call and rule.how in ("option", "undeclared") else ("run",)
+    return (rule.does,)
+
+
+def _wishes(name: str, change: Change, asked: str) -> bool:
+    wish = table("wishes")[name]
+    if not mentions(wish.get("needs", ""), asked) or mentions(wish.get("unless", "$^"), asked):
         return False
-    hints = re.finditer(rf"\b(?:{effect['hints']})", asked) if "hints" in effect else ()
+    hints = re.finditer(rf"\b(?:{wish['hints']})", asked) if "hints" in wish else ()
     if any(not _NEGATION.search(asked[: hint.start()]) for hint in hints):
         return True
-    whole_files = name == "delete" and step.name in DELETES_FILES
-    return "orders" in effect and any(
-        not (whole_files and _PART_OF_A_FILE.match(asked, order.end()))
-        for order in _orders(effect["orders"], asked)
+    return "orders" in wish and any(
+        not (change.deletes_files and _PART_OF_A_FILE.match(asked, order.end()))
+        for order in _orders(wish["orders"], asked)
     )
+
+
+def _is_ruled_out(change: Change, asked: str) -> bool:
+    rule = change.rule
+    holds = {
+        "delete": rule.does in ("delete", "uninstall") and rule.how != "moved",
+        "original": rule.how == "moved" or (rule.how == "edit" and bool(rule.harm)),
+        "overwrite": rule.does == "write" and not rule.how,
+        "work": rule.harm == "loss" and bool(rule.on),
+        "process": rule.does == "process",
+        "privilege": rule.does == "privilege",
+        "anything": rule.does != "privilege",
+    }
+    bans = table("bans")
+    return any(mentions(bans[ban].replace("NOT", _FORBIDS), asked) for ban in holds if holds[ban])
 
 
 def _orders(verbs: str, asked: str) -> Iterator[re.Match[str]]:

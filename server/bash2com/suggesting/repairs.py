@@ -1,8 +1,9 @@
-"""Puts in what no slot can carry: an assignment's variable, and a number that is one higher."""
+"""Puts in what the network cannot: a variable's name, a number that is one higher, a namespace."""
 
 import re
 
-from bash2com.suggesting.request import Request
+from bash2com.suggesting.request import Literal, Request
+from bash2com.suggesting.steps import Step, steps_of
 from bash2com.suggesting.words import word_list
 
 _NAME = r"""["'`$]*([A-Za-z_]\w*)["'`]?"""
@@ -21,6 +22,8 @@ _ASSIGNMENT = re.compile(r"""(\w+)=(?:"?\$?\(.*\)"?|".*"|'.*'|\S*)""")
 _SKIPPED = re.compile(
     r"\b(skip|except|but|without|drop|remov|ignor|omit|strip|after)\w*( the)?( first| top| line)?$"
 )
+# BSD's `-i` always takes a suffix.
+_SED_IN_PLACE = re.compile(r"\bsed( -[En])* -i (?!'')")
 _TAIL_START = re.compile(r"(?<=\btail -[nc] \+)\d+")
 
 
@@ -39,7 +42,24 @@ def repaired(code: str, request: Request) -> tuple[str, set[str]]:
         ((slot, count),) = skipped
         code = _TAIL_START.sub(str(count + 1), code, count=1)
         used.add(slot)
+    if request.system != "linux":
+        code = _SED_IN_PLACE.sub(r"\g<0>'' ", code)
+    for slot, each in request.slots.items():
+        if each.label in word_list("scopes") and _takes_scope(code, each):
+            code += f" --{each.label} {each.text}"
+            used.add(slot)
     return code, used
+
+
+def _takes_scope(code: str, name: Literal) -> bool:
+    """Whether it is one command that has an option for such a name, and lacks it."""
+    step, *others = steps_of(code) or [Step(())]
+    option = f"--{name.label}"
+    is_plain = re.fullmatch(r"\w[\w.-]*", name.text, re.ASCII)
+    if others or step.call is None or name.text in code or not is_plain:
+        return False
+    ends_in_options = step.call.separator is None and code.endswith(step.words[-1].written)
+    return ends_in_options and bool(step.call.entry.accepted(option)) and not step.call.has(option)
 
 
 def _variable(request: Request) -> str | None:

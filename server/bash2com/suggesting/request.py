@@ -5,13 +5,16 @@ bare word may be an operand or prose, so the network sees both the word and its 
 """
 
 import re
+import typing
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from bash2com.suggesting.words import extension, plain_words, table, word_list
+
+System: TypeAlias = typing.Literal["linux", "macos", "bsd"]
 
 MAX_SLOTS = 12
 # Before a unit of time, these mean one of it.
@@ -75,6 +78,17 @@ class Literal:
     def is_container(self) -> bool:
         return bool(_CONTAINER.search(self.before))
 
+    @property
+    def label(self) -> str | None:
+        """The word that says what it names: `namespace` for "namespace prod"."""
+        labels, before = word_list("labels"), self.before.split()
+        lead = before[-2:-1] if before[-1:] in (["named"], ["called"]) else before[-1:]
+        if self.text in labels:
+            return None
+        if lead and lead[0] in labels:
+            return lead[0]
+        return self.after if self.after in labels and before[-1:] == ["the"] else None
+
     def spelling(self, preceding: str) -> str | None:
         """Its text after that much of a command. None if the unit there cannot express it."""
         seconds = table("seconds").get(self.after.removesuffix("s") or self.after)
@@ -100,6 +114,7 @@ class Request:
     # Each word or literal in turn, as the network reads it, and its slot if it has one.
     pieces: tuple[tuple[str, str | None], ...]
     slots: dict[str, Literal]
+    system: System = "linux"
 
     @property
     def source(self) -> str:

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 
-from bash2com.glossary.entries import Option
-from bash2com.languages import sed
+from bash2com.languages import awk, find, sed
 from bash2com.languages.source import Program
 from bash2com.suggesting.operands import PLACEHOLDER
-from bash2com.suggesting.request import Request
-from bash2com.suggesting.steps import FIND_RUNS, Argument, Step
+from bash2com.suggesting.request import Request, System
+from bash2com.suggesting.steps import Argument, Step
+from bash2com.suggesting.systems import runs_on
 from bash2com.suggesting.words import extension, table, word_list
 
-_NOT_ON_LINUX = re.compile(r"\((older )?(BSD|macOS|BusyBox)\)")
 # What a value of this name must look like, unless the shell expands it.
 _SHAPES = {
     "days": r"[+-]?\d+",
@@ -30,25 +28,14 @@ _FIND_SHAPES = {
 _MODE = r"[0-7]{3,4}|[ugoa]*([-+=][rwxXstugo]*)+(,[ugoa]*([-+=][rwxXstugo]*)+)*"
 _REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
 _SILENT = ("touch", "mkdir", "rmdir", "cp", "mv", "rm", "ln", "chmod", "chown", "cd")
-_FIND_ACTIONS = (*FIND_RUNS, "-delete", "-print", "-print0", "-printf", "-ls", "-quit")
-# The ways in which a program for sed or awk can write files or run commands.
-_HIDDEN_EFFECT = {
-    "sed": re.compile(r"(^|[;{/|$\d]g?)\s*([wW]\s|e(\s|;|$))"),
-    "awk": re.compile(r"system\s*\(|\|\s*(getline|\")|printf?\b[^;{}]*>"),
-}
+_FIND_ACTIONS = find.ACTIONS | {"-quit"}
 
 
-def uses_real_options(step: Step) -> bool:
-    """Whether the glossary knows the program and all its options, and Linux has those."""
+def uses_real_options(step: Step, system: System = "linux") -> bool:
+    """Whether the glossary knows the program and all its options, and the system has those."""
     if step.call is None:
         return not step.words
-    # An option that another name for a program implies, as `zgrep` does, is not written.
-    options = [g.option for g in step.call.given if g.option and g.at.start < g.at.end]
-    return step.call.certain and not any(map(_is_foreign, options))
-
-
-def _is_foreign(option: Option) -> bool:
-    return bool(_NOT_ON_LINUX.search(option.means)) and "GNU" not in option.means
+    return step.call.certain and runs_on(system, step)
 
 
 def is_sound(steps: Sequence[Step], request: Request) -> bool:
@@ -57,11 +44,11 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
         # The user may name a script of their own, or leave the command open.
         program = step.words[0].text if step.words and not step.call else ""
         theirs = named & {program, program.removeprefix("./")} or PLACEHOLDER.fullmatch(program)
-        if not (theirs or uses_real_options(step)) or _repeats_an_option(step):
+        if not (theirs or uses_real_options(step, request.system)) or _repeats_an_option(step):
             return False
         if _repeats_a_file(step) or _saves_no_output(step):
             return False
-        if not step.fits or (step.name == "find" and _is_misordered(step)):
+        if not step.fits or (step.search and _is_misordered(step.search)):
             return False
         if not all(
             _is_well_formed(step, a) and not is_invented(a, request) for a in step.arguments
@@ -73,8 +60,10 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
 def _repeats_an_option(step: Step) -> bool:
     if step.call is None or step.name in _REPEATS_MEAN_MORE:
         return False
+    if step.call.overridden:
+        return True
     given = [
-        (given.option, *(value.text for value in given.values if step.name != "dd"))
+        (given.option, *(value.text for value in given.values))
         for given in step.call.given
         if step.name != "find" or (given.values and given.spelling != "-type")
     ]
@@ -92,18 +81,15 @@ def _saves_no_output(step: Step) -> bool:
     return silent and any(argument.option == ">" for argument in step.arguments)
 
 
-def _is_misordered(find: Step) -> bool:
+def _is_misordered(search: find.Search) -> bool:
     """Whether a test fails to limit an action, by following it or by standing across an `-o`."""
-    assert find.call
-    spellings = [given.spelling for given in find.call.given]
-    actions = [place for place, spelling in enumerate(spellings) if spelling in _FIND_ACTIONS]
-    if not actions or "-prune" in spellings:
+    names = [primary.name for primary in search.primaries()]
+    actions = [place for place, name in enumerate(names) if name in _FIND_ACTIONS]
+    if not actions or "-prune" in names:
         return False
-    depths = accumulate((spelling == "(") - (spelling == ")") for spelling in spellings)
-    splits = any(
-        s in ("-o", "-or") and not depth for s, depth in zip(spellings, depths, strict=True)
-    )
-    return splits or any(spelling not in _FIND_ACTIONS for spelling in spellings[actions[0] :])
+    top = search.expression
+    splits = isinstance(top, find.Operation) and top.kind == "or"
+    return splits or not _FIND_ACTIONS.issuperset(names[actions[0] :])
 
 
 def _is_well_formed(step: Step, argument: Argument) -> bool:
@@ -120,11 +106,8 @@ def _is_well_formed(step: Step, argument: Argument) -> bool:
     names_a_file = argument.kind == "path" or argument.option in ("-name", "-iname")
     if names_a_file and text.startswith(".") and extension(text[1:].removeprefix("tar.")):
         return False
-    if argument.kind == "code" and step.name in _HIDDEN_EFFECT:
-        balanced = step.name != "awk" or all(
-            text.count(a) == text.count(b) for a, b in ("{}", "()")
-        )
-        return balanced and not _HIDDEN_EFFECT[step.name].search(PLACEHOLDER.sub("", text))
+    if argument.kind == "code" and step.name == "awk":
+        return awk.parse(argument.value.program) is not None
     shape = _FIND_SHAPES.get(argument.option) if step.name == "find" else None
     shape = _MODE if (step.name, argument.name) == ("chmod", "mode") else shape
     shape = shape or _SHAPES.get(argument.name)

@@ -13,7 +13,8 @@ from bash2com.neural.writer import CancelCheck, Writer
 from bash2com.phrasing.explanation import Explanation
 from bash2com.suggesting.operands import Filled, fill
 from bash2com.suggesting.ranking import Evidence, best_of, evidence_for
-from bash2com.suggesting.request import Request, read_request
+from bash2com.suggesting.request import Request
+from bash2com.suggesting.systems import read_for_system
 from bash2com.suggesting.template import NOTHING, STYLES
 from bash2com.suggesting.vetting import Rejected, Vetted, vet
 from bash2com_model.bundle import SHIPPED_SUGGESTER
@@ -68,7 +69,7 @@ class Suggester:
         """All of the network's commands that may be offered."""
         if len(text) > MAX_CHARACTERS:
             raise LimitError(_TOO_LONG)
-        request = read_request(" ".join(text.lstrip("\ufeff#").split("\n")).strip())
+        request = read_for_system(" ".join(text.lstrip("\ufeff#").split("\n")).strip())
         if not any(word[:1].isalpha() for word, _ in request.pieces):
             return []
         runner = self.load()

@@ -3,25 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bash2com.glossary import entries
+from bash2com.flow.project import Flow
+from bash2com.flow.redirecting import TRUNCATE
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.reader import read_code
+from bash2com.shell.script import Script
+from bash2com.suggesting import accounts
 from bash2com.suggesting.aim import is_aimed_right, splits_names
-from bash2com.suggesting.deeds import deed_of, is_inert_until_filled
+from bash2com.suggesting.changes import Change, changes_of
 from bash2com.suggesting.match import Match, compare
-from bash2com.suggesting.operands import Filled
-from bash2com.suggesting.orders import asks_for
-from bash2com.suggesting.request import Literal, Request
+from bash2com.suggesting.operands import PLACEHOLDER, Filled
+from bash2com.suggesting.orders import asks_for_all, is_idle
+from bash2com.suggesting.request import Request
 from bash2com.suggesting.soundness import is_sound
 from bash2com.suggesting.steps import Step, steps_of
 from bash2com.suggesting.words import mentions
 
-_ON_FILES = frozenset({"delete", "empty", "edit", "patch", "move", "permissions", "owner"})
-_IRREVERSIBLE = _ON_FILES | {"stop"}
 # Ways to ask that text or a permission be removed, without saying so.
 _THINS = (
     "keep|only|squeez|dedup|collaps|cut|chop|tak|uncomment|unix|crlf"
-    "|privat|protect|lock|stop|prevent|deny|revok|restrict|forbid|disabl|un(read|writ|exec)"
+    "|read.?only|privat|protect|lock|stop|prevent|deny|revok|restrict|forbid|disabl|un(read|writ|exec)"
 )
 
 
@@ -43,44 +44,62 @@ def vet(filled: Filled, request: Request) -> Vetted:
     steps = steps_of(code)
     if steps is None or not code.isprintable() or not is_sound(steps, request):
         raise Rejected("It is not valid, or it has an unknown option or a made-up operand.")
-    unused = [literal for slot, literal in request.slots.items() if slot not in filled.used]
-    left_out = [literal for literal in unused if literal.certain and not _is_implied(literal, code)]
-    if any(literal.kind not in ("number", "symbol", "text") for literal in left_out):
-        raise Rejected("It leaves out a name that the request gives.")
+    if accounts.misplaces(steps, request) or accounts.doubles(steps, request):
+        raise Rejected("It puts a name or a number of the request in the wrong place.")
+    if not accounts.has_the_programs(steps, request):
+        raise Rejected("It does not use the program that the request names.")
     asked = request.prose(filled.used)
-    deeds = [deed_of(step) for step in steps]
-    if not all(asks_for(effect, deed.step, asked) for deed in deeds for effect in deed.effects):
-        raise Rejected("It makes a change that the request does not ask for.")
-    if not is_aimed_right(deeds, request, asked):
-        raise Rejected("It changes something other than what the request means.")
-    if any(deed.effects & _ON_FILES and splits_names(deed.step, steps) for deed in deeds):
-        raise Rejected("A name with a space in it would make it change other files.")
-    if not is_inert_until_filled(deeds):
+    flow = Flow(Script(code))
+    changes = list(changes_of(flow, steps))
+    _vet_changes(changes, steps, request, asked)
+    if PLACEHOLDER.search(code) and not all(each.waits_for_placeholder for each in changes):
         raise Rejected("A part of it would run before its placeholders are filled in.")
-    reading = read_code(code)
+    reading = read_code(code, flow)
     assert reading is not None
     match = compare(asked, reading, steps)
-    if match.contradicts:
+    if match.contradicts or match.drops_a_negation:
         raise Rejected("Its reading contradicts the request.")
-    effects = {effect for deed in deeds for effect in deed.effects}
-    # A word that nothing accounts for may be the one that limits what is to be deleted.
-    sweeps = "delete" in effects and ("*" in code or len(steps) > 1 or steps[0].name == "find")
-    if (effects & _IRREVERSIBLE and left_out) or (
-        sweeps and (match.uncovered or match.missed or not reading.known)
-    ):
-        raise Rejected("It cannot be undone, and does not account for all of the request.")
-    if effects and "ask" in match.missed:
-        raise Rejected("It does not ask first, as the request says.")
-    takes_away = effects & {"edit", "permissions"} and "delete" in match.added
-    if (takes_away and not mentions(_THINS, asked)) or (
-        "delete" in effects and "parents" in match.added
-    ):
-        raise Rejected("It deletes more than the request asks.")
+    left_out = accounts.left_out(filled, request, match)
+    if any(literal.kind != "symbol" or changes for literal in left_out):
+        raise Rejected("It leaves out a name or a number that the request gives.")
+    if changes:
+        sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None
+        _vet_reading_of_changes(changes, sweeps, reading, match, asked)
     return Vetted(code, reading, match, steps, len(left_out))
 
 
-def _is_implied(literal: Literal, code: str) -> bool:
-    """Whether it needs no slot, because it names a program or stands in the command anyway."""
-    text = literal.text
-    one_day = (text, literal.after) == ("24", "hours")
-    return one_day or text.strip("*./") in code or entries.lookup(text) is not None
+def _vet_changes(
+    changes: Sequence[Change], steps: Sequence[Step], request: Request, asked: str
+) -> None:
+    if not asks_for_all(changes, asked):
+        raise Rejected("It makes a change that the request does not ask for.")
+    if is_idle(changes, steps, asked):
+        raise Rejected("It does not make the change that the request asks for.")
+    if not is_aimed_right(changes, steps, request, asked):
+        raise Rejected("It changes something other than what the request means.")
+    on_files = (each for each in changes if each.rule.on_path and each.step.words)
+    if any(splits_names(each.step, steps) for each in on_files if each.rule is not TRUNCATE):
+        raise Rejected("A name with a space in it would make it change other files.")
+
+
+def _vet_reading_of_changes(
+    changes: Sequence[Change], sweeps: bool, reading: Reading, match: Match, asked: str
+) -> None:
+    if match.does_another_thing:
+        raise Rejected("It makes another change than the request asks for.")
+    deletes = any(each.rule.does == "delete" and each.rule.how != "moved" for each in changes)
+    # A word that nothing accounts for may be the one that limits what is to be deleted.
+    if deletes and sweeps and (match.uncovered or match.missed or not reading.known):
+        raise Rejected("It cannot be undone, and does not account for all of the request.")
+    if not reading.known and (match.uncovered or match.missed):
+        raise Rejected("It changes something, and nothing shows that it is what was asked.")
+    if "ask" in match.missed:
+        raise Rejected("It does not ask first, as the request says.")
+    alters = any(
+        each.rule.on_path and (each.rule.how == "edit" or each.rule.does == "permissions")
+        for each in changes
+    )
+    if (alters and "delete" in match.added and not mentions(_THINS, asked)) or (
+        deletes and "parents" in match.added
+    ):
+        raise Rejected("It deletes more than the request asks.")

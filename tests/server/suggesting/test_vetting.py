@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from bash2com.suggesting.operands import Filled
-from bash2com.suggesting.request import read_request
+from bash2com.suggesting.systems import read_for_system
 from bash2com.suggesting.vetting import Rejected, vet
 
 LINES = Path(__file__).with_name("offers.txt").read_text(encoding="utf-8").splitlines()
@@ -19,7 +19,7 @@ def cases():
 
 
 def vetted(text, code):
-    request = read_request(text)
+    request = read_for_system(text)
     used = {
         slot
         for slot, literal in request.slots.items()

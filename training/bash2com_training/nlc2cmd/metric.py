@@ -6,7 +6,7 @@ from itertools import zip_longest
 from statistics import fmean
 from typing import NamedTuple
 
-from bash2com.suggesting.steps import FIND_OPERATORS, Step, steps_of
+from bash2com.suggesting.steps import Step, steps_of
 
 
 class Utility(NamedTuple):
@@ -41,9 +41,7 @@ def _flags(step: Step) -> Iterator[str]:
             yield from _unbundled(word.text) if re.match("--?[A-Za-z]", word.text) else ()
         return
     for given in step.call.given:
-        if (
-            given.spelling in FIND_OPERATORS and step.name == "find"
-        ) or given.at.start == given.at.end:
+        if given.at.start == given.at.end:
             continue
         if given.option is None and step.name != "find":
             yield from _unbundled(given.spelling)

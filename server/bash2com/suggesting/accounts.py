@@ -1,0 +1,142 @@
+"""Whether a command has each name, number and program of the request, once and in its place."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from bash2com.glossary import entries
+from bash2com.suggesting.match import Match
+from bash2com.suggesting.operands import Filled
+from bash2com.suggesting.request import Literal, Request
+from bash2com.suggesting.steps import Argument, Step
+from bash2com.suggesting.words import extension, mentions, table, word_list
+
+_INSTRUMENT = re.compile(
+    r"\b(?:(?P<with>with)|using|use|via|version of) (?:the )?(?P<program>[a-z][\w-]*)"
+    r"(?= ,|$| to\b| and\b| is\b| do\b| am\b| command| in\b| on\b| from\b)"
+    r"|(?P<versioned>[a-z][\w-]*) version\b"
+)
+# Here "with" brings in a text, and no tool.
+_WITH_A_TEXT = r"replac|swap|substitut|(lines?|files?|process\w*|\w+ing|starts?|ends?|begins?) with"
+_IN_A_NAME = re.compile(r"[A-Za-z$]\d|\d\.[a-z]")
+_AMOUNTS = {"seconds": "days|minutes|seconds|duration|interval", "bytes": "size|bytes"}
+
+
+def left_out(filled: Filled, request: Request, match: Match) -> list[Literal]:
+    """What is plainly an operand in the request, and is nowhere in the command."""
+    return [
+        literal
+        for slot, literal in request.slots.items()
+        if slot not in filled.used
+        and (literal.certain or _is_a_name(literal, match))
+        and not _is_implied(literal, filled.code, match)
+    ]
+
+
+def _is_a_name(literal: Literal, match: Match) -> bool:
+    """Whether a bare word that the reading does not answer to is what something is called."""
+    word = literal.text.lower()
+    if literal.kind != "word" or word in word_list("labels") or extension(word):
+        return False
+    looks_so = re.fullmatch(r"[a-z]{3,}-?\d+", word) or word in entries.names()
+    is_so = literal.label is not None or (looks_so and word not in word_list("ordinary"))
+    return bool(is_so) and re.split(r"[^a-z0-9']", word)[0] in match.uncovered
+
+
+def _is_implied(literal: Literal, code: str, match: Match) -> bool:
+    """Whether it needs no slot, because the command has it anyway, or in another unit."""
+    text = literal.text
+    if literal.kind == "number":
+        one_day = (text, literal.after) == ("24", "hours")
+        whole = re.search(rf"(?<!\d){re.escape(text)}(?!\d)", code)
+        return one_day or bool(whole) or float(text) in match.amounts
+    return text.strip("*./").lower() in code.lower()
+
+
+def has_the_programs(steps: Sequence[Step], request: Request) -> bool:
+    """Whether it runs the tool that the request says to use, and asks the right one's version."""
+    asked = " ".join(word for word, _ in request.pieces)
+    for found in _INSTRUMENT.finditer(asked):
+        program = found["program"] or found["versioned"]
+        if program not in entries.names() or program in word_list("ordinary"):
+            continue
+        if found["with"] and mentions(_WITH_A_TEXT, asked):
+            continue
+        # A package manager can tell a version too.
+        asked_about = "version" in found[0] and any(
+            step.name != "man" and argument.value.text == program
+            for step in steps
+            for argument in step.arguments
+        )
+        runs = (step.program.startswith(program) or step.name.startswith(program) for step in steps)
+        if not asked_about and not any(runs):
+            return False
+    return True
+
+
+def misplaces(steps: Sequence[Step], request: Request) -> bool:
+    """Whether an operand stands where the words around it say that it cannot."""
+    return any(
+        _is_misplaced(literal, step, argument)
+        for literal in request.slots.values()
+        for step, argument in _places(literal, steps)
+    )
+
+
+def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
+    text, label = argument.value.text, literal.label
+    if literal.kind == "number":
+        fits_not = [
+            names
+            for dimension, names in _AMOUNTS.items()
+            for other in _AMOUNTS.keys() - {dimension}
+            if {literal.after, literal.after.removesuffix("s")} & table(other).keys()
+            and literal.after not in ("m", "s")
+        ]
+        if label == "port":
+            fits_not += [*_AMOUNTS.values(), "count|lines|levels|files?|input|targets|containers?"]
+        return any(re.fullmatch(names, argument.name) for names in fits_not)
+    if label == "bucket":
+        return "://" not in text and argument.name != "bucket"
+    if label in word_list("scopes") and step.call and step.call.entry.accepted(f"--{label}"):
+        return argument.name != label and argument.option not in _spellings(step, f"--{label}")
+    # In "drain node a", `node` says what `a` is.
+    is_label = text in word_list("labels") and literal.after not in word_list("function")
+    return is_label and literal.kind == "word" and argument.name.removesuffix("s") == text
+
+
+def _spellings(step: Step, spelling: str) -> Sequence[str]:
+    option = step.call.entry.accepted(spelling) if step.call else None
+    return option.spellings if option else ()
+
+
+def doubles(steps: Sequence[Step], request: Request) -> bool:
+    """Whether a number or a word that the request gives once serves two ends."""
+    times = Counter(slot for _, slot in request.pieces)
+    for slot, literal in request.slots.items():
+        if literal.kind == "number" and literal.certain:
+            given = sum(times[s] for s, each in request.slots.items() if each.text == literal.text)
+            if len(list(_places(literal, steps))) > given:
+                return True
+        elif literal.kind in ("word", "name") and any(
+            sum(word.text.split("://").count(literal.text) for word in step.words[1:]) > times[slot]
+            for step in steps
+            if not step.nested
+        ):
+            return True
+    return False
+
+
+def _places(literal: Literal, steps: Sequence[Step]) -> Iterator[tuple[Step, Argument]]:
+    edge = r"\d" if literal.kind == "number" else r"[\w.-]"
+    whole = re.compile(rf"(?<!{edge}){re.escape(literal.text)}(?!{edge})")
+    for step in steps:
+        for argument in step.arguments:
+            holds_commands = any(s.kind == "command" for s in argument.value.segments)
+            # `-maxdepth 1`, `$1` and `a1.txt` are no copies of the 1 in "1 day".
+            text = argument.value.text
+            own = literal.kind == "number" and (
+                argument.name == "levels" or _IN_A_NAME.search(text)
+            )
+            if whole.search(text) and not (own or holds_commands or argument.kind == "script"):
+                yield step, argument
