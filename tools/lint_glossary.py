@@ -51,15 +51,15 @@ def _format_faults(entry: Entry) -> Iterator[str]:
     yield from lint_effects.faults(entry)
     described = {role for relative in entry.lineage() for role in relative.operands}
     for option in set(entry.options.values()):
-        for text in filter(None, (option.say, option.risk)):
-            yield from _template_faults(entry, template(text))
+        if option.say:
+            yield from _template_faults(entry, template(option.say))
     for form in entry.forms:
         roles = {role.rstrip("?*+") for role in form.operands.split()} - {"--"}
         yield from (f"{entry.name}: role {role} is not described" for role in roles - described)
         if not (form.say or form.gives or form.tests):
             yield f"{entry.name}: a form has no say, gives or tests"
         yield from _condition_faults(entry, form.when)
-        for text in filter(None, (form.say, form.gives, form.risk, *(form.tests or ()))):
+        for text in filter(None, (form.say, form.gives, *(form.tests or ()))):
             yield from _template_faults(entry, template(text))
     for rows in entry.phrases.values():
         for when, text in rows.items():

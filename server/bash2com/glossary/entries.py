@@ -22,7 +22,6 @@ class Option:
     optional: bool = False  # Its value may be left out, and must be attached.
     say: str | None = None
     minor: bool = False
-    risk: str | None = None
     dry_run: bool = False
     value_names: tuple[str, ...] = ()
     repeat: Literal["all", "last"] | None = None
@@ -36,9 +35,6 @@ class Form:
     say: str | None = None
     gives: str | None = None
     tests: Sequence[str] | None = None
-    risk: str | None = None
-    runs_input: bool = False
-    downloads: bool = False
     obvious: bool = False
 
 

@@ -141,7 +141,7 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
     if clause.compound:
         worded = clause.gives or ("the output of these steps, run in a subshell: ", clause.action())
         return Clause(say("set {0} to {1}", target, worded), compound=clause.gives is None)
-    shared = replace(clause, risks=(), test=None, obvious=False, cannot_fail=False, downloads=False)
+    shared = replace(clause, test=None, obvious=False, cannot_fail=False)
     if clause.gives is not None and not clause.lead:
         # "Print `f`" means its contents, but "set `x` to `f`" would mean its name.
         edited = clause.program in ("sed", "awk") and opens_with(clause.gives, Feature.CODE)

@@ -45,15 +45,12 @@ class Clause:
     modifiers: tuple[Wording, ...] = ()
     # Modifiers that say where messages go, which a condition or a captured value leaves out.
     asides: tuple[Wording, ...] = ()
-    risks: tuple[Wording, ...] = ()
     inputs: tuple[Value, ...] = ()  # The files that it reads as a filter.
     tokens: Tokens = None
     program: str = ""
     known: bool = True  # False if it only names a program.
     obvious: bool = False
     reads_input: bool = False  # Its words make clear that it works on its standard input.
-    runs_input: bool = False
-    downloads: bool = False
     cannot_fail: bool = False
     setting: Setting = Setting.PLAIN
     # It tells of several commands, so words put after it would seem to belong to the last alone.

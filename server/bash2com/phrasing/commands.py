@@ -110,9 +110,7 @@ def _in_variable(
         worded = say("run {0} \\({1}\\){2}", name, either, _with(words[1:]))
         return Clause(worded, known=False, obvious=True)
     spelled = [Value.of(word, name.start, name.start) for word in values[0]]
-    if not (*spelled, *words[1:]) or (
-        spelled and context.function_comment(spelled[0].text) is not None
-    ):
+    if not (*spelled, *words[1:]) or (spelled and context.is_function(spelled[0].text)):
         return None
     clause = program(context, [*spelled, *words[1:]], stdin)
     context.note(name, "command", meaning)

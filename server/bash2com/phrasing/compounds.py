@@ -106,13 +106,12 @@ def _function(context: Context, node: tree.Function, whole: bool) -> Clause:
     if not whole or isinstance(node.body, tree.Simple):
         return Clause(opening, obvious=True)
     done = compound(context, node.body, Input())
-    risks = tuple((risk, ", when the function is called") for risk in done.risks)
     worded: Wording = (
         (opening, ", which will do this (", done.action(), ")")
         if done.compound
         else (opening, ", which will ", done.action())
     )
-    return Clause(worded, risks=risks, obvious=done.obvious, compound=True)
+    return Clause(worded, obvious=done.obvious, compound=True)
 
 
 def _group(context: Context, node: tree.Group, whole: bool, stdin: Input) -> Clause:

@@ -100,5 +100,5 @@ class Context(ABC):
         """Arguments that a shell reads as code. Only the same shell has the script's functions."""
 
     @abstractmethod
-    def function_comment(self, name: str) -> str | None:
-        """The comment of a function that the script defines, or None if it defines none."""
+    def is_function(self, name: str) -> bool:
+        """Whether the script defines a function of that name."""

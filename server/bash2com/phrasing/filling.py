@@ -146,17 +146,6 @@ class Filling:
             worded.append(say("with the options in {0}", self.call.option_variables))
         return tuple(dict.fromkeys(worded))
 
-    def option_risks(self) -> tuple[Wording, ...]:
-        risks = []
-        for option in self._present():
-            try:
-                risks += (
-                    [replace(self, used=set()).fill(option.risk, {}, option)] if option.risk else []
-                )
-            except Unfit:
-                continue
-        return tuple(risks)
-
     def _present(self) -> list[Option]:
         """The options given, in the glossary's order: the written order does not matter."""
         given = {g.option for g in self.call.given}
@@ -200,7 +189,6 @@ class Filling:
         dry_runs = {option for option in self._present() if option.dry_run}
         inner = [wrapped for wrapped, _ in self.inner.values()]
         clause = replace(clause, modifiers=(*clause.modifiers, *self.modifiers()))
-        risks = (*clause.risks, *self.option_risks(), *(r for i in inner for r in i.risks))
         if dry_runs - self.used:
             preview = say("do a dry run, changing nothing: {0}", clause.bare_action())
             clause = replace(clause, say=preview, gives=None, test=None)
@@ -210,13 +198,10 @@ class Filling:
             operands.insert(call.before_separator, call.separator)
         return replace(
             clause,
-            risks=() if dry_runs else risks,
             tokens=clause.tokens or self.tokens(operands),
             program=call.entry.name,
             inputs=tuple(self.roles.get("input", ())),
             setting=self._setting(inner),
             known=clause.known and all(i.known for i in inner),
             reads_input=clause.reads_input or self.reads_input or any(i.reads_input for i in inner),
-            runs_input=clause.runs_input or any(i.runs_input for i in inner),
-            downloads=clause.downloads or any(i.downloads for i in inner),
         )

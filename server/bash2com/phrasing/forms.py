@@ -59,19 +59,14 @@ def _worded(form: Form, filling: Filling) -> Clause:
     action, gives, holds, fails = _shapes(form, filling, groups)
     if action is None and gives is None and fails is None:
         raise Unfit
-    risks = [replace(filling, used=set()).fill(form.risk, groups)] if form.risk else []
     call = filling.call
     values = [*call.operands, *(value for given in call.given for value in given.values)]
     clause = Clause(
         action,
         gives,
         Test(holds, fails) if holds is not None and fails is not None else None,
-        risks=tuple(risk for risk in risks if word_count(risk)),
         obvious=form.obvious,
-        runs_input=form.runs_input,
-        downloads=form.downloads,
-        reads_input=form.runs_input
-        or any(value.text == "-" for value in values)
+        reads_input=any(value.text == "-" for value in values)
         or call.entry.filter
         or ("input" in call.entry.operands and not filling.roles.get("input"))
         or mentions_the(action or (), Feature.INPUT),

@@ -18,7 +18,7 @@ from bash2com.text.wording import Quote, Wording
 
 
 def _normaliser(context: Context) -> Normaliser:
-    return Normaliser(lambda name: context.function_comment(name) is not None)
+    return Normaliser(context.is_function)
 
 
 def _candidates(context: Context, code: str, start: str) -> list[Pattern]:
@@ -54,12 +54,9 @@ def commands(
         say,
         gives,
         _test(context, match),
-        risks=literal.risks,
         program="idiom",
         known=inner is None or inner.known,
         reads_input=literal.reads_input,
-        runs_input=literal.runs_input,
-        downloads=literal.downloads,
         cannot_fail=literal.cannot_fail,
         compound=inner is not None or has(say or (), Feature.CONDITION, Feature.SEMICOLON),
     )

@@ -20,7 +20,9 @@ from bash2com.phrasing.clause import (
     say,
 )
 from bash2com.phrasing.context import Context, Input, Span
+from bash2com.phrasing.redirections import is_device
 from bash2com.phrasing.stages import counted, in_company, supplied
+from bash2com.semantics.commands import facts_of
 from bash2com.semantics.values import shortened
 from bash2com.shell import walk
 from bash2com.shell.tree import AndOr, Arithmetic, Body, Command, Conditional, Pipeline, Simple
@@ -45,13 +47,10 @@ def combined(wording: Wording, clauses: Sequence[Clause], tokens: Tokens = None)
     """A clause with the given words, and what its pieces have in common."""
     return Clause(
         wording,
-        risks=tuple(risk for clause in clauses for risk in clause.risks),
         tokens=tokens,
         known=all(clause.known for clause in clauses),
         obvious=all(clause.obvious for clause in clauses),
-        runs_input=any(clause.runs_input for clause in clauses),
         reads_input=any(clause.reads_input for clause in clauses),
-        downloads=any(clause.downloads for clause in clauses),
     )
 
 
@@ -130,7 +129,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
             tokens = concatenated(stages.pop().tokens, [pipes.pop(0)], stage.tokens)
             stage = replace(stage, tokens=tokens, reads_input=False)
         stages.append(stage)
-    clause = _piped(context, stages, pipes) if stages else Clause("do nothing")
+    clause = _piped(context, node, stages, pipes) if stages else Clause("do nothing")
     if stages and not _is_only_a_test(node):
         alone = AndOr(
             node.stages[0].start, node.stages[-1].end, (replace(node, prefixes=()),), (), None
@@ -175,20 +174,21 @@ def _bypasses_pipe(node: Command, stage: Clause) -> bool:
     )
 
 
-def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
+def _piped(context: Context, node: Pipeline, stages: list[Clause], pipes: list[str]) -> Clause:
     if len(stages) == 1:
         return stages[0]
     if count := counted(stages, pipes):
         return count
     # Where a mere filter runs makes no difference.
     stages = [
-        located if stage.risks or not _only_filters(stage) else stage
-        for stage, located in zip(stages, _located(context, stages), strict=True)
+        stage if located is stage or _only_filters(context, command, stage) else located
+        for command, stage, located in zip(
+            node.stages[-len(stages) :], stages, _located(context, stages), strict=True
+        )
     ]
     stages = in_company(stages)
     steps: list[Wording] = []
     tokens: Tokens = ()
-    risks = [risk for stage in stages for risk in stage.risks]
     for index, stage in enumerate(stages):
         if index and not stage.reads_input:
             stage = replace(stage, modifiers=(*stage.modifiers, "with that as input"))
@@ -200,9 +200,7 @@ def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
         steps.append(stage.modified(say("take {0}", printed or "")) if taken else stage.action())
         tokens = concatenated(tokens, stage.tokens, pipes[index : index + 1])
     if len(stages) > MAX_STEPS:
-        return replace(
-            combined(f"run a pipeline of {len(stages)} commands", stages), risks=tuple(risks)
-        )
+        return combined(f"run a pipeline of {len(stages)} commands", stages)
     *lead, _ = in_sequence(steps, apart=any(earlier.elsewhere for earlier in stages[:-1]))
     if any(earlier.compound for earlier in stages[:-1]):
         lead = [
@@ -212,23 +210,27 @@ def _piped(context: Context, stages: list[Clause], pipes: list[str]) -> Clause:
     return replace(
         stage,
         lead=(tuple(lead), stage.lead),
-        risks=tuple(risks),
         tokens=tokens,
         program=stage.program or "|",
         known=all(stage.known for stage in stages),
         obvious=all(stage.obvious for stage in stages),
         reads_input=stages[0].reads_input,
-        runs_input=stages[0].runs_input,
-        downloads=any(stage.downloads for stage in stages),
         cannot_fail=False,
     )
 
 
-def _only_filters(stage: Clause) -> bool:
+def _only_filters(context: Context, node: Command, stage: Clause) -> bool:
     entry = entries.lookup(stage.program)
-    return (
-        entry is not None and (entry.filter or "input" in entry.operands) and not stage.runs_input
+    filters = entry is not None and (entry.filter or "input" in entry.operands)
+    if not filters or not isinstance(node, Simple) or not node.words:
+        return False
+    facts = facts_of([context.value(word) for word in node.words], piped=True)
+    saves = any(
+        ">" in each.operator and not each.duplicates and not is_device(context.value(each.target))
+        for each in node.redirects
     )
+    harmless = all(effect.kind in ("read", "decode", "unknown") for effect in facts.effects)
+    return harmless and not facts.nested and not saves
 
 
 def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) -> Clause:
@@ -247,13 +249,10 @@ def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) ->
         purpose: Purpose = "status" if judged else "output" if context.capturing else "effect"
         clause = replace(
             chains.chained(_located(context, clauses), operators, purpose),
-            risks=whole.risks,
             tokens=tokens,
             known=whole.known,
             obvious=whole.obvious,
             reads_input=whole.reads_input,
-            runs_input=whole.runs_input,
-            downloads=whole.downloads,
         )
     if node.background is None:
         return (_idiom(context, (node,), clause) if operators else None) or clause

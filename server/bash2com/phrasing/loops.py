@@ -59,7 +59,7 @@ def _loop_idiom(
 ) -> tuple[Wording, Wording] | None:
     """The header and the opening of `while true`, `while getopts` and `while read`."""
     name, *words = map(context.value, command.words)
-    if context.function_comment(name.text) is not None:
+    if context.is_function(name.text):
         return None
     if name.text in ("true", ":") and alone:
         return _ENDLESS

@@ -113,8 +113,8 @@ class Reader(Context):
         self.parts.adopt(inner.parts, words)
         return replace(clause, obvious=False)
 
-    def function_comment(self, name: str) -> str | None:
-        return "" if self.view and self.view.flow.is_function(name) else None
+    def is_function(self, name: str) -> bool:
+        return self.view is not None and self.view.flow.is_function(name)
 
     def _deeper(self, read: Callable[[], Clause | None]) -> Clause | None:
         if self._depth >= _MAX_DEPTH:

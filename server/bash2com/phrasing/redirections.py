@@ -97,17 +97,11 @@ def is_device(target: Value) -> bool:
     return bool(_NOT_A_FILE.match(target.text))
 
 
-def note_all(context: Context, redirects: Sequence[Redirect]) -> tuple[Wording, ...]:
-    """Note the redirections, and return their risks."""
-    risks = []
+def note_all(context: Context, redirects: Sequence[Redirect]) -> None:
     for redirect in redirects:
         context.note(redirect, "redirection", meaning(context, redirect))
         if redirect.body and not re.search(r"['\"\\]", redirect.target.text):
             expansions.note_all(context, heredoc_segments(redirect.body))
-        truncates = redirect.operator in (">", ">|", "&>", ">&") and not redirect.duplicates
-        if truncates and not is_device(context.value(redirect.target)):
-            risks.append(say("overwrites {0} if it exists", context.value(redirect.target)))
-    return tuple(risks)
 
 
 def input_of(context: Context, redirects: Sequence[Redirect], inherited: Input) -> Input:
@@ -135,7 +129,7 @@ def applied(
     """The clause of a command, with its redirections."""
     if not redirects:
         return clause
-    risks = note_all(context, redirects)
+    note_all(context, redirects)
     table = {"1": _OUTPUT, "2": _ERRORS}
     if _swaps(redirects):
         swapped = "swapping its output and its errors"
@@ -172,12 +166,7 @@ def applied(
     redirected = any(redirect.descriptors == ("0",) for redirect in redirects)
     if redirected and stdin.source and not stdin.named:
         modifiers.insert(0, say("with input from {0}", stdin.source))
-    clause = replace(
-        clause,
-        modifiers=(*clause.modifiers, *modifiers),
-        risks=(*clause.risks, *risks),
-        tokens=tokens,
-    )
+    clause = replace(clause, modifiers=(*clause.modifiers, *modifiers), tokens=tokens)
     clause = _with_outputs(clause, table["1"], table["2"])
     unused = [
         to.file
@@ -188,10 +177,9 @@ def applied(
         clause = replace(clause, asides=(*clause.asides, say("leaving {0} empty", unused)))
     inputs = {value.text for value in (*clause.inputs, stdin.source) if value and not value.prose}
     file = table["1"].file
-    if table["1"].kind == "write" and file and file.text in inputs and risks:
+    if table["1"].kind == "write" and file and file.text in inputs and not is_device(file):
         warning = say("though the redirection empties {0} first", file)
-        risk = say("empties {0} before the command can read it", file)
-        return replace(clause, asides=(*clause.asides, warning), risks=(*clause.risks, risk))
+        return replace(clause, asides=(*clause.asides, warning))
     return clause
 
 
@@ -260,7 +248,6 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
         asides=(*clause.asides, *asides),
         obvious=clause.obvious and (output.file is None or not clause.known),
         cannot_fail=clause.cannot_fail and output.file is None,
-        downloads=False,
     )
 
 

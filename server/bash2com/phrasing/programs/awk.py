@@ -50,13 +50,11 @@ def read(filling: Filling) -> Clause:
     split = [say("splitting fields at {0}", separator(value)) for value in separators]
     if in_place:
         filling.use("-i")
-        backed_up = any("suffix=" in value.text.lower() for value in call.values("-v"))
-        risks = () if backed_up else (say("rewrites {0} with no backup", inputs),)
         how = "writing the result back to {1}" if clause.known else "editing {1} in place"
         worded = say(f"{{0}}, {how}", clause.bare_action(), inputs)
         if clause.gives is not None and len(inputs) == 1:
             worded = say("replace the contents of {0} with {1}", inputs, clause.gives)
-        clause = replace(clause, say=worded, gives=None, risks=risks, obvious=False)
+        clause = replace(clause, say=worded, gives=None, obvious=False)
     return filling.finished(
         replace(clause, modifiers=(*clause.modifiers, *split), reads_input=not inputs)
     )

@@ -89,7 +89,7 @@ def only_redirections(
     context: Context, words: Sequence[Value], redirects: Sequence[Redirect]
 ) -> Clause:
     """`exec 3>f`, which lasts, and `: >f` or `>f`, which only open a file."""
-    risks = redirections.note_all(context, redirects)
+    redirections.note_all(context, redirects)
     meanings = [redirections.meaning(context, redirect) for redirect in redirects]
     if words and words[0].text == "exec":
         context.note(words[0], "command", "with no command, make the redirections last")
@@ -97,9 +97,7 @@ def only_redirections(
         if len(written) == 2 and re.match("1?>", written[0]) and written[1] == "2>&1":
             meanings[1] = "send standard error there too"
         lasting = any(map(redirections.reroutes, redirects))
-        return Clause(
-            ("from here on, " if lasting else "", separated(meanings, ", and ")), risks=risks
-        )
+        return Clause(("from here on, " if lasting else "", separated(meanings, ", and ")))
     for word in words:
         context.note(word, "command", "do nothing")
     first = redirects[0]
@@ -111,8 +109,8 @@ def only_redirections(
             if first.operator == ">>"
             else "empty {0}, creating it if needed"
         )
-        return Clause(say(text, context.value(first.target)), risks=risks)
-    return Clause(("with no command, ", separated(meanings, ", and ")), risks=risks, obvious=True)
+        return Clause(say(text, context.value(first.target)))
+    return Clause(("with no command, ", separated(meanings, ", and ")), obvious=True)
 
 
 def set_(filling: Filling) -> Clause:
@@ -176,7 +174,6 @@ def trap(filling: Filling) -> Clause:
         return Clause(say(text, listed(named)))
     handler = context.script([action], Input(), same_shell=True)
     occasions = listed([*events, *([("on ", listed(signals, "or"))] if signals else [])], "or")
-    risks = tuple((risk, ", when the trap fires") for risk in handler.risks)
     early = {
         s.source.text: Quote(shortened(s.source.text))
         for s in action.segments
@@ -187,7 +184,7 @@ def trap(filling: Filling) -> Clause:
         if early
         else ()
     )
-    return Clause((occasions, ", ", handler.nested(), now), risks=risks, compound=True)
+    return Clause((occasions, ", ", handler.nested(), now), compound=True)
 
 
 def let(filling: Filling) -> Clause:

@@ -68,18 +68,15 @@ def read(context: Context, call: Call, arguments: Sequence[Value]) -> Clause | N
         return None
     find_parts.note(context, call, search, arguments)
     reader = _Reader(context, search, arguments)
-    risks = [risk for command in reader.commands.values() for risk in command.risks]
-    if "-delete" in reader.names:
-        risks.append("deletes everything that it finds, for good")
     try:
         clause = reader.clause()
     except Unfit:
         tail = [word for index, word in enumerate(arguments) if index not in search.starts]
         code = Value.of(" ".join(value.written or value.text for value in tail), 0, 0)
         worded = say("search {0} with the `find` expression {1}", reader.place, code)
-        return Clause(worded, risks=tuple(risks), known=False, obvious=True)
+        return Clause(worded, known=False, obvious=True)
     known = all(command.known for command in reader.commands.values())
-    return replace(clause, risks=tuple(risks), tokens=reader.tokens(), known=known, program="find")
+    return replace(clause, tokens=reader.tokens(), known=known, program="find")
 
 
 def _splitting(words: Sequence[Value]) -> set[int]:

@@ -49,13 +49,11 @@ def read(filling: Filling) -> Clause:
     extra: tuple[Wording, ...] = (
         (say("keeping a backup with the suffix {0}", backups),) if backups else ()
     )
-    risks = (say("rewrites {0} with no backup", inputs),) if in_place and not backups else ()
     return filling.finished(
         Clause(
             clause.say,
             clause.gives,
             modifiers=(*clause.modifiers, *extra),
-            risks=risks,
             known=clause.known,
             obvious=not clause.known,
             reads_input=not inputs,

@@ -102,9 +102,7 @@ def read(filling: Filling) -> Clause:
     clause = Clause(
         (lead, inner.lead, inner.bare_action()),
         modifiers=(*inner.modifiers, *modifiers),
-        risks=inner.risks,
         known=inner.known,
-        downloads=inner.downloads,
         compound=inner.compound,
         reads_input=True,
     )
