@@ -43,7 +43,9 @@ class Case:
         return self.main + (f"# {LIBRARY}\n{self.library}" if LIBRARY in self.main else "")
 
     def flow(self) -> Flow:
-        return Flow(self.script, lambda p: self.library if posixpath.basename(p) == LIBRARY else None)
+        return Flow(
+            self.script, lambda p: self.library if posixpath.basename(p) == LIBRARY else None
+        )
 
     def effects(self, flow: Flow) -> list[Effect]:
         total = flow.root.total()
@@ -51,7 +53,7 @@ class Case:
         return list(total.effects)
 
     def prepare(self, folder: Path, effects: Sequence[Effect]) -> None:
-        """Makes the files that its `rm` commands are likely to name."""
+        """Makes the files that it is likely to delete, or said not to replace."""
         (folder / "files").mkdir(parents=True)
         (folder / "main.sh").write_text(self.main)
         (folder / "files" / LIBRARY).write_text(self.library)
@@ -60,6 +62,10 @@ class Case:
         for name in {*(text + end for text in ("", *TEXTS) for end in ends), *named}:
             if name and name.endswith(".old"):
                 (folder / "files" / name).touch()
+        for effect in effects:
+            guarded = effect.rule.how == "create" and not effect.rule.target
+            if guarded and (name := terms.literal(effect.target or ())):
+                (folder / "files" / name).write_text("What noclobber must keep.")
 
     def order_matters(self) -> Iterator[str]:
         """A hover asks a fresh flow, and the command line asks one flow about each statement."""
@@ -143,7 +149,8 @@ def main() -> int:
     reports, counts = check(range(options.seed, options.seed + options.count), options.shrink)
     print(*reports, sep="\n")
     print(f"{options.count:,} scripts, {len(reports)} with a disagreement")
-    print(f"{counts['clean runs']:,} had no failure, with {counts['certain effects']:,} certain effects")
+    clean, certain = counts["clean runs"], counts["certain effects"]
+    print(f"{clean:,} ran with no failure, and had {certain:,} certain effects")
     print(shares(counts, "events"), shares(counts, "values"), sep="\n")
     return bool(reports)
 

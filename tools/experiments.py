@@ -18,7 +18,7 @@ from typing import NamedTuple
 from bash2com.flow.words import Values
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect
-from bash2com.semantics.terms import Term, Unknown
+from bash2com.semantics.terms import Term, is_many
 
 _NOBODY = 65534
 _CHANGES = ("write", "delete", "permissions")
@@ -138,7 +138,9 @@ class Judge:
         unknown = any(_is_unknown(effect) for effect in predicted)
         for event in events(self.before, self.after):
             covering = [effect for effect in changes if self._covers(effect, event)]
-            if covering or unknown:
+            if covering and not unknown and self._was_not_spared(covering, event):
+                self.verdict.disagreements.append(f"not spared: {event.path!r}")
+            elif covering or unknown:
                 self.verdict.counts[f"events {self._precision(covering, event)}"] += 1
             else:
                 self.verdict.disagreements.append(f"not predicted: {event.kind} {event.path!r}")
@@ -167,9 +169,9 @@ class Judge:
 
     def _item(self, term: Term) -> str:
         whole = "".join(
-            re.escape(p) if isinstance(p, str) else ".*" if _is_many(p) else "[^\0]*" for p in term
+            re.escape(p) if isinstance(p, str) else ".*" if is_many(p) else "[^\0]*" for p in term
         )
-        return f"(?:{whole}\0)" + "?" * all(map(_is_many, term)) * bool(term)
+        return f"(?:{whole}\0)" + "?" * all(map(is_many, term)) * bool(term)
 
     def _filled(self, target: Term) -> Term:
         return terms.joined(p if isinstance(p, str) else self.given.get(p.shown, p) for p in target)
@@ -177,7 +179,7 @@ class Judge:
     def _pattern(self, target: Term) -> str:
         """For the paths that a target may name. Where a word splits, each field is one."""
         target = self._filled(target)
-        cuts = [index for index, piece in enumerate(target) if _is_many(piece)]
+        cuts = [index for index, piece in enumerate(target) if is_many(piece)]
         spans = {(low, high) for low in (0, *cuts) for high in (*cuts, len(target)) if low <= high}
         whole = "|".join(self._path(target[low : high + 1]) for low, high in sorted(spans))
         return "(?:.*/)?" * self.moves + f"(?:{whole})"
@@ -206,6 +208,12 @@ class Judge:
         paths = (event.path, *(inside if event.kind == "write" else ()))
         return any(self._names(effect, path) for path in paths)
 
+    def _was_not_spared(self, covering: Sequence[Effect], event: Event) -> bool:
+        """Whether a file lost its content, though it was at most to be created."""
+        old, new = self.before.get(event.path), self.after.get(event.path)
+        lost = old and new and stat.S_ISREG(old.st_mode) and old.st_size != new.st_size
+        return bool(lost) and all(effect.rule.how == "create" for effect in covering)
+
     def _precision(self, covering: Sequence[Effect], event: Event) -> str:
         targets = [self._filled(effect.target) for effect in covering if effect.target]
         texts = [posixpath.normpath(text) for text in map(terms.literal, targets) if text]
@@ -216,22 +224,23 @@ class Judge:
     def _happened(self, effect: Effect, changes: Sequence[Effect]) -> bool:
         assert effect.target
         target = self._filled(effect.target)
-        if all(map(_is_many, target)):
+        if all(map(is_many, target)):
             return True  # It may be no argument at all.
-        old, new = ([p for p in each if self._names(effect, p)] for each in (self.before, self.after))
+        old, new = (
+            [p for p in each if self._names(effect, p)] for each in (self.before, self.after)
+        )
         others = [other for other in changes if {other.kind, effect.kind} >= {"write", "delete"}]
         paths = [*new, posixpath.normpath(terms.shown(target))]
         if any(self._names(other, path) for other in others for path in paths):
             return True  # Another command may have undone it.
         if effect.kind == "delete":
-            return not new or bool(set(old) - set(new))
+            # `rm -f` may have been given a name that no file has.
+            return not new or bool(set(old) - set(new)) or terms.literal(target) is None
         if effect.rule.how in ("create", "append"):
             return bool(new)
-        return any(p not in old or self.before[p].st_ctime_ns != self.after[p].st_ctime_ns for p in new)
-
-
-def _is_many(piece: str | Unknown) -> bool:
-    return isinstance(piece, Unknown) and (piece.spread or piece.splits)
+        return any(
+            p not in old or self.before[p].st_ctime_ns != self.after[p].st_ctime_ns for p in new
+        )
 
 
 def _is_unknown(effect: Effect) -> bool:

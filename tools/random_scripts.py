@@ -78,7 +78,7 @@ _IN_A_LOOP = ("break", "continue", *("%I && break", "%I && continue") * 3, "%I |
 _HELPERS = {
     "run": 'run() { "$@"; }',
     "give": 'give() { printf -v "$1" %s "$2"; }',
-    "point": 'point() { local -n out=$1; out=$2; }',
+    "point": "point() { local -n out=$1; out=$2; }",
     "assign": 'assign() { eval "$1=\\$2"; }',
     "each": 'each() { [ $# -gt 0 ] || return 0; touch "$1@0"; shift; each "$@"; }',
 }

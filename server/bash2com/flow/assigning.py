@@ -6,9 +6,10 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from bash2com.flow import words, writes
+from bash2com.flow.cycles import FILE
 from bash2com.flow.graph import Step
 from bash2com.flow.words import INPUT, Items, Lookup
-from bash2com.flow.writes import ARGUMENTS, NOCLOBBER
+from bash2com.flow.writes import ARGUMENTS, NOCLOBBER, SEPARATORS
 from bash2com.semantics import terms
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.shell import tree
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 KEPT: Items = ((Unknown("", "kept"),),)  # The variable may keep what it had.
 ON: Items = (("on",),)
+_CHANGED_BY = {ARGUMENTS: r"\b(set|shift)\b", NOCLOBBER: r"\bset\b", SEPARATORS: r"\bIFS\b"}
 _NAME = re.compile(r"\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}|~")
 
 
@@ -27,7 +29,7 @@ def assigned(frame: "Frame", step: Step, key: str, looping: bool = False) -> lis
     lookup: Lookup = (lambda name: (words.unknown(name),)) if looping else frame.lookup(step)
     node = step.node
     if key not in step.sets:
-        return _by_unread_code(frame, step, key)
+        return _by_unread_code(frame, step, key, looping)
     found: list[Items] | None = None
     if isinstance(node, tree.For) and node.variable.text == key:
         found = _in_turn(frame, node, lookup)
@@ -39,7 +41,17 @@ def assigned(frame: "Frame", step: Step, key: str, looping: bool = False) -> lis
         found = _by_default(frame, step, key, lookup)
     if found is None:
         return [words.unknown(key)]
-    return [_named(key, items, looping) for items in found]
+    # A local variable of the same name hides what `declare -g` does.
+    hidden = [KEPT] if frame.is_body and writes.declares_globally(node) else []
+    return [*(_named(key, items, looping) for items in found), *hidden]
+
+
+def for_command(frame: "Frame", step: Step, key: str) -> words.Values:
+    """What the code that a step runs finds in a variable, which `x=1 command` may have set."""
+    prefixes = step.node.assignments if isinstance(step.node, tree.Simple) else ()
+    if any(each.name == key for each in prefixes):
+        return words.merged(key, by_assignments(frame, prefixes, key, frame.lookup(step)) or ())
+    return frame.value(step, key)
 
 
 def _named(key: str, items: Items, looping: bool) -> Items:
@@ -52,18 +64,27 @@ def _named(key: str, items: Items, looping: bool) -> Items:
     return items if _NAME.fullmatch(only.shown) else ((only._replace(shown="$" + key),),)
 
 
-def _by_unread_code(frame: "Frame", step: Step, key: str) -> list[Items]:
+def _by_unread_code(frame: "Frame", step: Step, key: str, looping: bool) -> list[Items]:
     """`source`, `eval` and their like."""
     assert isinstance(step.node, tree.Simple)
     name, *arguments = writes.unwrapped(step.node.words)
-    if included := frame.module.flow.included(frame.spot(step)):
-        return included.leaves(key)
+    flow = frame.module.flow
+    if name.text in writes.SOURCES and (included := flow.included(frame.spot(step))):
+        returns = frame.is_body and flow.cycles.joins(frame.owner, FILE + included.path)
+        if frame.holes is None and frame.reach != "none" and not returns:
+            return included.leaves(key)
+        return [words.unknown(key), KEPT]
     code = " ".join(word.text for word in arguments)
+    is_eval = name.text == "eval"
+    calls = is_eval and any(map(flow.is_function, re.findall(r"[\w:.-]+", code)))
+    others = [] if not calls else [words.unknown(key)] if looping else frame.left_by_calls(key)
+    if is_eval and re.search(r"(?:^|[\s;&|'\"])(?:\.|source)\s", code):
+        return [words.unknown(key), KEPT]
+    if key in _CHANGED_BY:
+        changes = is_eval and re.search(_CHANGED_BY[key], code)
+        return [words.unknown(key)] if changes else [KEPT, *others]
     computed = re.search(r"[$`]", code) or name.text in writes.SOURCES
-    if key in (ARGUMENTS, NOCLOBBER, "IFS"):
-        changes = name.text == "eval" and key == ARGUMENTS and re.search(r"\b(set|shift)\b", code)
-        return [words.unknown(key)] if changes else [KEPT]
-    return [words.unknown(key), KEPT] if computed or key in code else [KEPT]
+    return [words.unknown(key), KEPT] if computed or key in code else [KEPT, *others]
 
 
 def _by_default(frame: "Frame", step: Step, key: str, lookup: Lookup) -> list[Items] | None:
@@ -71,8 +92,13 @@ def _by_default(frame: "Frame", step: Step, key: str, lookup: Lookup) -> list[It
     for segment in step.expansions:
         if segment.kind == "parameter" and re.match(rf"{re.escape(key)}:?=", segment.inner):
             pattern = frame.with_holes(words.pattern([segment]))
-            return [(text,) for text in words.texts(pattern, lookup)]
+            return [_first_item(frame, key, text) for text in words.texts(pattern, lookup)]
     return None
+
+
+def _first_item(frame: "Frame", key: str, text: Term) -> Items:
+    """Given a text, an array keeps its other items."""
+    return (text, *words.unknown(key)) if frame.module.flow.may_be_array(key) else (text,)
 
 
 def _fields(frame: "Frame", given: Sequence[tree.Word], lookup: Lookup) -> list[Items]:
@@ -114,14 +140,25 @@ def by_assignments(
         return words.merged(name, found or ())
 
     if node.elements is None:
-        pattern = frame.with_holes(words.pattern(segments(node.value)))
+        pattern = frame.with_holes(words.pattern(segments(node.value), quoted=True))
         if node.appends:
             pattern = (Unknown("$" + key, key), *pattern)
-        return [(text,) for text in words.texts(pattern, so_far)]
+        return [_first_item(frame, key, text) for text in words.texts(pattern, so_far)]
     if any(element.text.startswith("[") for element in node.elements):
         return None
     before = (so_far(key) or ()) if node.appends else ((),)
     return [old + new for old, new in product(before, _fields(frame, node.elements, so_far))]
+
+
+def _shifted(items: Items, count: int) -> Items:
+    """With too few arguments, `shift` fails and drops none."""
+    if len(items) < count and not any(terms.is_many(p) for term in items for p in term):
+        return items
+    rest = words.skipped(items, count)
+    only = terms.lone(rest[0]) if rest and count > 1 and len(items) <= count else None
+    if only and only.symbol and len(items) == 1:
+        return ((only._replace(marks=only.marks | {words.SHIFTED}),),)
+    return words.unknown(ARGUMENTS) if rest is None or (only and len(items) > 1) else rest
 
 
 def _by_builtin(
@@ -133,21 +170,23 @@ def _by_builtin(
         nodes = [node for word in arguments if (node := assignment(word))]
         if key not in texts:
             return by_assignments(frame, nodes, key, lookup, in_turn=False)
-        fresh = sum(key in each.sets for each in frame.graph.steps[: step.order]) == 0
-        return [()] if fresh and frame.is_body and not step.scope.loops else None
+        fresh = frame.is_body and frame.graph.first_to_set[key] is step and not step.scope.rounds
+        inherits = writes.declares_globally(step.node) or frame.module.flow.globals.is_shadowed(key)
+        return [()] if fresh and not inherits else None
     if name == "unset":
-        return [()] if key in texts and key not in frame.graph.locals else None
+        # Unsetting a caller's local variable uncovers the one that it hid.
+        inside = (
+            frame.is_body or frame.holes is not None or frame.module is not frame.module.flow.root
+        )
+        uncovers = key in frame.graph.locals or (
+            inside and frame.module.flow.globals.is_shadowed(key)
+        )
+        return [()] if key in texts and not uncovers else None
     if name in ("read", "mapfile", "readarray"):
         return [words.unknown(key, (term for items in lookup(INPUT) or () for term in items))]
     if name == "shift" and key == ARGUMENTS and re.fullmatch(r"\d{0,3}", "".join(texts)):
         count = int("".join(texts) or 1)
-        # With too few arguments, `shift` fails and drops none.
-        rests = [
-            items if len(items) < count and not any(map(terms.lone, items)) else rest
-            for items in lookup(key) or ()
-            for rest in [words.skipped(items, count)]
-        ]
-        return [words.unknown(key) if rest is None else rest for rest in rests]
+        return [_shifted(items, count) for items in lookup(key) or ()]
     if name == "set" and key == NOCLOBBER:
         signs = re.findall(r"(?:^| )([-+])(?:\w*C|\w*o noclobber)", " ".join(texts))
         return [ON if signs[-1] == "-" else ()] if signs else None

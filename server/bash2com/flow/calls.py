@@ -10,6 +10,7 @@ from bash2com.flow.graph import Step
 from bash2com.flow.ledger import Ledger
 from bash2com.flow.outcome import (
     FUNCTION,
+    PAST_A_BOUND,
     RECURSION,
     WAITING_CODE,
     WAITING_COMMAND,
@@ -35,6 +36,7 @@ _COMMAND_COST = 5  # A whole command that waits counts as this many.
 _LONGEST_CONTENT = 8
 _GIVEN = frozenset({ARGUMENTS, INPUT})
 _MOST_CALLS_KEPT = 3
+_MOST_IN_A_CYCLE = 32
 
 
 class Definition:
@@ -54,8 +56,17 @@ class Definition:
         origin = outer.origin._replace(function=self.name)
         graph = outer.graph.body_of(self.step)
         frame = outer.nested(graph, lambda key: (words.symbolic(key),), origin, outer.holes, True)
-        frame.is_body = True
+        frame.is_body, frame.owner = True, self.name
+        if outer.holes is None:
+            frame.reach = "all"
         return frame
+
+    @cached_property
+    def outwards(self) -> "Definition":
+        """Itself without the calls that can lead back to it, as those in its cycle call it."""
+        twin = Definition(self.outer, self.step)
+        twin.frame = self.frame.reaching_only("outwards")
+        return twin
 
     @cached_property
     def dispatch(self) -> tuple[Step, Term] | None:
@@ -143,14 +154,13 @@ def binding(site: Site, arguments: Sequence[Value]) -> Lookup:
             return (tuple(assigning.spreading(value.term) for value in arguments),)
         if key == INPUT:
             return tuple((term,) for term in site.input())
-        if any(each.name == key for each in prefixes):
-            given = assigning.by_assignments(frame, prefixes, key, frame.lookup(step)) or []
-        elif frame.is_body and key not in frame.graph.sets:
+        if special := frame.module.special(key):
+            return special
+        if frame.is_body and frame.keeps(key) and all(each.name != key for each in prefixes):
             return None
-        else:
-            given = list(frame.value(step, key))
         # The function may set it before it uses it.
-        return words.merged(key, [*given, *site.flow.set_by_functions(key, local=True)])
+        given = assigning.for_command(frame, step, key)
+        return words.merged(key, [*given, *frame.left_by_calls(key, local=True)])
 
     return _remembering(lookup)
 
@@ -162,17 +172,22 @@ def _remembering(lookup: Lookup) -> Lookup:
 
 def called(site: Site, definition: Definition, given: Sequence[Value]) -> Outcome:
     lookup = binding(site, given[1:])
-    total = definition.total(definition.arm_for(lookup))
+    caller, reach = site.frame.owner, site.frame.reach
+    returns = reach == "none" or site.flow.cycles.joins(caller, definition.name)
+    version = definition.outwards if returns else definition
+    total = None if returns and reach != "all" else version.total(version.arm_for(lookup))
     if total is None:
         first = given[1].text if given[1:] and given[1].literal else ""
-        return site.only(Effect(RECURSION, (definition.name,), written=first))
+        again = Effect(RECURSION, (definition.name,), written=first)
+        return site.only(again).ending(caller != definition.name)
     outcome = Outcome(exits=dict(total.exits), may_stop=bool(total.exits), called=[definition])
+    outcome.ending(total.may_end)
     outcome.effects.add(Effect(FUNCTION, (definition.name,), spot=site.spot))
     passed_on: list[Callable[[], list[Term]]] = []
     _fill(site, total.effects, lookup, outcome, passed_on, (site.spot,))
 
     def output() -> list[Term]:
-        frame = definition.frame
+        frame = version.frame
         texts = [t for text in frame.output(frame.graph.output) for t in words.texts(text, lookup)]
         extra = [t for make in passed_on for t in make() if terms.marks(t) or terms.files(t)]
         return [(terms.derived("", [*texts, *extra]),)] if extra else texts
@@ -205,6 +220,7 @@ def _fill(
                 outcome.effects.merge(inner.effects, certain)
                 outcome.exits.update(dict.fromkeys(inner.exits.keys() - outcome.exits, False))
                 outcome.may_stop |= bool(inner.exits)
+                outcome.ending(inner.may_end)
                 outputs += inner.output
             else:
                 for filled in _filled(effect, lookup):
@@ -220,12 +236,16 @@ def _filled(effect: Effect, lookup: Lookup) -> Iterator[Effect]:
         sources = tuple(each for each in source.sources if each.file or each.symbol in _GIVEN)
         source = source._replace(sources=sources)
         content = (source,) if source.marks or source.sources else ()
-    targets: Sequence[Term | None] = [None]
-    if effect.target is not None:
-        targets = [terms.bare(text) for text in words.texts(effect.target, lookup)]
-    for target in targets:
-        if target != ():
-            yield effect._replace(target=target, content=content, certain=len(targets) == 1)
+    ways: Sequence[Sequence[Term | None]] = [[None]]
+    if effect.target and effect.rule.on_path and any(map(terms.is_many, effect.target)):
+        ways = [[field for field, _ in way] for way in words.fields([effect.target], lookup)]
+    elif effect.target is not None:
+        ways = [[text] for text in words.texts(effect.target, lookup)]
+    for target in (target for way in ways for target in way if target != ()):
+        certain = all(target in way for way in ways)
+        yield effect._replace(
+            target=target and terms.bare(target), content=content, certain=certain
+        )
 
 
 def _resumed(site: Site, waiting: Effect, lookup: Lookup) -> Outcome:
@@ -263,6 +283,9 @@ def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) 
     seen: set[tuple[str, str]] = set()
     while recursion and (found := _recursive(whole) - seen):
         seen |= found
+        if len(seen) > _MOST_IN_A_CYCLE:
+            whole.add(Effect(PAST_A_BOUND, spot=site.spot))
+            break
         for name, first in sorted(found):
             for definition in flow.definitions(name, None)[0]:
                 whole = _with(_called_again(definition, first), whole)

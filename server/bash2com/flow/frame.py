@@ -8,10 +8,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from bash2com.flow import assigning, calls, outputs, redirecting, running, words, writes
+from bash2com.flow import assigning, calls, outputs, redirecting, running, splitting, words, writes
 from bash2com.flow.assigning import KEPT
+from bash2com.flow.cycles import FILE
 from bash2com.flow.graph import Channel, Graph, Step
 from bash2com.flow.ledger import Ledger
 from bash2com.flow.outcome import Outcome
@@ -25,6 +26,10 @@ from bash2com.shell import tree
 if TYPE_CHECKING:
     from bash2com.flow.module import Module
 
+# Which calls a frame follows: all, those that cannot lead back to it, or none.
+Reach: TypeAlias = Literal["all", "outwards", "none"]
+
+_DEFINES = re.compile(r"\([ \t]*\)\s*[{(]|\bfunction\s")
 _HOLES = re.compile("([\U000f0000-\U000f0fff])")
 _LONGEST_WALK = 3000
 
@@ -45,6 +50,8 @@ class Frame:
         self.is_body = False  # Of a function, so that what it does not set is a symbol.
         self.later = False  # It is a trap's, and runs at any time.
         self.around: Frame | None = None
+        self.owner = FILE + module.path  # The function or file whose code it is, or runs it.
+        self.reach: Reach = "all"
         self._definitions: dict[Step, calls.Definition] = {}
         self._reaching: dict[str, dict[Step, list[Items]]] = {}
         self._outcomes: dict[Step, Outcome] = {}
@@ -63,7 +70,21 @@ class Frame:
         """The frame of a function that this one defines, or of code that it runs."""
         frame = Frame(self.module, graph, outside, origin, holes, same_shell and self.same_shell)
         frame.around, frame.later = self if same_shell else None, later or self.later
+        frame.owner, frame.reach = self.owner, self.reach
         return frame
+
+    def reaching_only(self, reach: Reach) -> "Frame":
+        """The same code, worked out apart from this."""
+        frame = Frame(
+            self.module, self.graph, self.outside, self.origin, self.holes, self.same_shell
+        )
+        frame.is_body, frame.later, frame.around = self.is_body, self.later, self.around
+        frame.owner, frame.reach = self.owner, reach
+        return frame
+
+    @cached_property
+    def isolated(self) -> "Frame":
+        return self.reaching_only("none")
 
     def definition(self, step: Step) -> calls.Definition:
         if step not in self._definitions:
@@ -81,14 +102,53 @@ class Frame:
     def definitions(self, name: str, step: Step) -> tuple[Sequence[calls.Definition], bool]:
         """The functions that a name may mean at a step, and whether it surely means one."""
         frame: Frame | None = self
+        own: list[calls.Definition] = []
         while frame and frame.holes is not None:
-            own = [d for d in map(frame.definition, frame.graph.definitions) if d.name == name]
-            if own:
-                return own, True
+            own += frame._functions.get(name, ())
             frame = frame.around
         if not self.same_shell:
-            return (), False
-        return self.module.flow.definitions(name, None if self.later else self.spot(step))
+            return own, bool(own)
+        found, sure = self.module.flow.definitions(name, None if self.later else self.spot(step))
+        return [*own, *found], sure or bool(own)
+
+    @cached_property
+    def _functions(self) -> dict[str, list[calls.Definition]]:
+        """Those that code in an argument defines."""
+        found: dict[str, list[calls.Definition]] = {}
+        for step in self.graph.definitions if self.holes is not None else ():
+            found.setdefault(self.definition(step).name, []).append(self.definition(step))
+        return found
+
+    @cached_property
+    def has_own_functions(self) -> bool:
+        """Whether it is code in an argument, and can call functions that the script cannot."""
+        return bool(self._functions) or (self.around is not None and self.around.has_own_functions)
+
+    def hides_a_function(self, step: Step) -> bool:
+        """Whether the code that an `eval` is given may define one."""
+        node = step.node
+        return bool(node and _DEFINES.search(self.graph.source.text, node.start, node.end))
+
+    def may_call(self, step: Step) -> bool:
+        if not step.name:
+            return step.name is None
+        own = self.has_own_functions and self.definitions(step.name, step)[0]
+        return bool(own) or self.module.flow.is_function(step.name)
+
+    def passes(self, step: Step, key: str) -> bool:
+        """Whether a function is given a variable's name, and so may set that variable."""
+        return self.may_call(step) and key in _arguments_of(step)
+
+    def left_by_calls(self, key: str, local: bool = False) -> list[Items]:
+        if self.has_own_functions and key not in (writes.ARGUMENTS, INPUT):
+            return [words.unknown(key)]
+        plain = self.reach == "none"
+        return self.module.flow.globals.by_functions(key, local, plain) if self.same_shell else []
+
+    def keeps(self, key: str) -> bool:
+        """Whether no command of its own sets a variable."""
+        sets = self.graph.sets
+        return key not in sets and writes.ANYTHING not in sets and key not in self._arguments
 
     def spot(self, step: Step) -> Spot:
         if self.holes is not None or step.node is None:
@@ -99,6 +159,9 @@ class Frame:
         return partial(self.value, step)
 
     def with_holes(self, pattern: Term) -> Term:
+        """A pattern as this code means it."""
+        if self.same_shell and self.module.is_zsh:
+            pattern = tuple(p if isinstance(p, str) else self._in_zsh(p) for p in pattern)
         if not self.holes:
             return pattern
         return tuple(
@@ -113,11 +176,19 @@ class Frame:
             )
         )
 
+    def _in_zsh(self, piece: Unknown) -> Unknown:
+        """zsh does not split variables, counts items from 1, and takes `$array` for all of them."""
+        if not piece.symbol or piece.symbol[0] == "(":
+            return piece
+        if not piece.spread and ("[" in piece.shown or self.module.flow.may_be_array(piece.symbol)):
+            return Unknown(piece.shown, splits=piece.splits)
+        return piece._replace(marks=piece.marks | {splitting.UNSPLIT}) if piece.splits else piece
+
     def without_holes(self, code: str) -> str:
         return terms.shown(self.with_holes((code,)))
 
     def texts(self, step: Step, runs: Sequence[tree.Segment]) -> list[Term]:
-        return words.texts(self.with_holes(words.pattern(runs)), self.lookup(step))
+        return words.texts(self.with_holes(words.pattern(runs, quoted=True)), self.lookup(step))
 
     def value(self, step: Step, key: str) -> Values:
         """What a variable may hold just before a step."""
@@ -127,6 +198,8 @@ class Frame:
             return outputs.substituted(self, step, int(key[1:]))
         if key == INPUT:
             return tuple((term,) for term in self.input(step))
+        if key == splitting.INHERITED and self.has_own_functions:
+            return (words.unknown(key),)
         if known := self.module.special(key):
             return known
         found = self.reaching(step, key)
@@ -136,13 +209,10 @@ class Frame:
 
     def reaching(self, step: Step, key: str) -> list[Items]:
         """The values that this graph may have given, with `KEPT` if it may have given none."""
-        sets = self.graph.sets
-        if key not in sets and writes.ANYTHING not in sets and key not in self._arguments:
-            after_call = not self.is_body and self._calls and self._calls[0].order < step.order
-            later = self._calls and step.scope.rounds and not self.is_body
-            return (
-                [KEPT, *self.module.flow.set_by_functions(key)] if after_call or later else [KEPT]
-            )
+        if self.keeps(key):
+            calls = () if self.is_body else self._calls
+            after_call = calls and (calls[0].order < step.order or step.scope.rounds)
+            return [KEPT, *self.left_by_calls(key)] if after_call else [KEPT]
         known = self._reaching.setdefault(key, {})
         if step not in known:
             with self.module.flow.deeper as allowed:
@@ -171,24 +241,22 @@ class Frame:
                 found.update((items, None) for items in given if items is not KEPT)
                 if KEPT not in given:
                     continue
-            elif step.name is None or (step.name and self.module.flow.is_function(step.name)):
+            elif self.may_call(step):
                 passes_call = True
-                # A function that is given a variable's name may set that variable.
-                if key in _arguments_of(step):
+                if self.passes(step, key):
                     found[words.unknown(key)] = None
             if step in known:
                 found.update(dict.fromkeys(known[step]))
             else:
                 waiting += step.before
-        if passes_call and self.same_shell:
+        if passes_call:
             local = self.is_body and key in self.graph.locals
-            found.update(dict.fromkeys(self.module.flow.set_by_functions(key, local)))
+            found.update(dict.fromkeys(self.left_by_calls(key, local)))
         return list(found)
 
     @cached_property
     def _calls(self) -> list[Step]:
-        is_function = self.module.flow.is_function
-        return [s for s in self.graph.steps if s.name is None or (s.name and is_function(s.name))]
+        return list(filter(self.may_call, self.graph.steps))
 
     @cached_property
     def _arguments(self) -> set[str]:
@@ -242,6 +310,7 @@ class Frame:
             own = self.outcome(step)
             stays = not step.scope.subshell
             part = Outcome(self.effects(step), [], own.exits if stays else {}, own.may_stop)
+            part.may_end = own.may_end and stays
             whole.follow(part, certain=not (outermost and step.scope.depth))
         return whole
 

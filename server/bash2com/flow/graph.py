@@ -6,6 +6,7 @@ A graph is pure syntax, so it outlives edits elsewhere in the script.
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.flow import writes
@@ -83,6 +84,7 @@ class Graph:
         self.substitutions: dict[int, Channel] = {}  # By where their commands start.
         self.definitions: list[Step] = []
         self.locals: set[str] = set()
+        self._local_spans: dict[str, list[range]] = {}
         self._last_stage_stays = last_stage_stays
         self._bodies: dict[Step, Graph] = {}
         self._succeeded: tree.Pipeline | None = None
@@ -91,7 +93,8 @@ class Graph:
         self.entry = Step(None, scope, [], -1)
         ends = self._body(body, scope, [self.entry])
         self.end = Step(None, scope, ends + self._returns, len(self.steps))
-        self.sets = frozenset[str]().union(*[step.sets for step in self.steps])
+        self.sets = frozenset(key for step in self.steps for key in step.sets)
+        self.first_to_set = {key: step for step in reversed(self.steps) for key in step.sets}
         self._sorted = sorted(self.steps, key=_start)
 
     def between(self, start: int, end: int) -> list[Step]:
@@ -106,6 +109,13 @@ class Graph:
             if node and offset < node.end:
                 return self._sorted[index]
         return None
+
+    def is_local(self, key: str, step: Step) -> bool:
+        """Whether what a step does to a variable is sure to end with the function."""
+        if step.node is None or key not in self.locals or writes.declares_globally(step.node):
+            return False
+        spans = self._local_spans.get(key, ())
+        return writes.declares_locally(step.node) or any(step.node.start in span for span in spans)
 
     def body_of(self, definition: Step) -> "Graph":
         if definition not in self._bodies:
@@ -124,6 +134,9 @@ class Graph:
             first = node.pipelines[0]
             alone = len(node.pipelines) == len(first.stages) == 1 and not first.prefixes
             last = self.steps[-1] if self.steps else None
+            if alone and last and not node.background and writes.declares_locally(first.stages[0]):
+                for key in last.sets:
+                    self._local_spans.setdefault(key, []).append(range(node.end, body[-1].end))
             sure = last and last.node is first.stages[0] and last.name in _SUCCEED
             self._succeeded = first if alone and sure and not node.background else None
         return at
@@ -168,7 +181,11 @@ class Graph:
         for segment in expansions:
             if segment.kind in walk.SUBSTITUTIONS:
                 unsure = segment.inner_start < default_end
-                at = self._substitution(segment, scope.optional() if unsure else scope, at)
+                # In `a=1 b=$(c)`, `c` sees the new value.
+                earlier = _assigned_before(node, segment)
+                start = [Step(None, scope, at, len(self.steps), sets=earlier)] if earlier else at
+                after = self._substitution(segment, scope.optional() if unsure else scope, start)
+                at = self._met(scope, at + after) if segment.in_this_shell else at
                 succeeded = None
             else:
                 default_end = max(default_end, segment.source.end)
@@ -195,8 +212,7 @@ class Graph:
         inner = scope._replace(output=channel, subshell="substitution", loops=(), stage=None)
         if segment.kind == "process_out":
             inner = inner._replace(output=scope.output, feed=Channel())
-        after = self._body(self.source.inside(segment) or (), inner, at)
-        return at + after if segment.source.text.startswith("${") else at
+        return self._body(self.source.inside(segment) or (), inner, at)
 
     def _simple(self, step: Step, node: tree.Simple) -> list[Step]:
         if not node.words:
@@ -259,6 +275,13 @@ class Graph:
             )
         always = any(pattern.text == "*" for arm in node.arms for pattern in arm.patterns)
         return self._met(scope, ends if always else [*ends, step])
+
+
+def _assigned_before(node: tree.Command, segment: Segment) -> frozenset[str]:
+    if not isinstance(node, tree.Simple) or node.words:
+        return frozenset()
+    done = takewhile(lambda each: each.word.end <= segment.inner_start, node.assignments[:64])
+    return frozenset(each.name.partition("[")[0] for each in done)
 
 
 def _start(step: Step) -> int:

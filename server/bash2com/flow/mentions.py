@@ -8,6 +8,8 @@ from functools import cached_property
 _BARE_WORD = re.compile(r"(?<![\w$])(?<!\$\{)[A-Za-z_]\w*|(?<=\$\{)[A-Za-z_]\w*(?=:?=)")
 _BEGINS_COMMAND = re.compile(r"(?:^|[;&|(){`!]|\b(?:then|do|else|if|command|builtin))[ \t\\]*$")
 _HAS_ATTRIBUTE = re.compile(r"[ \t]+(?:-\w+[ \t]+)*-\w*[ilnu]")
+_FILLS_AN_ARRAY = re.compile(r"\b(?:mapfile|readarray|read\b.* -\w*a)\b[^;&|]*$")
+_ONLY_FOR_READ = re.compile(r"""IFS=(?:\$?'[^']*'|"[^"]*"|[^\s;&|'"])*[ \t]+read\b""")
 # Searching for each word is quicker than an index, until many are asked for.
 _SEARCHES_BEFORE_INDEXING = 40
 
@@ -17,6 +19,7 @@ class Mentions:
         self._text = text
         self._places: dict[str, list[int]] = {}
         self._indexed = False
+        self._arrays: dict[str, bool] = {}
 
     def of(self, word: str) -> list[int]:
         """Where a word stands other than as a variable that is read."""
@@ -68,6 +71,18 @@ class Mentions:
             if re.match(r"""\w+(?:[ \t]+-\w+)*[ \t]+["']?\$""", self.line(at)[1])
         ]
         return sorted([*self.sources, *self.commands("eval"), *computed])
+
+    def may_be_array(self, name: str) -> bool:
+        if name not in self._arrays:
+            self._arrays[name] = any(
+                after.startswith(("=(", "+=(", "["), len(name)) or _FILLS_AN_ARRAY.search(before)
+                for before, after in map(self.line, self.of(name))
+            )
+        return self._arrays[name]
+
+    @cached_property
+    def may_set_separators(self) -> bool:
+        return not all(_ONLY_FOR_READ.match(self._text, at) for at in self.of("IFS"))
 
     @cached_property
     def may_set_noclobber(self) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
-from bash2com.flow import words
+from bash2com.flow import assigning, splitting, words
 from bash2com.flow.assigning import KEPT
 from bash2com.flow.calls import Definition
 from bash2com.flow.frame import Frame
@@ -18,7 +18,7 @@ from bash2com.flow.graph import Graph, Step
 from bash2com.flow.mentions import Mentions
 from bash2com.flow.outcome import Outcome
 from bash2com.flow.words import INPUT, Items, Values
-from bash2com.flow.writes import ARGUMENTS, NOCLOBBER
+from bash2com.flow.writes import ANYTHING, ARGUMENTS, NOCLOBBER, SEPARATORS
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Spot
 from bash2com.semantics.terms import Unknown
@@ -50,6 +50,7 @@ _SET_BY_BASH = frozenset(
         "SECONDS",
     ]
 )
+_EMULATES = re.compile(r"(?i)sh_?word_?split|\bemulate( -\w+)* (k|ba)?sh\b")
 _MOST_BLOCKS = 64
 _FARTHEST_CALL = 20_000
 _WORD = re.compile(r"""[\w:.-]+|^[ \t]*["']?\$""", re.MULTILINE)
@@ -69,10 +70,29 @@ class Module:
         self._frames: dict[int, Frame] = {}
         self._total: Outcome | None = None
         self._working: set[str | None] = set()
+        self._first_call: int | None = None
 
     @cached_property
+    def is_zsh(self) -> bool:
+        """Whether its words expand in zsh's own way."""
+        return self.script.dialect == "zsh" and not _EMULATES.search(self.script.text)
+
+    @property
+    def first_call(self) -> int:
+        """An offset before which no function runs."""
+        if self._first_call is None:
+            starts = (
+                frame.spot(step).offset
+                for frame in self.blocks()
+                for step in frame.graph.steps
+                if frame.may_call(step) or ANYTHING in step.sets or step.name == "trap"
+            )
+            self._first_call = self.script.block_start(next(starts, len(self.script.text) - 1))
+        return self._first_call
+
+    @property
     def _last_stage_stays(self) -> bool:
-        return self.script.dialect != "bash" or bool(self.mentions.of("lastpipe"))
+        return self.script.dialect != "bash" or self.flow.mentions("lastpipe")
 
     def graph_of(self, code: str) -> Graph | None:
         """The graph of code that a command is given; None if it is not valid."""
@@ -148,6 +168,10 @@ class Module:
         if key in ("0", "BASH_SOURCE"):
             known = "script", self.flow.root.path if key == "0" else self.path
             return (((Unknown("$" + key, marks=frozenset({terms.NOT_EMPTY}), known=known),),),)
+        if key in (SEPARATORS, splitting.INHERITED) and not self.flow.may_set_separators:
+            return splitting.USUAL
+        if key == splitting.INHERITED:
+            return self.flow.globals.constant(SEPARATORS)
         if key in _SET_BY_BASH or key in self.mentions.unpredictable:
             return (words.unknown(key),)
         return None
@@ -161,11 +185,15 @@ class Module:
 
     def leaves(self, key: str) -> list[Items]:
         """What sourcing it does to a variable."""
-        if key in self._working or key in (ARGUMENTS, "IFS"):
+        if key in (ARGUMENTS, SEPARATORS) and not self.flow.is_beside(self.path):
+            return [KEPT]
+        if key in self._working:
             return [KEPT]
         self._working.add(key)
         found = self._reaching(key, self.script.run_end)
         self._working.discard(key)
+        if key == ARGUMENTS and found != [KEPT]:
+            return [words.unknown(key)]
         # A file outside the project differs from one machine to the next.
         unsure = not self.flow.is_beside(self.path) or self.mentions.commands("return")
         if found == [KEPT] or not unsure:
@@ -173,10 +201,12 @@ class Module:
         return [words.unknown(key), KEPT, *(found if self.flow.is_beside(self.path) else ())]
 
     def _at_the_start(self, key: str) -> Values:
+        if key == SEPARATORS and self is self.flow.root:
+            return splitting.USUAL
         if self.includer and key != ARGUMENTS:
             frame, step = self.flow.modules[self.includer.path].step_at(self.includer.offset)
-            if step and not frame.is_body:
-                return frame.value(step, key)
+            if step and not frame.is_body and not step.scope.rounds:
+                return assigning.for_command(frame, step, key)
         return (words.unknown(key),)
 
     def _reaching(self, key: str, offset: int) -> list[Items]:

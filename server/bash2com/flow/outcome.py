@@ -42,6 +42,7 @@ class Outcome:
     ways: Sequence[Sequence[Value]] = ()  # Its words, in each way that they may expand.
     called: list["Definition"] = field(default_factory=list)
     waits: bool = False
+    may_end: bool = False  # The shell may end in a way that `exits` lacks, as by `exec`.
 
     @classmethod
     def one_of(cls, ways: Sequence["Outcome"]) -> "Outcome":
@@ -55,6 +56,7 @@ class Outcome:
             any(way.may_stop for way in ways),
             [each for each in ways[0].misused if all(each in way.misused for way in ways)],
             called=[definition for way in ways for definition in way.called],
+            may_end=any(way.may_end for way in ways),
         )
 
     def follow(self, part: "Outcome", certain: bool) -> None:
@@ -64,6 +66,12 @@ class Outcome:
         for status, sure in part.exits.items():
             self.exits[status] = self.exits.get(status) or (sure and certain)
         self.may_stop |= part.may_stop
+        self.may_end |= part.may_end
+
+    def ending(self, may_end: bool = True) -> "Outcome":
+        self.may_stop |= may_end
+        self.may_end |= may_end
+        return self
 
     def absorb(self, inner: "Outcome") -> None:
         """Take over what a command that this one runs does."""

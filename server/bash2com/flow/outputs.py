@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
-from bash2com.flow import words
+from bash2com.flow import splitting, words
 from bash2com.flow.graph import Channel, Step
 from bash2com.flow.words import Values
 from bash2com.semantics import terms
@@ -65,7 +65,12 @@ def _captured(text: Term, label: str) -> Term:
         text = terms.joined((*text[:-1], text[-1].rstrip("\n")))
     if only := terms.lone(text):
         return text if only.shown else (only._replace(shown=label),)
-    unnamed = any(not isinstance(piece, str) and not piece.shown for piece in text)
+    # Where `echo` was given no field for an expansion, it printed no space either.
+    spaced = any(isinstance(piece, str) and " " in (piece[0], piece[-1]) for piece in text)
+    unnamed = any(
+        not isinstance(piece, str) and (not piece.shown or (spaced and terms.is_many(piece)))
+        for piece in text
+    )
     return (terms.derived(label, [text]),) if unnamed else text
 
 
@@ -80,7 +85,9 @@ def written_to(frame: "Frame", channel: Channel) -> list[Term]:
         return [()] if channel.printers else [(Unknown(""),)]
     everything = [text for texts in printed.values() for text in texts]
     plain = len(printed) <= _MOST_PRINTERS and not any(_repeats(step, channel) for step in printed)
-    if plain and not any(_may_be_skipped(step, channel) for step in printed):
+    stops = [step.order for step in channel.printers if _may_stop(frame, step)]
+    last = min(stops, default=len(frame.graph.steps))
+    if plain and all(s.scope.depth <= channel.depth and s.order <= last for s in printed):
         if len(everything) <= len(printed) + 2:
             return [terms.joined(sum(texts, ())) for texts in product(*printed.values())]
     elif plain and len(everything) < words.MOST_VALUES and not _follow_each_other(list(printed)):
@@ -92,9 +99,8 @@ def _repeats(step: Step, channel: Channel) -> bool:
     return step.scope.rounds > channel.rounds
 
 
-def _may_be_skipped(step: Step, channel: Channel) -> bool:
-    stops = (each for each in channel.printers if each.name in ("exit", "return"))
-    return step.scope.depth > channel.depth or any(stop.order < step.order for stop in stops)
+def _may_stop(frame: "Frame", step: Step) -> bool:
+    return step.name in ("break", "continue") or frame.outcome(step).may_stop
 
 
 def _follow_each_other(steps: Sequence[Step]) -> bool:
@@ -114,7 +120,10 @@ def _follow_each_other(steps: Sequence[Step]) -> bool:
 
 
 def _may_print_nothing(frame: "Frame", channel: Channel, printed: Container[Step]) -> bool:
-    if channel is not frame.graph.output:
+    if channel is not frame.graph.output or any(
+        step.scope.subshell or (step.name != "return" and _may_stop(frame, step))
+        for step in channel.printers
+    ):
         return True
     waiting, seen = [frame.graph.end], set()
     while waiting:
@@ -138,6 +147,7 @@ def of_builtin(name: str, arguments: Sequence[Term]) -> Term:
         option = texts[0] if texts[:1] in (["-n"], ["-e"]) else ""
         spaced = [piece for term in arguments[bool(option) :] for piece in (" ", *term)][1:]
         text = terms.joined([*spaced, "" if option == "-n" else "\n"])
+        text = splitting.guarded(text, splitting.SPACED_FIELDS)
         if option == "-e":
             text = tuple(p.replace("\\n", "\n") if isinstance(p, str) else p for p in text)
         unread = "\\" in (known.replace("\\n", "") if option == "-e" else known)
@@ -154,7 +164,7 @@ def _formatted(layout: str, arguments: Sequence[Term]) -> Term | None:
     first, *rest = layout.replace("\\n", "\n").split("%s")
     if re.search(r"[%\\]", first + "".join(rest)) or layout.startswith("-"):
         return None
-    if any(isinstance(piece, Unknown) and piece.spread for term in arguments for piece in term):
+    if any(terms.is_many(piece) for term in arguments for piece in term):
         return None
     pieces: list[str | Unknown] = []
     for start in range(0, len(arguments) or 1, len(rest)) if rest else [0]:

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 from bash2com.errors import LimitError
 from bash2com.flow import calls, words, writes
 from bash2com.flow.calls import Definition
+from bash2com.flow.cycles import Cycles
 from bash2com.flow.frame import Frame
 from bash2com.flow.globals import Globals
 from bash2com.flow.graph import Step
@@ -76,6 +77,10 @@ class Flow:
 
     def _forget(self) -> None:
         self.globals, self.memory = Globals(self), Memory()
+        self.cycles = Cycles(self)
+        self.mentions = cache(self._mentions)
+        self.may_be_redefined = cache(self._may_be_redefined)
+        self.may_set_separators = any(m.mentions.may_set_separators for m in self.modules.values())
         self.has_functions = any(each.script.function_names for each in self.modules.values())
         self._names = [module.script.function_names for module in self.modules.values()]
         self._definitions: dict[str, list[Definition]] = {}
@@ -148,11 +153,29 @@ class Flow:
     def is_function(self, name: str) -> bool:
         return any(name in names for names in self._names)
 
+    def _mentions(self, word: str) -> bool:
+        return any(module.mentions.of(word) for module in self.modules.values())
+
+    def may_be_array(self, name: str) -> bool:
+        return any(module.mentions.may_be_array(name) for module in self.modules.values())
+
+    def _may_be_redefined(self, name: str) -> bool:
+        """Whether `eval` is given a definition of a function."""
+        if not self.mentions("eval"):
+            return False
+        header = re.compile(rf"{re.escape(name)}(?<![\w-]{re.escape(name)})[ \t]*\([ \t]*\)")
+        steps = (
+            module.step_at(found.start())[1]
+            for module in list(self.modules.values())
+            for found in header.finditer(module.script.text)
+        )
+        return any(step and step.name == "eval" for step in steps)
+
     def anywhere(self, key: str) -> Values:
         return self.globals.anywhere(key)
 
     def set_by_functions(self, key: str, local: bool = False) -> list[Items]:
-        return self.globals.by_functions(key, local)
+        return self.globals.by_functions(key, local, False)
 
     def definitions(self, name: str, at: Spot | None) -> tuple[Sequence[Definition], bool]:
         """The functions that a name may mean at a spot or ever, and whether it surely does."""
@@ -182,6 +205,10 @@ class Flow:
         module = self.modules[spot.path]
         if spot.function or (module.includer is None and module is not self.root):
             return None
+        if module.includer:
+            _, step = self.modules[module.includer.path].step_at(module.includer.offset)
+            if step is None or step.scope.depth or step.scope.subshell or step.scope.rounds:
+                return None
         outer = self._time(module.includer) if module.includer else ()
         return None if outer is None else (*outer, spot.offset)
 

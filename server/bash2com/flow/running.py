@@ -43,7 +43,7 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
     if not node.words:
         # `$(<file)`
         return Outcome(output=[site.input] if site.piped and not node.assignments else [])
-    plain = step.name is not None and not frame.module.flow.is_function(step.name)
+    plain = not frame.may_call(step)
     if plain and step.name in _NOTHING_TO_WORK_OUT:
         return Outcome()
     patterns = [(frame.with_holes(p), word) for word in node.words for p in words.patterns(word)]
@@ -96,6 +96,8 @@ def command(site: Site, given: Sequence[Value], in_shell: bool, functions: bool 
             return _plain(site, given, in_shell)
         definitions, sure = site.definitions(name.text)
         ways = [calls.called(site, definition, given) for definition in definitions]
+        if ways and site.frame.same_shell and site.flow.may_be_redefined(name.text):
+            ways.append(site.only(Effect(COMPUTED, name.term)).ending())
         if not ways or (not sure and entry_of(name)):
             ways.append(_plain(site, given, in_shell))
         return Outcome.one_of(ways)
@@ -156,8 +158,7 @@ def _builtin(site: Site, name: str, given: Sequence[Value]) -> Outcome | None:
     if name == "exec":
         rest = rest[1:] if "-a" in options else rest
         outcome = command(site, rest, in_shell=False)
-        outcome.may_stop |= bool(rest)
-        return outcome
+        return outcome.ending(bool(rest))
     if name in ("command", "type"):
         found = outputs.of_program(name, [value.term for value in rest], options) or Unknown("")
         return Outcome(output=[lambda: [(found,)]])

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from bash2com.flow import words
+from bash2com.flow import assigning, splitting, words
+from bash2com.flow.cycles import FILE
 from bash2com.flow.outcome import (
     UNREADABLE,
     UNSEEN_FILE,
@@ -13,6 +14,7 @@ from bash2com.flow.outcome import (
     Site,
 )
 from bash2com.flow.words import INPUT, Values
+from bash2com.flow.writes import SEPARATORS
 from bash2com.glossary.effects import Rule
 from bash2com.languages import sql
 from bash2com.semantics import terms
@@ -88,21 +90,35 @@ def run(site: Site, code: Term, same_shell: bool, later: bool = False) -> Outcom
     def outside(key: str) -> Values:
         if key == INPUT:
             return tuple((term,) for term in site.input())
-        if later:
-            return site.flow.anywhere(key)
-        return site.frame.value(site.step, key) if same_shell else (words.unknown(key),)
+        if not same_shell:
+            return splitting.USUAL if key == SEPARATORS else (words.unknown(key),)
+        return (
+            _when_trapped(site, key) if later else assigning.for_command(site.frame, site.step, key)
+        )
 
     frame = site.frame.nested(graph, outside, site.spot, holes, same_shell, later)
     outcome = frame.total(graph.steps)
     outcome.output.append(lambda: frame.output(graph.output))
     if not same_shell:
-        outcome.exits, outcome.may_stop = {}, False
+        outcome.exits, outcome.may_stop, outcome.may_end = {}, False, False
     if isinstance(first, Unknown) and first.symbol and not later:
         # A call may fill it with any syntax.
         waiting = Effect(WAITING_EVAL if same_shell else WAITING_CODE, words=(code,))
         outcome.effects = site.only(waiting).effects
-    outcome.may_stop |= same_shell and isinstance(first, Unknown)
-    return outcome
+    return outcome.ending(same_shell and isinstance(first, Unknown))
+
+
+def _when_trapped(site: Site, key: str) -> Values:
+    """What a variable holds as a trap is set, or is given at any time."""
+    frame = site.frame
+    if frame.reach == "none" or not frame.same_shell or frame.has_own_functions:
+        return (words.unknown(key),)
+    ever = site.flow.anywhere(key)
+    if any(len(items) == 1 and terms.lone(items[0]) for items in ever):
+        return ever
+    if frame.is_body or frame.holes is not None:
+        return words.merged(key, [*ever, *site.flow.globals.constant(key)])
+    return words.merged(key, [*ever, *frame.value(site.step, key)])
 
 
 def trap(site: Site, operands: Sequence[Value]) -> Outcome:
@@ -114,7 +130,8 @@ def trap(site: Site, operands: Sequence[Value]) -> Outcome:
         return Outcome(misused=misused)
     handler = run(site.without_input(), operands[0].term, same_shell=True, later=True)
     effects = handler.within(Effect(_FILE, certain=False, later="trap")).effects
-    return Outcome(effects, misused=misused)
+    # As a substitution ends, its trap may still print.
+    return Outcome(effects, [lambda: [(Unknown(""),)]], misused=misused)
 
 
 def source(site: Site, path: Sequence[Value]) -> Outcome:
@@ -124,8 +141,15 @@ def source(site: Site, path: Sequence[Value]) -> Outcome:
         return Outcome.one_of([run(site.without_input(), code, True) for code in site.input()])
     included = site.flow.included(site.spot) if site.frame.holes is None else None
     outcome = site.only(_file(_FILE if included else UNSEEN_FILE, path[0]))
+    frame = site.frame
+    returns = (
+        included and frame.is_body and site.flow.cycles.joins(frame.owner, FILE + included.path)
+    )
+    if returns or frame.reach == "none":
+        return site.past_a_bound().ending()
     if included and (whole := included.total()):
+        outcome.ending(whole.may_end)
         outcome.effects.merge(whole.effects)
         outcome.exits.update(whole.exits)
-    outcome.may_stop = included is None or bool(outcome.exits)
-    return outcome
+    outcome.may_stop |= bool(outcome.exits)
+    return outcome.ending(included is None)

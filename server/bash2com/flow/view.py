@@ -65,7 +65,9 @@ class View:
         if not (found := self.step(node)):
             return [], False
         frame, step = found
-        ways = words.fields(words.patterns(node.words[0]), frame.lookup(step))
+        ways = words.fields(
+            map(frame.with_holes, words.patterns(node.words[0])), frame.lookup(step)
+        )
         closed = [w for way in ways for w in words.fields([t for t, _ in way], self.flow.anywhere)]
         texts = dict.fromkeys(tuple(terms.literal(term) for term, _ in way) for way in closed)
         known = [[text or "" for text in way] for way in texts if None not in way]

@@ -5,11 +5,15 @@ The same filling completes a function's effects at each call.
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeAlias
 
+from bash2com.flow import splitting
+from bash2com.flow.splitting import QUOTED, USUAL_MODE, Mode, Run
+from bash2com.flow.splitting import Items as Items
+from bash2com.flow.splitting import Lookup as Lookup
+from bash2com.flow.splitting import Values as Values
 from bash2com.flow.writes import ARGUMENTS
 from bash2com.semantics import terms
 from bash2com.semantics.terms import Term, Unknown
@@ -17,14 +21,10 @@ from bash2com.semantics.values import Value, brace_expanded, shortened, value_of
 from bash2com.shell.tree import Segment, Word
 from bash2com.shell.words import segments
 
-Items: TypeAlias = tuple[Term, ...]  # One value: no item if it is unset, several for an array.
-Values: TypeAlias = tuple[Items, ...]  # Each value that a variable may have.
-Lookup: TypeAlias = Callable[[str], Values | None]  # None leaves the symbol as it is.
-_Run: TypeAlias = list[str | Unknown | None]  # None ends a field.
-
 INPUT = "<"
 EACH: tuple[str, Term] = ("each", ())
 OWN = "own"  # Marks the arguments of a function that is looked at without a call.
+SHIFTED = "shifted"  # Marks those after a `shift` that drops none if there are too few.
 MOST_VALUES = 6
 _MOST_WAYS = 12
 _MOST_ITEMS = 64
@@ -102,21 +102,42 @@ def _parameter(inner: str, written: str, start: int, splits: bool) -> Unknown:
     operation = None
     if operator:
         rest = segments(Word(found["rest"], start + found.start("rest"))) if found["rest"] else ()
-        operation = operator, terms.joined(pattern(rest, quoted=True))
+        has_words = splits and any(run.quoted for run in rest)
+        operation = operator, _words(rest) if has_words else terms.joined(pattern(rest, True))
     elif "*" in (name, index) and not splits:
         operation = "*", ()
     spread = name in ("@", "*") or index in ("@", "*")
     return Unknown(written, symbol, splits=splits, item=item, spread=spread, operation=operation)
 
 
+def _words(runs: Sequence[Segment]) -> Term:
+    pieces: list[str | Unknown] = [QUOTED]
+    for run in runs:
+        if run.kind == "literal" and not run.quoted:
+            pieces += (QUOTED if t.isspace() else t for t in re.findall(r"\s+|\S+", run.inner))
+        else:
+            pieces += pattern([run])
+    return tuple(pieces)
+
+
 def fields(words: Iterable[Term], lookup: Lookup) -> list[list[tuple[Term, int]]]:
     """Each way that some words may expand: their fields, each with the number of its word."""
+    words = list(words)
+    splits = any(not isinstance(piece, str) and piece.splits for word in words for piece in word)
+    ways: list[list[tuple[Term, int]]] = []
+    for mode in splitting.modes(lookup) if splits else [USUAL_MODE]:
+        ways += [way for way in _fields(words, lookup, mode) if way not in ways]
+    return ways
+
+
+def _fields(words: Sequence[Term], lookup: Lookup, mode: Mode) -> list[list[tuple[Term, int]]]:
     ways: list[list[tuple[Term, int]]] = [[]]
     for number, word in enumerate(words):
         if len(word) == 1 and isinstance(word[0], str):
             options: list[list[Term]] = [[word if word[0] else ()]]
         else:
-            options = [_cut(run) for run in _runs(word or ("",), lookup, _MOST_WAYS // len(ways))]
+            runs = _runs(word or ("",), lookup, _MOST_WAYS // len(ways), mode)
+            options = [_cut(run) for run in runs]
         if len(options) == 1:
             for way in ways:
                 way += [(field, number) for field in options[0]]
@@ -131,8 +152,10 @@ def texts(term: Term, lookup: Lookup) -> list[Term]:
         return [terms.joined(term)]
     whole = [p if isinstance(p, str) or not p.splits else p._replace(splits=False) for p in term]
     made = (
-        terms.joined(" " if piece is None else piece for piece in run)
-        for run in _runs(tuple(whole), lookup, MOST_VALUES)
+        splitting.guarded(
+            terms.joined(" " if p is None else p for p in run), splitting.SPACED_FIELDS
+        )
+        for run in _runs(tuple(whole), lookup, MOST_VALUES, USUAL_MODE)
     )
     return list(dict.fromkeys(map(_bounded, made)))
 
@@ -142,7 +165,7 @@ def _bounded(term: Term) -> Term:
     return term if size <= _LONGEST_TEXT else (terms.derived("…", [term]),)
 
 
-def _cut(run: _Run) -> list[Term]:
+def _cut(run: Run) -> list[Term]:
     groups: list[list[str | Unknown]] = [[]]
     for piece in run:
         if piece is None:
@@ -152,11 +175,11 @@ def _cut(run: _Run) -> list[Term]:
     return [terms.joined(group) for group in groups if group]
 
 
-def _runs(word: Term, lookup: Lookup, room: int) -> list[_Run]:
-    runs: list[_Run] = [[]]
+def _runs(word: Term, lookup: Lookup, room: int, mode: Mode) -> list[Run]:
+    runs: list[Run] = [[]]
     for piece in word:
         if isinstance(piece, str):
-            options: list[_Run] = [[piece]]
+            options: list[Run] = [[piece]]
         else:
             values = _resolved(piece, lookup)
             # Many values inside a longer word, or an empty one, make texts that help nobody.
@@ -164,35 +187,13 @@ def _runs(word: Term, lookup: Lookup, room: int) -> list[_Run]:
             if len(values) > 1 and (len(values) * len(runs) > room or inside):
                 made = terms.derived(piece.shown, (term for items in values for term in items))
                 values = [((made._replace(spread=piece.spread),),)]
-            options = [_laid_out(items, piece, lookup) for items in values]
+            options = [splitting.laid_out(items, piece, mode) for items in values]
         if len(options) == 1:
             for run in runs:
                 run += options[0]
         else:
             runs = [run + option for run in runs for option in options]
     return runs
-
-
-def _laid_out(items: Items, piece: Unknown, lookup: Lookup) -> _Run:
-    run: _Run = []
-    for number, term in enumerate(items):
-        run += [None] if number else []
-        if not piece.splits:
-            run += term or [""]
-            continue
-        for part in term:
-            if not isinstance(part, str):
-                run.append(part._replace(splits=True))
-            elif re.search(r"[^\w./=-]", part) and not _splits_at_blanks(lookup):
-                run.append(Unknown(piece.shown, splits=True))
-            else:
-                run += (None if t.isspace() else t for t in re.findall(r"[ \t\n]+|[^ \t\n]+", part))
-    return run if items or piece.splits or piece.spread else [""]
-
-
-def _splits_at_blanks(lookup: Lookup) -> bool:
-    """Whether `IFS` is sure to be as usual, or has not been set where it can be seen."""
-    return all(not items or terms.shown(items[0]) == "$IFS" for items in lookup("IFS") or ())
 
 
 def _resolved(piece: Unknown, lookup: Lookup) -> list[Items]:
@@ -202,12 +203,13 @@ def _resolved(piece: Unknown, lookup: Lookup) -> list[Items]:
     found: dict[Items, None] = {}
     for items in values:
         if piece.operation == EACH:
-            found.update(dict.fromkeys(each_of(skipped(items, piece.item) or items, piece.shown)))
+            rest = _chosen(items, piece._replace(spread=True))
+            found.update(dict.fromkeys(each_of(rest, piece.shown)))
             continue
         chosen = _chosen(items, piece)
-        found.update(
-            dict.fromkeys(_applied(chosen, piece, lookup) if piece.operation else [chosen])
-        )
+        is_set = bool(chosen) and not any(terms.is_many(p) for term in items for p in term)
+        made = _applied(chosen, piece, lookup, is_set) if piece.operation else [chosen]
+        found.update(dict.fromkeys(made))
     return list(found)
 
 
@@ -216,10 +218,10 @@ def each_of(items: Items, label: str) -> list[Items]:
     found: list[Items] = []
     for term in items:
         only = terms.lone(term)
-        if only and only.symbol and only.spread and not only.operation:
+        if only and only.symbol and only.spread and not only.operation and not only.splits:
             # A call's arguments will tell what the loop works on.
             term = (only._replace(shown=label, spread=False, splits=False, operation=EACH),)
-        elif any(isinstance(piece, Unknown) and (piece.spread or piece.splits) for piece in term):
+        elif any(map(terms.is_many, term)):
             term = (terms.derived(label, [term]),)
         found.append((term,))
     return found or [((Unknown(label),),)]
@@ -230,7 +232,8 @@ def _refreshed(piece: Unknown, lookup: Lookup) -> Unknown:
     if piece.file:
         return terms.content_of(texts(piece.file, lookup)[0])
     if piece.operation and piece.operation[1]:
-        piece = piece._replace(operation=(piece.operation[0], texts(piece.operation[1], lookup)[0]))
+        operator, operand = piece.operation
+        piece = piece._replace(operation=(operator, _operand(operand, lookup, piece.shown)))
     if not piece.sources:
         return piece
     inputs = (term for each in piece.sources for items in _resolved(each, lookup) for term in items)
@@ -238,12 +241,28 @@ def _refreshed(piece: Unknown, lookup: Lookup) -> Unknown:
     return piece._replace(marks=made.marks, sources=made.sources)
 
 
+def _operand(operand: Term, lookup: Lookup, label: str) -> Term:
+    """An operand in terms of the symbols alone."""
+    found = _operands(operand, lookup)
+    if len(found) > 1:
+        made = terms.derived(label, (term for items in found for term in items))
+        return (made._replace(splits=operand[0] == QUOTED),)
+    return tuple(piece for term in found[0] for piece in term)
+
+
+def _operands(operand: Term, lookup: Lookup) -> list[Items]:
+    if operand[:1] != (QUOTED,):
+        return [(text,) for text in texts(operand, lookup)]
+    groups = _cut([None if piece == QUOTED else piece for piece in operand])
+    return [tuple((QUOTED, *term) for term, _ in way) for way in fields(groups or [()], lookup)]
+
+
 def skipped(items: Items, count: int) -> Items | None:
     """The items after the first few; None if it is not known which those are."""
     for index, term in enumerate(items[:count]):
         each = terms.lone(term)
-        if any(not isinstance(piece, str) and piece.spread for piece in term):
-            if each is None or each.operation or index + 1 < len(items):
+        if any(map(terms.is_many, term)):
+            if each is None or each.operation or each.splits or index + 1 < len(items):
                 return None
             return ((each._replace(item=each.item + count - index),),)
     return items[count:]
@@ -253,27 +272,42 @@ def _chosen(items: Items, piece: Unknown) -> Items:
     """The items of a value that a symbol stands for."""
     rest = skipped(items, piece.item)
     first = terms.lone(rest[0]) if rest else None
-    if rest is None or (first and first.spread and rest[1:] and not piece.spread):
+    if SHIFTED in piece.marks and items and len(items) < piece.item and rest == ():
+        rest = None
+    if rest is None or (first and terms.is_many(first) and rest[1:] and not piece.spread):
         return ((terms.derived(piece.shown, items)._replace(spread=piece.spread),),)
     if piece.spread:
         return rest
-    if first is None or not first.spread:
-        return rest[:1]
+    if first is None or not first.spread or (first.symbol and (first.splits or first.operation)):
+        return tuple(_first_field(term) for term in rest[:1])
     label = f"${first.item + 1}" if first.shown == "$@" else first.shown
     if OWN in first.marks or (first.item and first.shown != "$@"):
         label = piece.shown
     return ((first._replace(shown=label, spread=False, marks=first.marks | piece.marks),),)
 
 
-def _applied(items: Items, piece: Unknown, lookup: Lookup) -> list[Items]:
+def _first_field(term: Term) -> Term:
+    if any(isinstance(p, Unknown) and p.symbol and p.spread and not p.operation for p in term):
+        term = tuple(p._replace(splits=True) if terms.is_many(p) else p for p in term)  # type: ignore[union-attr]
+    return splitting.guarded(term, splitting.ONE_FIELD)
+
+
+def _applied(items: Items, piece: Unknown, lookup: Lookup, is_set: bool) -> list[Items]:
     assert piece.operation
     operator, operand = piece.operation
     only = terms.lone(items[0]) if len(items) == 1 else None
-    if only and only.symbol and not only.operation:
+    if is_set and operator in ("-", "=", "+"):
+        return _operands(operand, lookup) if operator == "+" else [items]
+    if operator == "*" and (items[1:] or (only and only.spread)) and not splitting.is_usual(lookup):
+        return [((terms.derived(piece.shown, items),),)]
+    if only and only.symbol and not only.operation and not only.splits:
         waiting = only._replace(operation=piece.operation, marks=only.marks | _marks_of(operator))
         label = only.shown if not operand and operator[-1] in "-?" else piece.shown
         return [((_refreshed(waiting._replace(shown=label), lookup),),)]
+    if operator in splitting.GUARDS:
+        return [splitting.passed(operator, items, piece.shown, lookup)]
     if operator == "*":
+        items = tuple(splitting.guarded(term, splitting.SPACED_FIELDS) for term in items)
         whole = terms.joined(p for term in items for p in (" ", *term))
         return [(terms.joined((str(whole[0])[1:], *whole[1:])),)] if items else [((),)]
     if operator == "%/*":
@@ -286,7 +320,7 @@ def _applied(items: Items, piece: Unknown, lookup: Lookup) -> list[Items]:
         missing = {not items or operator[0] == ":"}
     else:
         missing = {False} if has_text else {False, True}
-    others: list[Items] = [(text,) for text in texts(operand, lookup)]
+    others = _operands(operand, lookup)
     if operator[-1] == "+":
         return [*(others if False in missing else ()), *([()] if True in missing else ())]
     if False not in missing:

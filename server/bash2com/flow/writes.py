@@ -14,6 +14,7 @@ from bash2com.shell.words import segments
 ARGUMENTS = "@"
 NOCLOBBER = "-C"
 ANYTHING = "*"
+SEPARATORS = "IFS"
 
 DECLARATIONS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 SOURCES = frozenset({"source", "."})
@@ -60,9 +61,14 @@ def declares_locally(node: tree.Command) -> bool:
     """Whether it makes its names local, if it stands in a function."""
     if not isinstance(node, tree.Simple) or not node.words:
         return False
-    name, *rest = unwrapped(node.words)
-    is_global = any(re.fullmatch(r"-\w*g\w*", word.text) for word in rest)
-    return name.text in ("local", "declare", "typeset") and not is_global
+    name = unwrapped(node.words)[0]
+    return name.text in ("local", "declare", "typeset") and not declares_globally(node)
+
+
+def declares_globally(node: tree.Command | None) -> bool:
+    given = unwrapped(node.words) if isinstance(node, tree.Simple) else ()
+    declares = bool(given) and given[0].text in DECLARATIONS
+    return declares and any(re.fullmatch(r"-\w*g\w*", word.text) for word in given)
 
 
 def _updated(expression: str) -> Iterator[str]:

@@ -66,6 +66,11 @@ def lone(term: Term | None) -> Unknown | None:
     return term[0] if term and len(term) == 1 and not isinstance(term[0], str) else None
 
 
+def is_many(piece: str | Unknown) -> bool:
+    """Whether it may become several fields, or none."""
+    return not isinstance(piece, str) and (piece.spread or piece.splits)
+
+
 def unknowns(term: Term) -> Iterator[Unknown]:
     """A term's unknown stretches, and those that they are made from."""
     for piece in term:
