@@ -158,7 +158,8 @@ def generated(chance: Random) -> Statement:
 def texts(script: Statement) -> tuple[str, str]:
     main, library = map(_text, script.bodies)
     used = (code for name, code in _HELPERS.items() if re.search(rf"\b{name} ", main + library))
-    return "\n".join([*used, main, ""]), library + "\n"
+    # In a subshell, Bash 5.2 wrongly replaces itself with the last program of a sourced file.
+    return "\n".join([*used, main, ""]), library + "\n:\n"
 
 
 def _text(body: Body) -> str:
