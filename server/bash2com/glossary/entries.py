@@ -47,6 +47,7 @@ class Entry:
     options_first: bool = False
     dashless: bool = False
     no_bundles: bool = False
+    go_options: bool = False
     dash_operands: bool = False
     number_option: str | None = None
     word_option: str | None = None

@@ -213,7 +213,8 @@ class _Sorter:
         if not text.startswith("--") and self._is_bundle(text):
             return self._bundle(word)
         if entry.word_option and re.fullmatch(r"-[$\w][\w{}+]*", text):
-            if self.call.has(entry.word_option):
+            has_value = entry.builtin and any(given.values for given in self.call.given)
+            if has_value or self.call.has(entry.word_option):
                 return False  # In `kill -TERM -42`, the second names a process group.
             return self._take(entry.option(entry.word_option), "-", word, word.slice(1))
         if entry.dash_operands or text.startswith("+"):
@@ -238,10 +239,9 @@ class _Sorter:
         for letter in text[1:]:
             option = self.call.entry.accepted(text[0] + letter)
             if option is None or option.values:
-                # `kill -segv` names a signal, though `-s` takes a value.
-                return option is not None and not (
-                    self.call.entry.word_option and text[1:].isalpha()
-                )
+                # `kill -segv` names a signal, though `-s` takes a value, as it does in `-sTERM`.
+                is_a_word = text[1:].isalpha() and not (text[1].islower() and text[2:].isupper())
+                return option is not None and not (self.call.entry.word_option and is_a_word)
         return len(text) > 1
 
     def _bundle(self, word: Value) -> bool:
@@ -250,8 +250,10 @@ class _Sorter:
             option = self.call.entry.accepted(spelling)
             at = word.slice(0 if index == 1 else index, index + 1)
             if option and option.values and word.text[index + 1 :]:
-                # `-n=5` is `-n 5` to programs with subcommands, and `-n =5` to the older tools.
-                skipped = word.text[index + 1] == "=" and self.call.entry.parent is not None
+                # `-n=5` is `-n 5` to Go's programs and their like, and `-n =5` to the older tools.
+                entry = self.call.entry
+                is_newer = bool(entry.go_options or entry.parent or entry.subcommands)
+                skipped = word.text[index + 1] == "=" and is_newer
                 return self._take(option, spelling, at, word.slice(index + 1 + skipped))
             self._take(option, spelling, at, None)
         return True
