@@ -22,7 +22,7 @@ from bash2com.flow.words import INPUT, Lookup, Values
 from bash2com.flow.writes import ARGUMENTS
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Spot
-from bash2com.semantics.terms import Term
+from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import Value
 from bash2com.shell import tree
 from bash2com.shell.words import segments
@@ -177,8 +177,8 @@ def called(site: Site, definition: Definition, given: Sequence[Value]) -> Outcom
     version = definition.outwards if returns else definition
     total = None if returns and reach != "all" else version.total(version.arm_for(lookup))
     if total is None:
-        first = given[1].text if given[1:] and given[1].literal else ""
-        again = Effect(RECURSION, (definition.name,), written=first)
+        first = terms.any_of(words.texts((Unknown("$1", ARGUMENTS),), lookup))
+        again = Effect(RECURSION, (definition.name,), content=first)
         return site.only(again).ending(caller != definition.name)
     outcome = Outcome(exits=dict(total.exits), may_stop=bool(total.exits), called=[definition])
     outcome.ending(total.may_end)
@@ -235,7 +235,8 @@ def _filled(effect: Effect, lookup: Lookup) -> Iterator[Effect]:
         source = terms.derived("", [content])
         sources = tuple(each for each in source.sources if each.file or each.symbol in _GIVEN)
         source = source._replace(sources=sources)
-        content = (source,) if source.marks or source.sources else ()
+        label = () if terms.whole(content) else ("…",)
+        content = (*label, source) if source.marks or source.sources else ()
     ways: Sequence[Sequence[Term | None]] = [[None]]
     if effect.target and effect.rule.on_path and any(map(terms.is_many, effect.target)):
         ways = [[field for field, _ in way] for way in words.fields([effect.target], lookup)]
@@ -299,12 +300,17 @@ def _called_again(definition: Definition, first: str) -> Ledger:
         definition.arm_for(lambda key: arguments if key == ARGUMENTS else None)
     )
     frame = definition.frame
-    return closed(frame, frame.graph.end, total.effects, False) if total else Ledger()
+    if total is None:
+        return Ledger()
+    # Passing its own arguments on to itself adds nothing.
+    own = (definition.name,)
+    _, effects = total.effects.parted(lambda e: e.rule is RECURSION and e.target == own, _GIVEN)
+    return closed(frame, frame.graph.end, effects, False)
 
 
 def _recursive(effects: Ledger) -> set[tuple[str, str]]:
     return {
-        (terms.shown(effect.target or ()), effect.written)
+        (terms.shown(effect.target or ()), terms.literal(effect.content) or "")
         for group in effects.groups.values()
         for effect in group
         if effect.rule is RECURSION

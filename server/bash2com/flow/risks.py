@@ -106,7 +106,9 @@ def _of_code(flow: "Flow", effect: Effect) -> Iterator[Risk]:
     if names_file and effect.target and not effect.place:
         files.append(effect.target)
     for file in files:
-        marks = {m for text in origins.contents(flow, file, effect) for m in terms.marks(text)}
+        # A setting that is saved with a downloaded value does not make its file downloaded code.
+        texts = filter(terms.whole, origins.contents(flow, file, effect))
+        marks = {mark for text in texts for mark in terms.marks(text)}
         for mark in [mark for mark in (terms.DOWNLOADED, terms.DECODED) if mark in marks][:1]:
             yield named(f"{mark}_file", effect, file)
 

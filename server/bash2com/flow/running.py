@@ -187,7 +187,7 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
         if program in ("cat", "tee") and not read and not (program == "cat" and given[1:]):
             return terms.any_of(received) if received else (Unknown(""),)
         added = frozenset(mark for mark, present in marks.items() if present)
-        inputs = [tuple(read), *received, *(value.term for value in given[1:] if not value.literal)]
+        inputs = [tuple(read), *received]
         return (terms.derived("", inputs if "download" not in kinds else (), added),)
 
     for effect in facts.effects:

@@ -67,10 +67,8 @@ def _in_language(site: Site, rule: Rule, code: Term, named: bool = False) -> Out
     """A rule with words of its own may have a name, such as a task's, in place of code."""
     if rule.how == "script":
         return run(site, code, same_shell=False)
-    whole = terms.joined(piece.strip() if isinstance(piece, str) else piece for piece in code)
-    outcome = site.only(
-        Effect(rule, code if named else None, content=whole if terms.lone(whole) else ())
-    )
+    whole = terms.whole(code)
+    outcome = site.only(Effect(rule, code if named else None, content=(whole,) if whole else ()))
     for change in sql.changes(terms.shown(code)) if rule.how == "sql" else ():
         outcome.effects.add(Effect(_SQL_CHANGES[change.kind], (change.name,), spot=site.spot))
     return outcome

@@ -1,6 +1,6 @@
 """What flow knows of the commands in one block, asked for by their nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from bash2com.flow.calls import Definition
 from bash2com.flow.frame import Frame
 from bash2com.flow.graph import Step
 from bash2com.flow.module import Module
+from bash2com.flow.outcome import FUNCTION
 from bash2com.flow.pitfalls import Pitfall
 from bash2com.flow.project import Flow
 from bash2com.flow.risks import Risk, risks_of
@@ -97,7 +98,20 @@ def _risks(frame: Frame, steps: Sequence[Step]) -> Found:
             spots += map(body.spot, body.graph.steps)
             inner = flow.effects(body, body.graph.steps, outermost=True)
             effects += (effect._replace(later=effect.later or "call") for effect in inner)
-    return Found([*risks_of(flow, effects), *pitfalls.emptied_inputs(frame, steps)], spots)
+    own, near = set(spots), {spot.function for spot in spots}
+    near.update(
+        terms.shown(e.target or ()) for e in effects if e.rule is FUNCTION and e.spot in own
+    )
+    found = [risk for risk in risks_of(flow, effects) if not _is_housekeeping(risk, near, own)]
+    return Found([*found, *pitfalls.emptied_inputs(frame, steps)], spots)
+
+
+def _is_housekeeping(risk: Risk, near: Container[str], own: set[Spot]) -> bool:
+    """Whether it is a file that some helper's helper replaces, and that the call does not name."""
+    effect = risk.effect
+    replaces = risk.harm == "loss" and effect.kind == "write" and effect.rule.on_path
+    is_far = effect.spot is not None and effect.spot.function not in near
+    return replaces and is_far and own.isdisjoint(effect.through)
 
 
 def _spans(statement: Statement, whole_line: bool) -> list[tuple[int, int]]:

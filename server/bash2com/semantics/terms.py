@@ -71,6 +71,11 @@ def is_many(piece: str | Unknown) -> bool:
     return not isinstance(piece, str) and (piece.spread or piece.splits)
 
 
+def whole(text: Term) -> Unknown | None:
+    """The unknown that is all of a text but for white space, if one is."""
+    return lone(joined(piece.strip() if isinstance(piece, str) else piece for piece in text))
+
+
 def unknowns(term: Term) -> Iterator[Unknown]:
     """A term's unknown stretches, and those that they are made from."""
     for piece in term:
