@@ -9,7 +9,7 @@ from bash2com.shell.tree import Command, Simple
 from bash2com.shell.walk import stages
 
 _PATH_OR_VARIABLE = re.compile(r"""(?:\.{0,2}|~|[\w.-]+)/[\w./-]*\w|"?\$[\w{(].*""", re.DOTALL)
-_COLUMNS = re.compile(r"\S {3,}[A-Za-z]+ [a-z]")  # A command, and beside it what it does.
+_COLUMNS = re.compile(r"\S {3,}[A-Za-z]\S* \S")  # A command, and beside it what it does.
 _NAME = re.compile(r"[a-z_][\w.+-]*")
 # `[options]` and `...` are the marks of a synopsis, or of something left out.
 _SYNOPSIS = re.compile(r"\[[-$A-Za-z][^\]]*\]*(?:\.\.\.)?|\.\.\.|[-=]+>")
