@@ -15,7 +15,9 @@ _DEFINE = re.compile(r"\s*(?:(?:override|export|private)\s+)*define\b(?!\s*[:+?]
 _SETTING = re.compile(r"^ *(?:override |export )*(\.?\w+) *(?::*|[+?])=[ \t]*([^#\r\n]*)", re.M)
 _NMAKE = re.compile(r"^!\s*(?:if|include)", re.IGNORECASE | re.MULTILINE)
 _SEPARATOR = re.compile(r"\\.|[#;]|[:+?!]*=|::?", re.DOTALL)
-_SUB_MAKE = r"(^[-@+ \t]*|(?:&&|;)[\s\\]*)(\$\(MAKE\)|\$\{MAKE\})(?=\s)"
+_SUB_MAKE = (
+    r"(^[-@+ \t]*|(?:&&|\|\||;|;[\s\\]*(?:then|do|else)\s)[\s\\]*)(\$\(MAKE\)|\$\{MAKE\})(?=\s)"
+)
 _BRACKETS = {"(": re.compile(r"[()]"), "{": re.compile(r"[{}]")}
 _AUTOMATIC = {
     "@": "the target that is being made",
