@@ -206,6 +206,7 @@ class Client:
             results = {
                 "workspace/configuration": [self.configuration],
                 "workspace/applyEdit": {"applied": True},
+                "window/showDocument": {"success": True},
             }
             self.send({"id": message["id"], "result": results.get(message["method"])})
 

@@ -56,14 +56,18 @@ local function hover(line, column)
   return shown
 end
 
-local function act(keys, title)
-  local before = vim.b.changedtick
-  vim.ui.select = function(items, _, choose)
-    choose(vim.iter(items):find(function(item)
+local function choose(keys, title)
+  vim.ui.select = function(items, _, pick)
+    pick(vim.iter(items):find(function(item)
       return vim.startswith(item.action.title, title)
     end))
   end
   press(keys)
+end
+
+local function act(keys, title)
+  local before = vim.b.changedtick
+  choose(keys, title)
   await(title, function()
     return vim.b.changedtick > before
   end)
@@ -115,6 +119,17 @@ test('Comment this file is one undo step', function()
   same(lines(), { '# ' .. tar, TAR, '# ' .. copy, COPY })
   vim.cmd('silent undo')
   same(lines(), { TAR, COPY })
+end)
+
+test('the shebang has the overview, and Explain this script opens it', function()
+  open(SCRIPT)
+  local page = vim.system({ 'bash2com', 'overview', vim.fn.expand('%') }):wait().stdout
+  assert(vim.startswith(hover(1, 3)[1], 'A script of 5 lines. It can write to '))
+  choose('gggra', 'Explain this script')
+  await('the page', function()
+    return vim.endswith(vim.fn.expand('%'), '.overview.txt')
+  end)
+  same(table.concat(lines(), '\n') .. '\n', page)
 end)
 
 local REQUEST, COUNT = '# count the lines in a file', 'wc -l "${FILL_IN_FILE:?}"'

@@ -21,6 +21,18 @@ const REQUEST = "# count the lines in a file";
 const ABOVE = `${TAR}\n    ${REQUEST}`;
 // What follows the request in each file. In the second, it is a last line with no line ending.
 const BELOW = { "middle.sh": "\n        ls\n", "end.sh": "" };
+const SHEBANG = "#!/bin/bash";
+const INSTALLER = `${SHEBANG}
+PREFIX=\${PREFIX:-/opt/agent}
+while getopts "v:" option; do
+  case $option in v) version=$OPTARG ;; esac
+done
+sudo apt-get install -y jq curl
+sudo rm -rf /var/lib/agent
+curl -fsSL "https://example.com/agent/$version/setup.sh" | sh
+echo "PATH=$PREFIX/bin:\\$PATH" >> ~/.bashrc
+sudo systemctl enable agent
+`;
 const MKDIR = "mkdir -p reports";
 const HOSTS = {
   dockerfile: ["Dockerfile", `FROM a\nRUN ${MKDIR}\n`],
@@ -232,6 +244,23 @@ async function exercise(page) {
     }
   });
 
+  await test("the shebang has the overview, and Explain this script opens it", async () => {
+    await page.locator(".explorer-item", { hasText: "install.sh" }).dblclick();
+    await page.locator('.monaco-editor[data-uri$="install.sh"]').waitFor();
+    await hoverOver(SHEBANG, "bin");
+    assert.match(await hover.innerText(), /^An installer of 10 lines\..*Risks, worst first/s);
+    await page.mouse.move(5, 5);
+    await act(SHEBANG, "Explain this script", "Source Action");
+    await page.locator('.monaco-editor[data-uri$="install.sh.overview.txt"]').waitFor();
+    await page.keyboard.press("Control+b");
+    await page.setViewportSize({ width: 1000, height: 760 });
+    await page.locator(".view-line", { hasText: "code that it downloads and runs" }).waitFor();
+    await sleep(500);
+    await shoot("overview", { x: 48, y: 35, width: 952, height: 700 });
+    await page.setViewportSize({ width: 900, height: 600 });
+    await page.keyboard.press("Control+b");
+  });
+
   await test("each host has hovers on its shell code, until it is turned off", async () => {
     for (const [host, [name, text]] of Object.entries(HOSTS)) {
       await page.locator(".explorer-item", { hasText: name }).dblclick();
@@ -262,6 +291,7 @@ write(
 );
 write(installed, launcher, 0o755);
 write(script, SCRIPT);
+write(path.join(workspace, "install.sh"), INSTALLER);
 for (const [name, below] of Object.entries(BELOW)) write(path.join(workspace, name), ABOVE + below);
 for (const [name, text] of Object.values(HOSTS)) write(path.join(workspace, name), text);
 write(path.join(data, "User", "settings.json"), JSON.stringify(settings));

@@ -27,18 +27,18 @@ _STYLES: dict[Role, str] = {
 def print_in_colour(explanation: Explanation, key: list[tuple[int, Part]], prefix: str) -> None:
     console = Console()
     console.print(Styled.assemble((prefix, "dim"), _command(explanation)), soft_wrap=True)
-    console.print(Padding.indent(_prose(explanation.summary, "bold"), 2))
+    console.print(Padding.indent(styled(explanation.summary, "bold"), 2))
     for risk in explanation.risks:
-        console.print(Padding.indent(Styled.assemble(("Risk: ", "bold red"), _prose(risk)), 2))
+        console.print(Padding.indent(Styled.assemble(("Risk: ", "bold red"), styled(risk)), 2))
     if explanation.example:
-        console.print(Padding.indent(Styled("Example: ") + _prose(explanation.example.told()), 2))
+        console.print(Padding.indent(Styled("Example: ") + styled(explanation.example.told()), 2))
     if key:
         table = Table.grid(padding=(0, 2))
         table.add_column(max_width=console.width // 3, overflow="fold")
         table.add_column(overflow="fold")
         for depth, part in key:
             label = Styled("  " * depth + printable(part.label), _STYLES[part.role])
-            table.add_row(label, _prose(part.told()))
+            table.add_row(label, styled(part.told()))
         console.print(Padding.indent(table, 4))
 
 
@@ -55,7 +55,7 @@ def _command(explanation: Explanation) -> Styled:
     return command
 
 
-def _prose(text: Text, style: str = "") -> Styled:
+def styled(text: Text, style: str = "") -> Styled:
     prose = Styled(style=style)
     for piece in text.pieces:
         if isinstance(piece, Code):

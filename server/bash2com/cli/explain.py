@@ -1,12 +1,10 @@
 """`bash2com explain`."""
 
-import json
-import re
 import sys
 from collections.abc import Sequence
 
 from bash2com.cli.files import read_file, read_text
-from bash2com.cli.terminal import Progress, complain, harmless
+from bash2com.cli.terminal import Progress, complain, harmless, print_json
 from bash2com.errors import Bash2ComError
 from bash2com.ide import passages
 from bash2com.ide.explainer import Explainer
@@ -62,8 +60,7 @@ class _Printer:
 
     def show(self, explanation: Explanation, line: int) -> None:
         if self._as_json:
-            # A byte that is not UTF-8 would be half a surrogate pair, which strict readers refuse.
-            print(json.dumps(_unicode(_record(explanation, line))))
+            print_json(_record(explanation, line))
             return
         if not self._first:
             print()
@@ -87,14 +84,6 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "risks": [risk.plain() for risk in explanation.risks],
         "example": explanation.example._asdict() if explanation.example else None,
     }
-
-
-def _unicode(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _unicode(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_unicode, value))
-    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
 
 
 def _part_record(part: Part) -> dict[str, object]:

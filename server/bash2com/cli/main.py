@@ -78,6 +78,11 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"bash2com {version('bash2com')}")
         return 0
 
+    if arguments.command == "overview":
+        from bash2com.cli.overview import overview
+
+        return overview(arguments.files, as_json=arguments.json)
+
     # NumPy does no matrix work here, and its pool of threads is half the cost of importing it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bash2com.ide.explainer import Explainer
@@ -152,6 +157,11 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     comment.set_defaults(output="text")
 
+    overview = add_command(
+        "overview", "say what a whole script needs, does and hides", "bash2com overview install.sh"
+    )
+    overview.add_argument("files", nargs="+", metavar="FILE", help="a script; - is standard input")
+
     suggest = add_command(
         "suggest",
         "suggest commands for a request in English",
@@ -164,7 +174,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="DIR",
         help="the bundle that proposes commands (default: the shipped one)",
     )
-    for each in (explain, suggest):
+    for each in (explain, overview, suggest):
         each.add_argument("--json", action="store_true", help="print one JSON object a line")
 
     add_command("doctor", "show versions, the model and the device in use", "bash2com doctor")
@@ -175,7 +185,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         chosen = commands.choices.get(arguments.command, parser)
         chosen.error(f"unrecognized arguments: {printable(' '.join(unknown))}{hint}")
     if arguments.command is None and not arguments.version:
-        parser.error("a command is required: explain, comment, suggest or doctor")
+        parser.error("a command is required: explain, comment, overview, suggest or doctor")
     if arguments.command == "explain" and arguments.code and arguments.file is not None:
         explain.error("give either CODE or --file, not both")
     if arguments.command == "comment" and arguments.output != "text" and "-" in arguments.files:

@@ -1,5 +1,6 @@
 """Standard error, and keeping a script's text from driving the terminal."""
 
+import json
 import re
 import sys
 import time
@@ -28,6 +29,19 @@ def write_exactly(text: str) -> None:
     else:
         sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
     sys.stdout.flush()
+
+
+def print_json(record: dict[str, object]) -> None:
+    # A byte that is not UTF-8 would be half a surrogate pair, which strict readers refuse.
+    print(json.dumps(_unicode(record)))
+
+
+def _unicode(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _unicode(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_unicode, value))
+    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
 
 
 class Progress:

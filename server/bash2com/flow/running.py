@@ -174,7 +174,7 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
     elif not facts.call.entry.builtin:
         facts.effects.append(Effect(PROGRAM, (name.text.rpartition("/")[2],)))
     read = [terms.content_of(e.target) for e in facts.effects if e.kind == "read" and e.target]
-    takes_input = not facts.ignores_input and (site.piped or _reads_input(facts))
+    takes_input = not facts.ignores_input and (site.piped or reads_input(facts))
     if site.piped and facts.ignores_input:
         outcome.misused.append(("input", name.text))
     kinds = {effect.kind for effect in facts.effects}
@@ -238,7 +238,7 @@ def _waits(given: Sequence[Value], facts: Facts) -> bool:
     )
 
 
-def _reads_input(facts: Facts) -> bool:
+def reads_input(facts: Facts) -> bool:
     call = facts.call
     if call is None:
         return False

@@ -49,6 +49,10 @@ def run_as(site: Site, rule: Rule, values: Sequence[Value]) -> Outcome:
     path = values[0]
     if path.text in ("-", "/dev/stdin"):
         return site.only(Effect(rule, content=terms.any_of(site.input())))
+    if site.piped and (only := terms.lone(path.term)) and only.spread:
+        # With no arguments, `bash "$@"` runs its input.
+        from_input = site.only(Effect(rule, content=terms.any_of(site.input())))
+        return Outcome.one_of([site.only(_file(rule, path)), from_input])
     return site.only(_file(rule, path))
 
 

@@ -124,7 +124,7 @@ class Actions:
             case command, [str(uri)] if command == COMMENT_FILE:
                 document = self._session.documents.get(uri)
             case _:
-                raise JsonRpcInvalidParams(f"The one command is {COMMENT_FILE}, with a URI.")
+                raise JsonRpcInvalidParams("A command is one that the server named, with a URI.")
         if document and document.refusal:
             self._session.tell(document.refusal, types.MessageType.Warning)
         if document is None or (snapshot := document.snapshot) is None:

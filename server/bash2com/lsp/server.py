@@ -22,6 +22,7 @@ from bash2com.lsp.documents import Document
 from bash2com.lsp.engine import Status
 from bash2com.lsp.hints import inlay_hints
 from bash2com.lsp.hover import hover_text
+from bash2com.lsp.overview import EXPLAIN_SCRIPT, OVERVIEW_KIND, Overviews, shebang_end
 from bash2com.lsp.prefetch import Prefetcher
 from bash2com.lsp.session import STATUS, Session
 from bash2com.lsp.settings import SECTION
@@ -40,7 +41,7 @@ class Server(JsonRPCServer):
             types.TEXT_DOCUMENT_HOVER: self._hover,
             types.TEXT_DOCUMENT_CODE_ACTION: self._code_action,
             types.CODE_ACTION_RESOLVE: lambda action: self._actions.resolve(action),
-            types.WORKSPACE_EXECUTE_COMMAND: lambda params: self._actions.execute(params),
+            types.WORKSPACE_EXECUTE_COMMAND: self._execute,
             types.TEXT_DOCUMENT_INLAY_HINT: self._inlay_hints,
             STATUS: self._status,
         }
@@ -86,6 +87,7 @@ class Server(JsonRPCServer):
     async def _initialize(self, params: types.InitializeParams) -> types.InitializeResult:
         self._session = Session(self.protocol, params)
         self._actions = Actions(self._session)
+        self._overviews = Overviews(self._session)
         self._prefetcher = Prefetcher(self._session)
         self._session.configure(None)
         self.protocol.started = True
@@ -95,9 +97,11 @@ class Server(JsonRPCServer):
                 open_close=True, change=types.TextDocumentSyncKind.Incremental
             ),
             hover_provider=True,
-            code_action_provider=types.CodeActionOptions([KIND, FILE_KIND], resolve_provider=True),
+            code_action_provider=types.CodeActionOptions(
+                [KIND, FILE_KIND, OVERVIEW_KIND], resolve_provider=True
+            ),
             execute_command_provider=types.ExecuteCommandOptions(
-                [COMMENT_FILE], work_done_progress=True
+                [COMMENT_FILE, EXPLAIN_SCRIPT], work_done_progress=True
             ),
             inlay_hint_provider=True,
         )
@@ -107,6 +111,7 @@ class Server(JsonRPCServer):
 
     async def _shut_down(self, _: None) -> None:
         self.protocol.stopped = True
+        self._overviews.clear_away()
         for document in self._session.documents.values():
             document.close()
 
@@ -170,6 +175,12 @@ class Server(JsonRPCServer):
             return None
         document.focus = params.position.line
         offset = snapshot.positions.offset(params.position)
+        # A client that names no formats gets Markdown, as it did before the protocol had a choice.
+        formats = session.capability("text_document.hover.content_format")
+        known = (each for each in formats or () if isinstance(each, types.MarkupKind))
+        kind = next(known, types.MarkupKind.PlainText if formats else types.MarkupKind.Markdown)
+        if offset < shebang_end(snapshot):
+            return await self._overviews.hover(snapshot, kind)
         found = snapshot.remembered(offset) or await session.compute(
             snapshot, partial(snapshot.explained, offset)
         )
@@ -178,10 +189,6 @@ class Server(JsonRPCServer):
             return None
         passage, explanation = found
 
-        # A client that names no formats gets Markdown, as it did before the protocol had a choice.
-        formats = session.capability("text_document.hover.content_format")
-        known = (each for each in formats or () if isinstance(each, types.MarkupKind))
-        kind = next(known, types.MarkupKind.PlainText if formats else types.MarkupKind.Markdown)
         text = hover_text(
             explanation,
             offset - passage.start,
@@ -194,9 +201,15 @@ class Server(JsonRPCServer):
     async def _code_action(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         if document := self._session.documents.get(params.text_document.uri):
             document.focus = params.range.start.line
-        actions = await self._actions.offer(params)
+        actions = await self._actions.offer(params) + await self._overviews.offer(params)
         self._prefetcher.schedule(params.text_document.uri)
         return actions
+
+    async def _execute(self, params: types.ExecuteCommandParams) -> str | None:
+        if params.command == EXPLAIN_SCRIPT:
+            return await self._overviews.execute(params)
+        await self._actions.execute(params)
+        return None
 
     async def _inlay_hints(self, params: types.InlayHintParams) -> list[types.InlayHint] | None:
         document = self._session.documents.get(params.text_document.uri)

@@ -10,12 +10,12 @@ from bash2com.semantics.facts import Effect, Place, Spot
 from bash2com.text.wording import Quote, Wording, phrase
 
 _MOST_RISKS = 6
-_DOUBTS = {
+DOUBTS = {
     "option": ", unless an unknown option changes that",
     "wrapper": ", if the unknown program runs its arguments",
     "value": ", depending on what a variable holds",
 }
-_TIMES = {
+TIMES = {
     "trap": ", when the trap fires",
     "job": ", when the job runs",
     "call": ", when the function is called",
@@ -61,8 +61,8 @@ def _sentence(kind: _Kind, risks: list[Risk]) -> Wording:
         targets.filled(kind.words, named),
         targets.where(kind.place),
         (f", {path} ", Quote(kind.inside)) if kind.inside else (),
-        _TIMES.get(kind.later, ""),
-        _DOUBTS.get(kind.doubt, ""),
+        TIMES.get(kind.later, ""),
+        DOUBTS.get(kind.doubt, ""),
     )
 
 

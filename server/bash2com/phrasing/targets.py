@@ -41,7 +41,7 @@ def several(
     return listed(distinct, conjunction) if distinct else "something"
 
 
-def filled(words: str, named: Sequence[Wording]) -> Wording:
+def filled(words: str, named: Sequence[Wording], most: int = _MOST_NAMED) -> Wording:
     """A rule's `say` or `risk`, whose one field is its targets. It is written for one of them."""
     before, field, after = words.partition("{}")
     opening = marked_up(before)
@@ -54,7 +54,7 @@ def filled(words: str, named: Sequence[Wording]) -> Wording:
         if follows_noun and " the " in before:
             opening = marked_up(plural(before.rstrip()) + " ")
     link = "named by " if follows_noun and named and not opens_with(named[0], Feature.CODE) else ""
-    return (opening, link, several(named), marked_up(after))
+    return (opening, link, several(named, most=most), marked_up(after))
 
 
 def where(place: Place | None) -> Wording:

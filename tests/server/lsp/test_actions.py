@@ -40,7 +40,7 @@ def test_generate_comment(client, summary, marked, expected):
 
 @pytest.mark.parametrize("marked", LEFT_ALONE)
 def test_no_comment_is_offered(client, marked):
-    assert set(client.actions(*client.open(marked))) <= {FILE}
+    assert set(client.actions(*client.open(marked))) <= {FILE, "Explain this script"}
 
 
 def test_the_edit_is_versioned(client, summary):
@@ -136,7 +136,7 @@ def test_commenting_can_be_stopped_and_does_not_block_hovers(client, interruptio
 def test_commenting_the_file_is_a_source_action(client):
     [cursor] = client.open(f"‸{A}")
     assert FILE not in client.actions(cursor, only=["refactor.rewrite"])
-    assert list(client.actions(cursor, only=["source"])) == [FILE]
+    assert list(client.actions(cursor, only=["source"])) == [FILE, "Explain this script"]
 
 
 @pytest.mark.parametrize(

@@ -21,11 +21,15 @@ def test_from_start_to_exit():
             "textDocumentSync": {"openClose": True, "change": 2},
             "hoverProvider": True,
             "codeActionProvider": {
-                "codeActionKinds": ["refactor.rewrite", "source.commentFile"],
+                "codeActionKinds": [
+                    "refactor.rewrite",
+                    "source.commentFile",
+                    "source.explainScript",
+                ],
                 "resolveProvider": True,
             },
             "executeCommandProvider": {
-                "commands": ["bash2com.commentFile"],
+                "commands": ["bash2com.commentFile", "bash2com.explainScript"],
                 "workDoneProgress": True,
             },
             "inlayHintProvider": True,

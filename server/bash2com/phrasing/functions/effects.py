@@ -16,7 +16,7 @@ from bash2com.shell.words import segments
 from bash2com.text.wording import Quote, Wording, listed, marked_up
 
 # By kind and manner, where the glossary's rule has no words.
-_ON_A_TARGET = {
+ON_A_TARGET = {
     ("delete", ""): "delete {}",
     ("delete", "empty"): "remove the empty directory {}",
     ("delete", "moved"): "move {}",
@@ -78,7 +78,7 @@ def _deletes(deed: Deed) -> bool:
 
 def _template(deed: Deed) -> str:
     rule = deed.effect.rule
-    return rule.say or _ON_A_TARGET.get((rule.does, rule.how), "")
+    return rule.say or ON_A_TARGET.get((rule.does, rule.how), "")
 
 
 def _by_kind(deed: Deed) -> Wording:

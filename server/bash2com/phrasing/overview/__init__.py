@@ -1,0 +1,1 @@
+"""Puts the survey of a whole script into words: in full, and folded to one page."""
