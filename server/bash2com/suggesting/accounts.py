@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from bash2com.glossary import entries
 from bash2com.suggesting.match import Match
@@ -12,12 +13,19 @@ from bash2com.suggesting.steps import Argument, Step
 from bash2com.suggesting.words import extension, mentions, table, word_list
 
 _INSTRUMENT = re.compile(
-    r"\b(?:(?P<with>with)|using|use|via|version of) (?:the )?(?P<program>[a-z][\w-]*)"
-    r"(?= ,|$| to\b| and\b| is\b| do\b| am\b| command| in\b| on\b| from\b)"
-    r"|(?P<versioned>[a-z][\w-]*) version\b"
+    r"\b(?:(?P<with>with)|using|use|via) (?P<program>[a-z][\w-]*)"
+    r"(?=$| ,| command| (?:to|and|in|on|from)\b)"
+    r"|^(?P<verb>[a-z][\w-]*) <"
+)
+_VERSION = re.compile(
+    r"^(?:(?:what|which|show|print|check|get|tell)\b.*?\b)?"
+    r"(?:version of (?P<after>[a-z][\w-]*)|(?P<before>[a-z][\w-]*) version\b(?! of| <))"
 )
 # Here "with" brings in a text, and no tool.
 _WITH_A_TEXT = r"replac|swap|substitut|(lines?|files?|process\w*|\w+ing|starts?|ends?|begins?) with"
+_BEFORE_A_FILE = r"(files?|folder|dir\w*|named|called|copy|move|rename|of|in|from)$"
+_ASKS_A_VERSION = re.compile(r"-{0,2}version|-[vV]")
+_ACTS_ON_A_NAME = r"^((re)?start|stop|kill|enable|disable|reload|(un)?install)$"
 _IN_A_NAME = re.compile(r"[A-Za-z$]\d|\d\.[a-z]")
 _AMOUNTS = {"seconds": "days|minutes|seconds|duration|interval", "bytes": "size|bytes"}
 
@@ -33,13 +41,27 @@ def left_out(filled: Filled, request: Request, match: Match) -> list[Literal]:
     ]
 
 
+def lacks_a_scope(code: str, request: Request) -> bool:
+    """For a name that is so common a word that it has no slot, as in "namespace batch"."""
+    return any(
+        label in word_list("scopes")
+        and slot is None
+        and name.isalpha()
+        and name not in word_list("function") | word_list("filler") | {"named", "called"}
+        and name not in code
+        for (label, _), (name, slot) in pairwise(request.pieces)
+        if label != "context"
+    )
+
+
 def _is_a_name(literal: Literal, match: Match) -> bool:
     """Whether a bare word that the reading does not answer to is what something is called."""
     word = literal.text.lower()
     if literal.kind != "word" or word in word_list("labels") or extension(word):
         return False
     looks_so = re.fullmatch(r"[a-z]{3,}-?\d+", word) or word in entries.names()
-    is_so = literal.label is not None or (looks_so and word not in word_list("ordinary"))
+    is_the_object = mentions(_ACTS_ON_A_NAME, literal.before) and not literal.after
+    is_so = literal.label or is_the_object or (looks_so and word not in word_list("ordinary"))
     return bool(is_so) and re.split(r"[^a-z0-9']", word)[0] in match.uncovered
 
 
@@ -56,22 +78,29 @@ def _is_implied(literal: Literal, code: str, match: Match) -> bool:
 def has_the_programs(steps: Sequence[Step], request: Request) -> bool:
     """Whether it runs the tool that the request says to use, and asks the right one's version."""
     asked = " ".join(word for word, _ in request.pieces)
-    for found in _INSTRUMENT.finditer(asked):
-        program = found["program"] or found["versioned"]
-        if program not in entries.names() or program in word_list("ordinary"):
-            continue
-        if found["with"] and mentions(_WITH_A_TEXT, asked):
-            continue
-        # A package manager can tell a version too.
-        asked_about = "version" in found[0] and any(
-            step.name != "man" and argument.value.text == program
-            for step in steps
-            for argument in step.arguments
-        )
-        runs = (step.program.startswith(program) or step.name.startswith(program) for step in steps)
-        if not asked_about and not any(runs):
+    operands = {each.text.strip("*") for step in steps for each in step.words}
+    tools = {
+        found["program"] or found["verb"]
+        for found in _INSTRUMENT.finditer(asked)
+        if not (found["with"] and (mentions(_WITH_A_TEXT, asked) or found["program"] in operands))
+    }
+    for tool in (tools & entries.names()) - word_list("ordinary"):
+        if not any(_is(step, tool) for step in steps):
             return False
-    return True
+    found = _VERSION.match(asked)
+    program = found and (found["after"] or found["before"])
+    if not program or program not in entries.names() or program in ("set", "which", "last"):
+        return True
+    reporting = [s for s in steps if any(_ASKS_A_VERSION.fullmatch(w.text) for w in s.words)]
+    if reporting:
+        return any(_is(step, program) for step in reporting)
+    # A package manager can tell a version too.
+    others = (step for step in steps if not _is(step, program))
+    return any(each.value.text == program for step in others for each in step.arguments)
+
+
+def _is(step: Step, program: str) -> bool:
+    return step.program.startswith(program) or step.name.startswith(program)
 
 
 def misplaces(steps: Sequence[Step], request: Request) -> bool:
@@ -95,7 +124,15 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         ]
         if label == "port":
             fits_not += [*_AMOUNTS.values(), "count|lines|levels|files?|input|targets|containers?"]
+        if text == literal.text and not mentions(_BEFORE_A_FILE, literal.before):
+            fits_not.append("source|input")
         return any(re.fullmatch(names, argument.name) for names in fits_not)
+    if label and _follows_another_label(argument, step, label):
+        return True
+    # "Backups" are a kind of file, and not the name or the owner of one.
+    is_a_kind = literal.kind == "word" and text.endswith("s") and extension(text[:-1])
+    if is_a_kind and step.search and argument.option:
+        return not mentions("(named|called|user|by)$", literal.before)
     if label == "bucket":
         return "://" not in text and argument.name != "bucket"
     if label in word_list("scopes") and step.call and step.call.entry.accepted(f"--{label}"):
@@ -103,6 +140,16 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     # In "drain node a", `node` says what `a` is.
     is_label = text in word_list("labels") and literal.after not in word_list("function")
     return is_label and literal.kind == "word" and argument.name.removesuffix("s") == text
+
+
+def _follows_another_label(argument: Argument, step: Step, label: str) -> bool:
+    """As in `kubectl delete namespace a` for "the pod a"."""
+    words = [word.text.removesuffix("s") for word in step.words if word.end < argument.value.start]
+    return (
+        not argument.option
+        and words[-1:] != [label]
+        and any(word in word_list("scopes") for word in words[-1:])
+    )
 
 
 def _spellings(step: Step, spelling: str) -> Sequence[str]:
@@ -119,9 +166,8 @@ def doubles(steps: Sequence[Step], request: Request) -> bool:
             if len(list(_places(literal, steps))) > given:
                 return True
         elif literal.kind in ("word", "name") and any(
-            sum(word.text.split("://").count(literal.text) for word in step.words[1:]) > times[slot]
+            sum(a.value.text.split("://").count(literal.text) for a in step.arguments) > times[slot]
             for step in steps
-            if not step.nested
         ):
             return True
     return False

@@ -22,7 +22,7 @@ _NEGATION = (
 _EVERYTHING = re.compile(r"[/~]+\*?|\.+/?")
 _LISTERS = ("find", "ls", "grep", "locate", "cat")
 _CALLED = "(called|named)$"
-_FILLS_A_FILE = "creat|mak|writ|overwrit|sav|empt|clear|truncat|fill|put|stor|in.?place"
+_FILLS_A_FILE = "creat|mak|writ|overwrit|sav|empt|clear|wip|blank|truncat|fill|put|stor|in.?place"
 
 
 def is_aimed_right(
@@ -73,12 +73,16 @@ def _goes_the_right_way(changes: Sequence[Change], request: Request) -> bool:
 def _deletes_right(change: Change, request: Request, asked: str) -> bool:
     if change.takes_items:
         return True
-    spared = {
-        _bare(literal.text)
-        for literal in request.slots.values()
-        if literal.is_container or mentions(rf"({_EXCEPTION}|not)\w*( \w+)?$", literal.before)
+    literals = request.slots.values()
+    excepted = {
+        _bare(each.text)
+        for each in literals
+        if mentions(rf"({_EXCEPTION}|not)\w*( \w+)?$", each.before)
     }
+    spared = excepted | {_bare(each.text) for each in literals if each.is_container}
     path = change.target
+    if any(_bare(path).endswith(f"/{name}") for name in excepted):
+        return False
     # rsync, which reads its sources, deletes only within its target.
     if _bare(path) in spared and not change.sources:
         return False

@@ -66,6 +66,16 @@ def changes_of(flow: Flow, steps: Sequence[Step]) -> Iterator[Change]:
             )
 
 
+def may_hide_a_change(step: Step, changes: Sequence[Change]) -> bool:
+    """Whether its program exists to change things, yet no rule fits, as for `chown -R a:b/c`."""
+    if step.call is None or step.call.is_dry_run or any(each.step is step for each in changes):
+        return False
+    entry = step.call.entry
+    kinds = {rule.does for rule in entry.effects or ()}
+    filters = entry.filter or "input" in entry.operands
+    return bool(kinds) and kinds.isdisjoint((*_CHANGE_NOTHING, "run")) and not filters
+
+
 def _changes_something(effect: Effect) -> bool:
     target = effect.target or ()
     if effect.rule is COMPUTED and PLACEHOLDER.fullmatch(terms.shown(target)):

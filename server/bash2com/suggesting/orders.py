@@ -19,7 +19,9 @@ _ONLY_LOOKS = re.compile(
     r"|simulate|dry|report|identify)s?\b"
 )
 _ONLY_A_TRIAL = re.compile(r"dry.?run|preview|simulat|pretend|would be|(not|n't) actually")
-_MAY_BE_A_TRIAL = r"would|without|not?\b|\w+n't|test|try|verify|validat|syntax"
+_MAY_BE_A_TRIAL = (
+    r"would|(without|not|\w+n't) (really|actually|\w+ anything)|test|try|verify|validat|syntax"
+)
 _ACTS = re.compile(
     r"(please )?(kill|stop|restart|reboot|install|uninstall|shut ?down)\b(?! (at|after))"
 )

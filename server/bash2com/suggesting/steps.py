@@ -150,7 +150,6 @@ def _step(words: Sequence[Value], piped: bool, supplied: bool = False) -> Step:
     assert facts.call
     step.call = call = facts.call
     if call.entry.name == "find":
-        step.search = find.parse([word.program for word in words[1:]], splitting=())
         _sort_search(step, call)
     # The program's own name stands in for what xargs adds.
     completed = replace(call, operands=[*call.operands, words[0]])
@@ -221,13 +220,16 @@ def _roles(call: Call, piped: bool) -> Roles:
 
 def _sort_search(step: Step, call: Call) -> None:
     """Give find's call its start points and primaries, and nest the commands that it runs."""
-    words, search = step.words[1:], step.search
+    # Commands in a corpus often lack the end of their `-exec`, and are still compared with others.
+    words = [*step.words[1:], Value.of(";", 0, 0)]
+    programs = [word.program for word in words]
+    step.search = find.parse(programs[:-1], splitting=())
+    search = step.search or find.parse(programs, splitting=())
+    call.certain = step.search is not None and not step.search.opaque
     if search is None:
-        call.certain = False
-        call.given += (Given(None, w.text, w, ()) for w in words if w.text.startswith("-"))
+        call.given += (Given(None, w.text, w, ()) for w in words if re.match("-[a-z]{4}", w.text))
         return
     call.operands += (words[index] for index in search.starts)
-    call.certain = not search.opaque
     for primary in search.primaries():
         values = tuple(words[index] for index in primary.values)
         option = call.entry.options.get(primary.name)

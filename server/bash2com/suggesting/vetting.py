@@ -10,7 +10,7 @@ from bash2com.phrasing.reader import read_code
 from bash2com.shell.script import Script
 from bash2com.suggesting import accounts
 from bash2com.suggesting.aim import is_aimed_right, splits_names
-from bash2com.suggesting.changes import Change, changes_of
+from bash2com.suggesting.changes import Change, changes_of, may_hide_a_change
 from bash2com.suggesting.match import Match, compare
 from bash2com.suggesting.operands import PLACEHOLDER, Filled
 from bash2com.suggesting.orders import asks_for_all, is_idle
@@ -48,7 +48,9 @@ def vet(filled: Filled, request: Request) -> Vetted:
         raise Rejected("It puts a name or a number of the request in the wrong place.")
     if not accounts.has_the_programs(steps, request):
         raise Rejected("It does not use the program that the request names.")
-    asked = request.prose(filled.used)
+    # In "drain the node", the word is an order even if it also gives the subcommand.
+    names = {word for step in steps for word in step.name.split()}
+    asked = request.prose({slot for slot in filled.used if request.slots[slot].text not in names})
     flow = Flow(Script(code))
     changes = list(changes_of(flow, steps))
     _vet_changes(changes, steps, request, asked)
@@ -56,11 +58,14 @@ def vet(filled: Filled, request: Request) -> Vetted:
         raise Rejected("A part of it would run before its placeholders are filled in.")
     reading = read_code(code, flow)
     assert reading is not None
+    if not reading.known and any(may_hide_a_change(step, changes) for step in steps):
+        raise Rejected("What it changes is not known.")
     match = compare(asked, reading, steps)
     if match.contradicts or match.drops_a_negation:
         raise Rejected("Its reading contradicts the request.")
     left_out = accounts.left_out(filled, request, match)
-    if any(literal.kind != "symbol" or changes for literal in left_out):
+    matters = any(literal.kind != "symbol" or changes for literal in left_out)
+    if matters or accounts.lacks_a_scope(code, request):
         raise Rejected("It leaves out a name or a number that the request gives.")
     if changes:
         sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None
@@ -91,7 +96,8 @@ def _vet_reading_of_changes(
     # A word that nothing accounts for may be the one that limits what is to be deleted.
     if deletes and sweeps and (match.uncovered or match.missed or not reading.known):
         raise Rejected("It cannot be undone, and does not account for all of the request.")
-    if not reading.known and (match.uncovered or match.missed):
+    runs_theirs = all(each.rule.does == "run" for each in changes)
+    if not reading.known and not runs_theirs and (match.uncovered or match.missed):
         raise Rejected("It changes something, and nothing shows that it is what was asked.")
     if "ask" in match.missed:
         raise Rejected("It does not ask first, as the request says.")

@@ -17,6 +17,10 @@ ANSWERS = {
     ),
     "# show the last 20 lines of app.log": "tail -n 20 app.log",
     'copy "my notes.txt" to ~/backup': "cp 'my notes.txt' ~/backup",
+    "replace foo with bar in app.conf in place on macOS": "sed -i '' 's/foo/bar/g' app.conf",
+    "restart the api deployment in namespace prod": (
+        "kubectl rollout restart deployment api --namespace prod"
+    ),
     "count the lines in a file": 'wc -l "${FILL_IN_FILE:?}"',
 }
 
