@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from random import Random
+from zlib import crc32
 
 import random_scripts
 from bash2com.flow.project import Flow
@@ -20,6 +21,7 @@ from experiments import REPORT, Judge, Sandbox, Verdict, reported, sandbox, shar
 from random_scripts import ARGUMENTS, LIBRARY, TAG, TEXTS, VARIABLES
 
 _BATCH = 100
+_HOVERS = 5
 # Each script has a subshell of its own. A broken pipe is to show as a failure.
 _RUNNER = f"""{REPORT}
 trap '' PIPE
@@ -69,11 +71,13 @@ class Case:
 
     def order_matters(self) -> Iterator[str]:
         """A hover asks a fresh flow, and the command line asks one flow about each statement."""
-        shared = self.flow()
-        for statement in self.script.statements():
-            if statement.problem:
-                yield f"not read: {statement.code!r}"
-            elif (fresh := _risks(self.flow(), statement)) != (late := _risks(shared, statement)):
+        shared, statements = self.flow(), list(self.script.statements())
+        yield from (f"not read: {each.code!r}" for each in statements if each.problem)
+        answers = [(each, _risks(shared, each)) for each in statements if not each.problem]
+        # Fresh flows are slow. Those with risks come first, and the text decides among the rest.
+        answers.sort(key=lambda answer: (not answer[1], crc32(answer[0].code.encode())))
+        for statement, late in answers[:_HOVERS]:
+            if (fresh := _risks(self.flow(), statement)) != late:
                 yield f"order: line {statement.line} has the risks {fresh} or {late}"
 
 

@@ -36,14 +36,15 @@ def _rule_faults(rule: Rule, known: set[str]) -> Iterator[str]:
     terms_ = condition(f"{rule.when} {rule.input}")
     for pattern in (rule.match, *(term.argument for term in terms_ if term.relation == "~")):
         re.compile(pattern)
-    named = re.findall(r"\{(.+)\}", rule.target) if "`" in rule.target else [rule.target]
+    named = re.findall(r"\{([^}]+)\}", rule.target) if "`" in rule.target else [rule.target]
     for name in {*named, rule.at, *(name for term in terms_ for name in term.names)} - known:
         yield f"names {name}, which is no option or role"
     problems = {
         "is of no kind": rule.does not in _DECLARABLE,
         "has a wrong `how`": rule.how not in HOWS.get(rule.does, ("",)),
         "needs `say`": not (rule.say or rule.does in _SAID_BY_KIND or rule.on_path),
-        "needs a target, or `on`": not rule.target and (rule.on_path or rule.does == "run"),
+        "needs a target, or `say`": not rule.target
+        and ((rule.on_path and not rule.say) or rule.does == "run"),
         "needs both `harm` and `risk`, or neither": bool(rule.harm) != bool(rule.risk),
         "has a wrong `harm`": rule.harm not in (None, *get_args(Harm)),
         "has `{}` but no target": "{}" in rule.say + rule.risk and not rule.target,

@@ -29,7 +29,7 @@ def assigned(frame: "Frame", step: Step, key: str, looping: bool = False) -> lis
     lookup: Lookup = (lambda name: (words.unknown(name),)) if looping else frame.lookup(step)
     node = step.node
     if key not in step.sets:
-        return _by_unread_code(frame, step, key, looping)
+        return _by_unread_code(frame, step, key)
     found: list[Items] | None = None
     if isinstance(node, tree.For) and node.variable.text == key:
         found = _in_turn(frame, node, lookup)
@@ -64,7 +64,7 @@ def _named(key: str, items: Items, looping: bool) -> Items:
     return items if _NAME.fullmatch(only.shown) else ((only._replace(shown="$" + key),),)
 
 
-def _by_unread_code(frame: "Frame", step: Step, key: str, looping: bool) -> list[Items]:
+def _by_unread_code(frame: "Frame", step: Step, key: str) -> list[Items]:
     """`source`, `eval` and their like."""
     assert isinstance(step.node, tree.Simple)
     name, *arguments = writes.unwrapped(step.node.words)
@@ -77,7 +77,7 @@ def _by_unread_code(frame: "Frame", step: Step, key: str, looping: bool) -> list
     code = " ".join(word.text for word in arguments)
     is_eval = name.text == "eval"
     calls = is_eval and any(map(flow.is_function, re.findall(r"[\w:.-]+", code)))
-    others = [] if not calls else [words.unknown(key)] if looping else frame.left_by_calls(key)
+    others = [words.unknown(key)] if calls and flow.globals.setters(key, True) else []
     if is_eval and re.search(r"(?:^|[\s;&|'\"])(?:\.|source)\s", code):
         return [words.unknown(key), KEPT]
     if key in _CHANGED_BY:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING
 
 from bash2com.flow import assigning, running, scripts, words, writes
@@ -37,6 +38,8 @@ _LONGEST_CONTENT = 8
 _GIVEN = frozenset({ARGUMENTS, INPUT})
 _MOST_CALLS_KEPT = 3
 _MOST_IN_A_CYCLE = 32
+_MOST_WORDS = 400
+_LONGEST_CHAIN = 16  # Of calls that a function's effects pass through.
 
 
 class Definition:
@@ -49,6 +52,7 @@ class Definition:
         self.answers: dict[Hashable, object] = {}  # What others have worked out about it.
         self._totals: dict[int, Outcome] = {}
         self._working = False
+        self.height = 0  # The longest chain of calls that it is known to start.
 
     @cached_property
     def frame(self) -> "Frame":
@@ -93,6 +97,8 @@ class Definition:
                 outcome = self.frame.total(self.steps(arm))
             finally:
                 self._working = False
+            below = (each for step in self.steps(arm) for each in self.frame.outcome(step).called)
+            self.height = max(self.height, max((each.height + 1 for each in below), default=0))
             outcome.effects = self._settled(outcome.effects)
             self._totals[id(arm)] = outcome
         return self._totals.get(id(arm))
@@ -180,6 +186,8 @@ def called(site: Site, definition: Definition, given: Sequence[Value]) -> Outcom
         first = terms.any_of(words.texts((Unknown("$1", ARGUMENTS),), lookup))
         again = Effect(RECURSION, (definition.name,), content=first)
         return site.only(again).ending(caller != definition.name)
+    if site.frame.is_body and version.height >= _LONGEST_CHAIN:
+        return site.past_a_bound()
     outcome = Outcome(exits=dict(total.exits), may_stop=bool(total.exits), called=[definition])
     outcome.ending(total.may_end)
     outcome.effects.add(Effect(FUNCTION, (definition.name,), spot=site.spot))
@@ -252,6 +260,8 @@ def _filled(effect: Effect, lookup: Lookup) -> Iterator[Effect]:
 def _resumed(site: Site, waiting: Effect, lookup: Lookup) -> Outcome:
     """Run a command that waited for the call."""
     assert waiting.spot
+    if site.is_spent():
+        return site.past_a_bound()
     piped = bool(waiting.written) or (site.piped and INPUT in terms.symbols(waiting.content))
     inside = site._replace(
         spot=waiting.spot, piped=piped, input=lambda: words.texts(waiting.content, lookup)
@@ -263,6 +273,8 @@ def _resumed(site: Site, waiting: Effect, lookup: Lookup) -> Outcome:
         [Value.holding(term, index, index + 1) for index, (term, _) in enumerate(way)]
         for way in words.fields(waiting.words, lookup)
     ]
+    if any(len(way) > _MOST_WORDS for way in ways):
+        return site.past_a_bound()
     in_shell = waiting.rule is WAITING_COMMAND
     return Outcome.one_of([running.command(inside, way, in_shell) for way in ways])
 
@@ -278,6 +290,7 @@ def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) 
         for effect, certain in group.items() if waits else ():
             if effect not in flow.memory.closed:
                 outcome = Outcome()
+                site = site._replace(runs=count())
                 _fill(site, Ledger({waits: {effect: True}}), flow.anywhere, outcome, [], ())
                 flow.memory.closed[effect] = outcome.effects
             whole.merge(flow.memory.closed[effect], certain)

@@ -6,7 +6,7 @@ costs what its statement depends on, and not what the script holds.
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -31,7 +31,7 @@ Reach: TypeAlias = Literal["all", "outwards", "none"]
 
 _DEFINES = re.compile(r"\([ \t]*\)\s*[{(]|\bfunction\s")
 _HOLES = re.compile("([\U000f0000-\U000f0fff])")
-_LONGEST_WALK = 3000
+_LONGEST_WALK = 1000
 
 
 class Frame:
@@ -52,6 +52,8 @@ class Frame:
         self.around: Frame | None = None
         self.owner = FILE + module.path  # The function or file whose code it is, or runs it.
         self.reach: Reach = "all"
+        self.runs: Iterator[int] | None = None  # That of the site which runs it.
+        self._assigned: dict[tuple[Step, str, bool], list[Items]] = {}
         self._definitions: dict[Step, calls.Definition] = {}
         self._reaching: dict[str, dict[Step, list[Items]]] = {}
         self._outcomes: dict[Step, Outcome] = {}
@@ -237,7 +239,10 @@ class Frame:
                 found[KEPT] = None
             elif key in step.sets or writes.ANYTHING in step.sets:
                 # Round a loop, a value could depend on itself.
-                given = assigning.assigned(self, step, key, looping=step.order >= start.order)
+                asked = step, key, step.order >= start.order
+                if asked not in self._assigned:
+                    self._assigned[asked] = assigning.assigned(self, *asked)
+                given = self._assigned[asked]
                 found.update((items, None) for items in given if items is not KEPT)
                 if KEPT not in given:
                     continue
@@ -245,8 +250,9 @@ class Frame:
                 passes_call = True
                 if self.passes(step, key):
                     found[words.unknown(key)] = None
-            if step in known:
+            if step in known and not step.scope.rounds:
                 found.update(dict.fromkeys(known[step]))
+                seen.update(step.before)
             else:
                 waiting += step.before
         if passes_call:
@@ -271,7 +277,13 @@ class Frame:
             return redirecting.fed_by(self, step, redirect)
         feed = step.scope.feed
         if isinstance(feed, Channel):
-            return self.output(feed)
+            # A pipeline is worked out from its start, so that its length costs no depth.
+            earlier: list[Channel] = [feed]
+            while earlier[-1] not in self._outputs and earlier[-1].printers:
+                if not isinstance(source := earlier[-1].printers[-1].scope.feed, Channel):
+                    break
+                earlier.append(source)
+            return [self.output(channel) for channel in reversed(earlier)][-1]
         return self.input(feed) if feed else [items[0] for items in self.outside(INPUT)]
 
     def output(self, channel: Channel) -> list[Term]:

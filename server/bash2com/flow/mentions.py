@@ -10,6 +10,7 @@ _BEGINS_COMMAND = re.compile(r"(?:^|[;&|(){`!]|\b(?:then|do|else|if|command|buil
 _HAS_ATTRIBUTE = re.compile(r"[ \t]+(?:-\w+[ \t]+)*-\w*[ilnu]")
 _FILLS_AN_ARRAY = re.compile(r"\b(?:mapfile|readarray|read\b.* -\w*a)\b[^;&|]*$")
 _ONLY_FOR_READ = re.compile(r"""IFS=(?:\$?'[^']*'|"[^"]*"|[^\s;&|'"])*[ \t]+read\b""")
+_HANDLER = re.compile(r"""trap[ \t]+(?:--[ \t]+)?(?:'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";])+""")
 # Searching for each word is quicker than an index, until many are asked for.
 _SEARCHES_BEFORE_INDEXING = 40
 
@@ -97,5 +98,6 @@ class Mentions:
                 if _HAS_ATTRIBUTE.match(self._text, at + len(command)):
                     names.update(re.findall(r"[A-Za-z_]\w*", self.line(at)[1]))
         for at in self.of("trap"):
-            names.update(re.findall(r"(\w+)\+?=", self.line(at)[1]))
+            handler = _HANDLER.match(self._text, at, at + 2000)
+            names.update(re.findall(r"\b(\w+)\+?=", handler[0] if handler else self.line(at)[1]))
         return names

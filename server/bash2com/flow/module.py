@@ -87,7 +87,7 @@ class Module:
                 for step in frame.graph.steps
                 if frame.may_call(step) or ANYTHING in step.sets or step.name == "trap"
             )
-            self._first_call = self.script.block_start(next(starts, len(self.script.text) - 1))
+            self._first_call = next(starts, len(self.script.text))
         return self._first_call
 
     @property

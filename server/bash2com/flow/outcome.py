@@ -1,6 +1,6 @@
 """Where a command runs, and what comes of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +28,7 @@ WAITING_PROGRAM = Rule("unknown", how="waiting")
 WAITING_CODE = Rule("unknown", how="waiting")
 WAITING_EVAL = Rule("unknown", how="waiting")
 RECURSION = Rule("unknown", how="recursion")
+_MOST_RUNS = 500
 _AIMLESS = ("call", "unknown", "read")  # Which call led to these is of no interest.
 
 
@@ -108,6 +109,11 @@ class Site(NamedTuple):
     spot: Spot
     piped: bool
     input: Callable[[], list[Term]]
+    runs: Iterator[int] | None = None  # Counts the code that one command of the script leads to.
+
+    def is_spent(self) -> bool:
+        """Code that runs itself twice would otherwise cost double at each level."""
+        return self.runs is not None and next(self.runs) > _MOST_RUNS
 
     @property
     def flow(self) -> "Flow":

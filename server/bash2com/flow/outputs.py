@@ -11,6 +11,7 @@ from bash2com.flow.words import Values
 from bash2com.semantics import terms
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import shortened
+from bash2com.shell import tree
 
 if TYPE_CHECKING:
     from bash2com.flow.frame import Frame
@@ -87,7 +88,7 @@ def written_to(frame: "Frame", channel: Channel) -> list[Term]:
     plain = len(printed) <= _MOST_PRINTERS and not any(_repeats(step, channel) for step in printed)
     stops = [step.order for step in channel.printers if _may_stop(frame, step)]
     last = min(stops, default=len(frame.graph.steps))
-    if plain and all(s.scope.depth <= channel.depth and s.order <= last for s in printed):
+    if plain and all(_depth(s) <= channel.depth and s.order <= last for s in printed):
         if len(everything) <= len(printed) + 2:
             return [terms.joined(sum(texts, ())) for texts in product(*printed.values())]
     elif plain and len(everything) < words.MOST_VALUES and not _follow_each_other(list(printed)):
@@ -97,6 +98,13 @@ def written_to(frame: "Frame", channel: Channel) -> list[Term]:
 
 def _repeats(step: Step, channel: Channel) -> bool:
     return step.scope.rounds > channel.rounds
+
+
+def _depth(step: Step) -> int:
+    """`cd folder && pwd` prints unless something fails."""
+    first = step.after_success.stages[0] if step.name == "pwd" and step.after_success else None
+    follows_cd = isinstance(first, tree.Simple) and "cd" in (w.text for w in first.words[:2])
+    return step.scope.depth - follows_cd
 
 
 def _may_stop(frame: "Frame", step: Step) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 from typing import TYPE_CHECKING
 
 from bash2com.flow import calls, outputs, scripts, words
@@ -39,7 +40,8 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
     node = step.node
     if not isinstance(node, tree.Simple):
         return Outcome()
-    site = Site(frame, step, frame.spot(step), frame.is_fed(step), lambda: frame.input(step))
+    runs = frame.runs or count()
+    site = Site(frame, step, frame.spot(step), frame.is_fed(step), lambda: frame.input(step), runs)
     if not node.words:
         # `$(<file)`
         return Outcome(output=[site.input] if site.piped and not node.assignments else [])

@@ -81,7 +81,7 @@ def _in_language(site: Site, rule: Rule, code: Term, named: bool = False) -> Out
 def run(site: Site, code: Term, same_shell: bool, later: bool = False) -> Outcome:
     first = next((piece for piece in code if not isinstance(piece, str) or piece.strip()), "")
     holes = [piece for piece in code if not isinstance(piece, str)]
-    if len(holes) > MOST_HOLES:
+    if len(holes) > MOST_HOLES or site.is_spent():
         return site.past_a_bound()
     marks = iter(range(FIRST_HOLE, FIRST_HOLE + len(holes)))
     text = "".join(piece if isinstance(piece, str) else chr(next(marks)) for piece in code)
@@ -99,6 +99,7 @@ def run(site: Site, code: Term, same_shell: bool, later: bool = False) -> Outcom
         )
 
     frame = site.frame.nested(graph, outside, site.spot, holes, same_shell, later)
+    frame.runs = site.runs
     outcome = frame.total(graph.steps)
     outcome.output.append(lambda: frame.output(graph.output))
     if not same_shell:

@@ -29,6 +29,7 @@ MOST_VALUES = 6
 _MOST_WAYS = 12
 _MOST_ITEMS = 64
 _LONGEST_TEXT = 20_000
+_LONGEST_OPERAND = 600
 _PARAMETER = re.compile(
     r"(?P<name>[A-Za-z_]\w*|\d{1,3}|[@*])(?:\[(?P<index>[@*]|\d{1,3})\])?"
     r"(?:(?P<operator>:?[-=?+]|%/\*$)(?P<rest>.*)|:(?P<skip>\d{1,3}))?",
@@ -160,9 +161,15 @@ def texts(term: Term, lookup: Lookup) -> list[Term]:
     return list(dict.fromkeys(map(_bounded, made)))
 
 
-def _bounded(term: Term) -> Term:
-    size = sum(len(piece) if isinstance(piece, str) else 20 for piece in term)
-    return term if size <= _LONGEST_TEXT else (terms.derived("…", [term]),)
+def _bounded(term: Term, longest: int = _LONGEST_TEXT) -> Term:
+    return term if _size(term) <= longest else (terms.derived("…", [term]),)
+
+
+def _size(term: Term) -> int:
+    return sum(
+        len(piece) if isinstance(piece, str) else 60 + _size((piece.operation or EACH)[1])
+        for piece in term
+    )
 
 
 def _cut(run: Run) -> list[Term]:
@@ -247,7 +254,7 @@ def _operand(operand: Term, lookup: Lookup, label: str) -> Term:
     if len(found) > 1:
         made = terms.derived(label, (term for items in found for term in items))
         return (made._replace(splits=operand[0] == QUOTED),)
-    return tuple(piece for term in found[0] for piece in term)
+    return _bounded(tuple(piece for term in found[0] for piece in term), _LONGEST_OPERAND)
 
 
 def _operands(operand: Term, lookup: Lookup) -> list[Items]:

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, product
 
 from bash2com.glossary.effects import STANDARD_INPUT, Rule
+from bash2com.semantics import terms
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Roles, Subject
 from bash2com.semantics.facts import Effect, Facts, Nested, Place, effect_on
 from bash2com.semantics.roles import bind
+from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import Value
 
 READ = Rule("read")
+_ANY = Unknown("*")
 
 
 def declared(call: Call, piped: bool) -> Facts:
@@ -92,7 +96,10 @@ def _targets(rule: Rule, subject: Subject, groups: dict[str, Value]) -> Iterator
 def _values(name: str, subject: Subject, groups: dict[str, Value]) -> Sequence[Value]:
     if "`" not in name:
         return [groups[name]] if name in groups else subject.values(name)
-    # Fixed text may hold one field, as in `{files}.gz`.
-    before, field, after = re.fullmatch(r"`([^{]*)(?:\{(.+)\})?(.*)`", name).groups("")  # type: ignore[union-attr]
-    middles = [value.term for value in _values(field, subject, groups)] if field else [()]
-    return [Value.holding((before, *middle, after)) for middle in middles]
+    # Fixed text may hold fields, as in `{files}.gz`, and `*` for a stretch that is not known.
+    choices: list[list[Term]] = []
+    for text, field in re.findall(r"([^{]*)(?:\{([^}]+)\})?", name.strip("`")):
+        choices.append([tuple(_ANY if each == "*" else each for each in re.split(r"(\*)", text))])
+        if field:
+            choices.append([value.term for value in _values(field, subject, groups)])
+    return [Value.holding(terms.joined(chain(*parts))) for parts in product(*choices)]

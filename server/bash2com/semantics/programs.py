@@ -1,7 +1,9 @@
 """The effects of the programs whose arguments are a language, or a command with a gap in it."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from bash2com.glossary.effects import Rule
@@ -31,6 +33,7 @@ _EDIT = Rule("write", how="edit")
 _REWRITE = Rule("write", how="edit", harm="loss", risk="rewrites {} with no backup")
 _EMPTIED = Rule("write", harm="loss", risk="empties {} with no backup, as nothing is printed")
 _DELETE = Rule("delete")
+_MADE_UP = (Unknown("$(mktemp)", marks=frozenset({terms.TEMPORARY, terms.NOT_EMPTY})),)
 _LINES = Value.holding((Unknown("…"),))  # Text that a program makes from its input.
 
 
@@ -84,12 +87,10 @@ def _sed(call: Call, facts: Facts) -> None:
     script = None if call.has("-f") else sed.parse(whole.program)
     if call.has("-i"):
         silent = script and call.has("-n") and not script.prints
-        suffixes = [suffix.term for suffix in call.values("-i") if suffix.text]
+        suffixes = [suffix for suffix in call.values("-i") if suffix.text]
         rule = _EDIT if suffixes else _EMPTIED if silent else _REWRITE
         facts.effects += (effect_on(rule, file) for file in files)
-        facts.effects += (
-            Effect(_BACKUP, terms.joined((*f.term, *s))) for f in files for s in suffixes
-        )
+        facts.effects += (Effect(_BACKUP, _backup(f, s)) for f in files for s in suffixes)
     if script is None or script.opaque:
         facts.effects.append(effect_on(UNDECLARED, call.names[0][0]))
     if script and not call.has("--sandbox"):
@@ -101,6 +102,29 @@ def _sed(call: Call, facts: Facts) -> None:
                 facts.nested.append(Nested(_SCRIPT, [code], gets_input=False, certain=False))
             elif command.name == "e" or command.has_flag("e"):
                 facts.nested.append(Nested(_SCRIPT, [_LINES], gets_input=False, certain=False))
+
+
+def _backup(file: Value, suffix: Value) -> Term:
+    """A `*` in sed's suffix stands for the file."""
+    if "*" in suffix.text:
+        return _given([suffix], "*", file.term)[0].term
+    return terms.joined((*file.term, *suffix.term))
+
+
+def _env(call: Call, facts: Facts) -> None:
+    """The words that `-S` is cut into stand in its place."""
+    for text in call.values("-S")[-1:]:
+        words = [Value.holding((Unknown(text.text, spread=True),))]
+        if text.literal and not re.search(r"[$\\#]", text.text):
+            with suppress(ValueError):
+                words = [Value.holding((word,)) for word in shlex.split(text.text)]
+        elif not re.search(r"[\\#'\"]", text.text):
+            words = [text.slice(*found.span()) for found in re.finditer(r"\S+", text.text)]
+        facts.nested.append(Nested(_COMMAND, [call.names[0][0], *words, *call.operands]))
+
+
+def _mktemp(call: Call, facts: Facts) -> None:
+    facts.effects[:] = [effect._replace(target=_MADE_UP) for effect in facts.effects]
 
 
 def _awk(call: Call, facts: Facts) -> None:
@@ -176,7 +200,9 @@ def _parallel(call: Call, facts: Facts) -> None:
 
 READERS: dict[str, Callable[[Call, Facts], None]] = {
     "awk": _awk,
+    "env": _env,
     "jq": _jq,
+    "mktemp": _mktemp,
     "sed": _sed,
     "xargs": _xargs,
     "parallel": _parallel,
