@@ -49,7 +49,7 @@ def adds_only_comments(before: str, after: str) -> bool:
     for line in after.removeprefix("\ufeff").split("\n"):
         if matched < len(old) and line == old[matched]:
             matched += 1
-        elif not line.lstrip(" \t").startswith("# "):
+        elif not line.lstrip(" \t").startswith(("# ", "####")):
             return False
     return matched == len(old)
 

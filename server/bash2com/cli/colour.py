@@ -30,6 +30,8 @@ def print_in_colour(explanation: Explanation, key: list[tuple[int, Part]], prefi
     console.print(Padding.indent(styled(explanation.summary, "bold"), 2))
     for risk in explanation.risks:
         console.print(Padding.indent(Styled.assemble(("Risk: ", "bold red"), styled(risk)), 2))
+    for name, text in explanation.facts:
+        console.print(Padding.indent(Styled(f"{name}: ") + styled(text), 2))
     if explanation.example:
         console.print(Padding.indent(Styled("Example: ") + styled(explanation.example.told()), 2))
     if key:

@@ -82,6 +82,7 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "source": explanation.source,
         "parts": list(map(_part_record, explanation.parts)),
         "risks": [risk.plain() for risk in explanation.risks],
+        "facts": [{"label": label, "text": text.plain()} for label, text in explanation.facts],
         "example": explanation.example._asdict() if explanation.example else None,
     }
 
@@ -98,6 +99,7 @@ def _plain(explanation: Explanation, prefix: str) -> str:
     lines = [prefix + harmless(explanation.code).replace("\r\n", "\n")]
     lines.append(f"  {explanation.summary.plain()}")
     lines += [f"  Risk: {risk.plain()}" for risk in explanation.risks]
+    lines += [f"  {label}: {text.plain()}" for label, text in explanation.facts]
     lines += [f"  Example: {explanation.example.told().plain()}"] if explanation.example else []
     key = [("  " * d + printable(part.label), part.told().plain()) for d, part in _key(explanation)]
     width = min(max((len(text) for text, _ in key), default=0), _WIDEST_COLUMN)

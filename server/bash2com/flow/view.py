@@ -48,6 +48,10 @@ class View:
         frame, step = self.module.step_at(self.offset + node.start)
         return (frame, step) if step and type(step.node) is type(node) else None
 
+    def defined_by(self, node: tree.Function) -> Definition | None:
+        found = self.step(node)
+        return found[0].definition(found[1]) if found else None
+
     def pitfalls(self, node: tree.Simple) -> list[Pitfall]:
         found = self.step(node)
         return pitfalls.pitfalls_of(*found) if found else []

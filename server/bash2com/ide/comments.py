@@ -2,12 +2,14 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from bash2com.shell.lexer import is_continued
 from bash2com.shell.script import Script, Statement
-from bash2com.shell.tree import Arm, Branch
+from bash2com.shell.tree import Arm, Branch, Function
 from bash2com.shell.trivia import (
     SHELLCHECK,
     Span,
@@ -18,6 +20,7 @@ from bash2com.shell.trivia import (
 )
 from bash2com.text.prose import printable
 
+_RULE_WIDTH = 39
 _MIN_TEXT_WIDTH = 20  # However deep the indentation.
 
 # A word, in which a code span counts as one letter.
@@ -41,6 +44,8 @@ class Site:
     offset: int  # The start of a line.
     indentation: str
     line_ending: str
+    # For a function's header: the headings and lines that follow the sentence.
+    sections: Callable[[], list[tuple[str, list[str]]]] | None = field(default=None, kw_only=True)
     inert: tuple[str, str] | None = (
         None  # What the file must not hold there, and what may stand for it.
     )
@@ -104,7 +109,20 @@ def comment_site(script: Script, statement: Statement, careful: bool = True) -> 
     assert site is not None
     if site and is_continued(text, site) and not _ends_comment(comments, site - 1):
         return None
-    return Site(site + offset, text[line:start], line_ending(script.text, site + offset))
+    header = statement.header
+    spans_lines = isinstance(header, Function) and text.find("\n", header.start, header.end) >= 0
+    return Site(
+        site + offset,
+        text[line:start],
+        line_ending(script.text, site + offset),
+        sections=partial(_sections, script, statement) if spans_lines else None,
+    )
+
+
+def _sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]]:
+    from bash2com.ide.headers import sections  # No light bulb needs it.
+
+    return sections(script, statement)
 
 
 def _top_directive(text: str, comments: list[Span], start: int, at_file_start: bool) -> int:
@@ -127,6 +145,19 @@ def comment_text(site: Site, sentence: str, width: int) -> str:
     room = max(width - len(site.indentation.expandtabs(4)) - len("# "), _MIN_TEXT_WIDTH)
     while site.inert and site.inert[0] in sentence:
         sentence = sentence.replace(*site.inert)
+    lines = [f"# {_inert(line)}" for line in _wrapped(sentence, room)]
+    if site.sections:
+        for heading, entries in site.sections():
+            lines.append(f"# {heading}:")
+            for entry in entries:
+                first, *rest = map(_inert, _wrapped(entry, room - 4))
+                lines += [f"#   {first}", *(f"#     {line}" for line in rest)]
+        rule = "#" * min(_RULE_WIDTH, room + len("# "))
+        lines = [rule, *lines, rule]
+    return "".join(f"{site.indentation}{line}{site.line_ending}" for line in lines)
+
+
+def _wrapped(sentence: str, room: int) -> list[str]:
     lines: list[str] = []
     for match in _UNBREAKABLE.finditer(printable(sentence)):
         for word in [match[0]] if len(match[0]) <= room else match[0].split(" "):
@@ -134,7 +165,7 @@ def comment_text(site: Site, sentence: str, width: int) -> str:
                 lines[-1] += f" {word}"
             elif word:
                 lines.append(word)
-    return "".join(f"{site.indentation}# {_inert(line)}{site.line_ending}" for line in lines)
+    return lines
 
 
 def _inert(line: str) -> str:

@@ -20,6 +20,8 @@ def hover_text(explanation: Explanation, cursor: int, *, markdown: bool, parts: 
     label = "**Risk:**" if markdown else "Risk:"
     blocks = [render(explanation.summary)]
     blocks += [f"{label} {render(risk)}" for risk in explanation.risks]
+    if parts and explanation.facts:
+        blocks.append("\n".join(f"- {name}: {render(text)}" for name, text in explanation.facts))
     if parts and explanation.example:
         blocks.append(f"Example: {render(explanation.example.told())}")
     if parts and (listed := explanation.listed_parts()):

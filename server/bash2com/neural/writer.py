@@ -56,6 +56,7 @@ class _Job:
             tuple(map(sentence, reading.risks)),
             reading.informative,
             example=reading.example,
+            facts=reading.facts,
         )
 
 

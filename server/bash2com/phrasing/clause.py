@@ -6,7 +6,7 @@ from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
 from bash2com.glossary.templates import Alternatives, Field, PhraseName, Template, template
-from bash2com.phrasing.explanation import Example, Part
+from bash2com.phrasing.explanation import Example, Fact, Part
 from bash2com.semantics.values import Value, enumerated
 from bash2com.text.features import Feature, has, marked, opens_with, word_count
 from bash2com.text.wording import AnyOrder, Choice, Wording, separated
@@ -117,6 +117,7 @@ class Reading:
     known: bool
     informative: bool
     example: Example | None = None
+    facts: tuple[Fact, ...] = ()
 
 
 def say(text: str, *fields: Wording | Value | list[Value]) -> Wording:

@@ -13,7 +13,6 @@ from bash2com.phrasing import (
     conditions,
     expansions,
     forms,
-    functions,
     pitfalls,
     redirections,
     step_files,
@@ -83,7 +82,7 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
 def _command(context: Context, node: Simple, words: Sequence[Value], stdin: Input) -> Clause:
     view = context.view
     if view and words[0].literal and (definitions := view.definitions(node, words[0].text)):
-        return functions.call(context, definitions, words)
+        return context.call(definitions, node, words, stdin)
     if (
         view
         and not words[0].literal

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bash2com.phrasing import arithmetic, conditions, expansions, lists, loops, redirections
-from bash2com.phrasing.clause import OTHERWISE, Clause, say
+from bash2com.phrasing.clause import OTHERWISE, Clause, Test, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import enumerated
@@ -103,15 +103,11 @@ def compound(context: Context, node: tree.Command, stdin: Input) -> Clause:
 def _function(context: Context, node: tree.Function, whole: bool) -> Clause:
     context.note(node.name, "command", "defines a function; its body runs only when it is called")
     opening = say("define the function {0}", Quote(node.name.text))
-    if not whole or isinstance(node.body, tree.Simple):
-        return Clause(opening, obvious=True)
-    done = compound(context, node.body, Input())
-    worded: Wording = (
-        (opening, ", which will do this (", done.action(), ")")
-        if done.compound
-        else (opening, ", which will ", done.action())
-    )
-    return Clause(worded, obvious=done.obvious, compound=True)
+    if whole and not isinstance(node.body, tree.Simple):
+        done = compound(context, node.body, Input())  # It also notes the body's parts.
+        told = ("do this (", done.action(), ")") if done.compound else done.action()
+        opening = (opening, ", which will ", told)
+    return context.definition(node) or Clause(opening, obvious=True, compound=whole)
 
 
 def _group(context: Context, node: tree.Group, whole: bool, stdin: Input) -> Clause:
@@ -159,6 +155,11 @@ def _if(context: Context, node: tree.If, whole: bool) -> Clause:
 
 
 def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | None:
+    test = arm_test(context, arm, subject)
+    return test and test.holds
+
+
+def arm_test(context: Context, arm: tree.Arm, subject: Wording) -> Test | None:
     """When an arm is taken; None for the one that takes anything."""
     patterns = [context.value(word) for word in arm.patterns]
     for pattern in patterns:
@@ -170,16 +171,11 @@ def _matches(context: Context, arm: tree.Arm, subject: Wording) -> Wording | Non
         return None
     wild = any(map(expansions.is_pattern, patterns))
     if wild and (test := shell_patterns.glob_test(context, subject, patterns)):
-        return test.holds
-    if [pattern.text for pattern in patterns] == [""]:
-        return (subject, " ", agreeing(subject, "is empty"))
-    return (
-        subject,
-        " ",
-        agreeing(subject, "matches" if wild else "is"),
-        " ",
-        enumerated(patterns, "or"),
-    )
+        return test
+    empty = [pattern.text for pattern in patterns] == [""]
+    verbs = ("matches", "does not match") if wild else ("is", "is not")
+    rest = "empty" if empty else enumerated(patterns, "or")
+    return Test(*((subject, " ", agreeing(subject, verb), " ", rest) for verb in verbs))
 
 
 def _case(context: Context, node: tree.Case, whole: bool) -> Clause:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from bash2com.flow.calls import Definition
 from bash2com.flow.view import View
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Role
 from bash2com.semantics.values import Value
-from bash2com.shell.tree import Command, Segment, Word
+from bash2com.shell.tree import Command, Function, Segment, Simple, Word
 from bash2com.text.wording import Wording
 
 # What stands for the items that `xargs` or `find -exec` hands to a command.
@@ -53,6 +54,8 @@ class Context(ABC):
     capturing: bool = False
     # The code is another command's argument, and may run on another machine.
     embedded: bool = False
+    # The command that is all of the statement, if one is.
+    alone: Command | None = None
 
     @abstractmethod
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
@@ -98,6 +101,16 @@ class Context(ABC):
     @abstractmethod
     def script(self, words: Sequence[Value], stdin: Input, same_shell: bool) -> Clause:
         """Arguments that a shell reads as code. Only the same shell has the script's functions."""
+
+    @abstractmethod
+    def call(
+        self, definitions: Sequence[Definition], node: Simple, words: Sequence[Value], stdin: Input
+    ) -> Clause:
+        """A call of one of the script's functions."""
+
+    @abstractmethod
+    def definition(self, node: Function) -> Clause | None:
+        """A function's definition; None in code whose functions flow does not know."""
 
     @abstractmethod
     def is_function(self, name: str) -> bool:

@@ -39,6 +39,13 @@ class Part:
             yield from piece.outline(depth + 1)
 
 
+class Fact(NamedTuple):
+    """A line about the function that a statement defines, such as its arguments."""
+
+    label: str
+    text: Text
+
+
 class Example(NamedTuple):
     """What a filter prints for some input. Both lack their last newline."""
 
@@ -65,6 +72,7 @@ class Explanation:
     # False where the summary only repeats the code, as for `x=1` or an unknown program.
     informative: bool
     example: Example | None = None
+    facts: tuple[Fact, ...] = ()
 
     def listed_parts(self) -> list[Part]:
         """The parts worth showing a reader: none if nothing is known.

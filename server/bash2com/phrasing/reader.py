@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from bash2com.flow.calls import Definition
+from bash2com.flow.functions.steps import sole_command
 from bash2com.flow.project import Flow
 from bash2com.flow.view import Found, View
 from bash2com.phrasing import commands, compounds, expansions, lists, risks
 from bash2com.phrasing.clause import Clause, Reading, say
 from bash2com.phrasing.context import Context, Input, Piece, Span
-from bash2com.phrasing.explanation import Example, Role
+from bash2com.phrasing.explanation import Example, Fact, Role
 from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
 from bash2com.shell.parser import parse
@@ -37,6 +39,8 @@ class Reader(Context):
         self.parts = Parts(source.text)
         self.view = view
         self.brief = brief
+        self.defined: list[Definition] = []
+        self.for_comment = False  # The words will stand right above the statement.
         self._depth = depth
         self._values: dict[Word, Value] = {}
         self._substitutions: dict[Segment, Clause | None] = {}
@@ -113,6 +117,29 @@ class Reader(Context):
         self.parts.adopt(inner.parts, words)
         return replace(clause, obvious=False)
 
+    def call(
+        self, definitions: Sequence[Definition], node: Simple, words: Sequence[Value], stdin: Input
+    ) -> Clause:
+        from bash2com.phrasing.functions import calls  # It builds on this class.
+
+        return calls.call(self, definitions, node, words, stdin)
+
+    def definition(self, node: Function) -> Clause | None:
+        definition = self.view.defined_by(node) if self.view else None
+        if definition is None:
+            return None
+        from bash2com.phrasing.functions import definitions
+
+        self.defined.append(definition)
+        return definitions.defined(definition, as_comment=self.for_comment and node is self.alone)
+
+    def _facts(self) -> tuple[Fact, ...]:
+        if self.brief or len(self.defined) != 1:
+            return ()
+        from bash2com.phrasing.functions import definitions
+
+        return definitions.facts(self.defined[0])
+
     def is_function(self, name: str) -> bool:
         return self.view is not None and self.view.flow.is_function(name)
 
@@ -143,6 +170,7 @@ class Reader(Context):
             clause.known,
             informative=not clause.obvious,
             example=self.parts.example(start, end) if self.parts.examples else None,
+            facts=self._facts(),
         )
 
 
@@ -170,14 +198,14 @@ def read_statement(
     view = View(flow.root, statement.offset)
     reader = Reader(view.source_at(statement.start), view, brief)
     start, end = statement.start - statement.offset, statement.end - statement.offset
+    reader.for_comment = whole_line
+    reader.alone = None if whole_line and statement.followers else sole_command((node,))
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:
         clauses += [lists.and_or(reader, follower, Input()) for follower in statement.followers]
     clause = lists.sequence(reader, clauses)
-    # A comment above a function is quoted at its calls, so it must be the author's own.
-    defines = any(isinstance(stage, Function) for one in node.pipelines for stage in one.stages)
     found = Found() if brief else view.risks(statement, whole_line)
-    return reader.reading(replace(clause, obvious=True) if defines else clause, start, end, found)
+    return reader.reading(clause, start, end, found)
 
 
 def read_code(code: str, flow: Flow | None = None) -> Reading | None:

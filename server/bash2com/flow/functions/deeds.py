@@ -1,16 +1,17 @@
 """The effects by which a function is known, and what it calls and reads to bring them about."""
 
-from collections import Counter
 from typing import Literal, NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import printing
+from bash2com.flow.functions import interface, printing
 from bash2com.flow.functions.steps import called_by, once
 from bash2com.flow.graph import Step
 from bash2com.flow.outcome import PROGRAM
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Spot
 from bash2com.shell import tree
+
+_FARTHEST = 3
 
 
 class Deed(NamedTuple):
@@ -56,8 +57,49 @@ def effects(definition: Definition, arm: tree.Arm | None = None) -> list[Deed]:
         asking = next((steps[spot] for spot in effect.through if spot in steps), None)
         reach: Literal["own", "asked", "deep"] = "own" if own else "asked" if asking else "deep"
         as_root = effect.elevated and effect.spot not in others
+        if own and not effect.certain and _differs_only_in_values(definition, own, effect):
+            effect = effect._replace(certain=True, target=(terms.Unknown(effect.written),))
         deeds.append(Deed(effect, reach, own or asking, programs.get(effect.spot, ""), as_root))
     return deeds
+
+
+def _differs_only_in_values(definition: Definition, step: Step, effect: Effect) -> bool:
+    """Whether an effect is uncertain only as to what the word for its target holds."""
+    if effect.rule.possible or effect.doubt or effect.later or not effect.written:
+        return False
+    ways = definition.frame.outcome(step).ways
+    shapes = {
+        (*(v.text for v in way[:1]), *(v.text for v in way if v.text[:1] == "-")) for way in ways
+    }
+    return len(shapes) <= 1 and len(set(map(len, ways))) <= 1 and "$" in effect.written
+
+
+@once
+def _distances(definition: Definition, arm: tree.Arm | None) -> dict[str, int]:
+    """How many calls away each function is. A far one with subcommands leads everywhere."""
+    found, waiting = {definition.name: 0}, [definition]
+    for caller in waiting:
+        distance = found[caller.name] + 1
+        for step in definition.steps(arm) if caller is definition else caller.frame.graph.steps:
+            for callee in called_by(caller, step):
+                if callee.name not in found and not (distance > 1 and _is_a_hub(callee)):
+                    found[callee.name] = distance
+                    waiting += [] if printing.is_reporter(callee) else [callee]
+    return found
+
+
+@once
+def _is_a_hub(definition: Definition) -> bool:
+    calls_back = definition.frame.module.flow.cycles.joins(definition.name, definition.name)
+    return calls_back and len(interface.choices(definition)) > _FARTHEST
+
+
+def _is_near(definition: Definition, arm: tree.Arm | None, deed: Deed) -> bool:
+    doer = deed.effect.spot.function if deed.effect.spot else ""
+    if deed.reach != "deep" or not doer:
+        return True
+    distance = _distances(definition, arm).get(doer)
+    return distance is not None and (distance <= _FARTHEST or deed.effect.kind == "delete")
 
 
 @once
@@ -69,7 +111,9 @@ def main_effects(definition: Definition, arm: tree.Arm | None = None) -> list[De
         if deed.effect.kind not in ("call", "read", "decode", "privilege")
         and deed.effect.rule.how not in ("option", "undeclared", "bound")
         and not (deed.effect.rule.on_path and _is_temporary(deed.effect))
+        and deed.program != "mktemp"
         and not printing.is_log(deed.effect)
+        and _is_near(definition, arm, deed)
     ]
 
 
@@ -80,14 +124,13 @@ def _is_temporary(effect: Effect) -> bool:
     return terms.TEMPORARY in first.marks
 
 
-def programs(definition: Definition, arm: tree.Arm | None = None) -> list[str]:
-    """Those that its own commands run, the most used first."""
-    used = Counter(
-        terms.shown(deed.effect.target or ())
-        for deed in effects(definition, arm)
-        if deed.reach == "own" and deed.effect.rule is PROGRAM
-    )
-    return [name for name, _ in used.most_common()]
+def programs(definition: Definition, arm: tree.Arm | None = None) -> dict[str, Step]:
+    """Those that its own commands run, each with the first that does."""
+    found: dict[str, Step] = {}
+    for deed in effects(definition, arm):
+        if deed.reach == "own" and deed.step and deed.effect.rule is PROGRAM:
+            found.setdefault(terms.shown(deed.effect.target or ()), deed.step)
+    return found
 
 
 def files_read(definition: Definition, arm: tree.Arm | None = None) -> list[Deed]:

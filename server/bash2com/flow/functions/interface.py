@@ -11,6 +11,7 @@ from bash2com.flow.functions.steps import body_of, command_of, once, sole_comman
 from bash2com.flow.graph import Step
 from bash2com.flow.writes import ARGUMENTS
 from bash2com.semantics import terms
+from bash2com.semantics.values import value_of
 from bash2com.shell import tree
 from bash2com.shell.words import PARAMETER, assignment, segments
 
@@ -18,6 +19,7 @@ _NAME = re.compile(r"[A-Za-z_]\w*")
 _OF_THE_SHELL = re.compile(
     r"_|IFS|OPT(ARG|IND)|(OLD)?PWD|REPLY|MAPFILE|BASH\w*|FUNCNAME|LINENO|RANDOM|SECONDS|PIPESTATUS"
 )
+_LONGEST_WALK = 40
 _OPTION = re.compile(r"--?[A-Za-z0-9][\w-]*")
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
 
@@ -106,10 +108,27 @@ def given_values_by(step: Step) -> frozenset[str]:
     return step.sets
 
 
+def just_assigned(definition: Definition, step: Step, name: str) -> str:
+    """The text, as written, that the one assignment which reaches a step gave a local variable."""
+    waiting, seen, setters = list(step.before), set[Step](), []
+    while waiting and len(seen) < _LONGEST_WALK and name in definition.frame.graph.locals:
+        if (each := waiting.pop()) not in seen:
+            seen.add(each)
+            setters += [each] if name in each.sets or not each.before else []
+            waiting += [] if name in each.sets else each.before
+    nodes = assignments_of(setters[0].node) if len(setters) == 1 and not waiting else []
+    values = [node.value for node in nodes if node.name == name and not node.appends]
+    return value_of(values[-1], segments(values[-1])).text if values else ""
+
+
 @once
 def arguments(definition: Definition) -> list[Argument]:
     found: dict[tuple[int, bool], Argument] = {}
-    used = [argument for argument, alias, _ in _copies(definition) if alias.step.scope.depth < 2]
+    used = [
+        argument
+        for argument, alias, _ in _copies(definition)
+        if not alias.step.scope.depth or argument.name in definition.frame.graph.locals
+    ]
     for step in definition.frame.graph.steps:
         used += filter(None, (_argument(definition, step, each) for each in step.expansions))
         loops = isinstance(step.node, tree.For) and step.node.items is None
@@ -140,10 +159,14 @@ def results(definition: Definition, arm: tree.Arm | None = None) -> list[str]:
     last_read = {name: step.order for step in definition.steps(arm) for name in _read_by(step)}
     found = []
     for name, steps in globals_set(definition, arm).items():
-        unused = last_read.get(name, -1) <= steps[-1].order
+        again = name in last_read and any(step.scope.rounds for step in steps)
+        unused = last_read.get(name, -1) <= steps[-1].order and not again
         counts = any(isinstance(step.node, tree.For | tree.CountingFor) for step in steps)
         if not counts and (unused or (name not in copies and _is_shared(definition, name))):
-            found.append((name.strip("_").lower() not in definition.name.lower(), not unused, name))
+            named = any(
+                word in definition.name.lower() for word in re.findall("[a-z]{3,}", name.lower())
+            )
+            found.append((not named, not unused, name))
     return [name for *_, name in sorted(found, key=lambda each: each[:2])]
 
 
@@ -153,11 +176,8 @@ def _is_shared(definition: Definition, name: str) -> bool:
     end = start + definition.node.end - definition.node.start
     if sum(not start <= at < end for at in module.mentions.of(name)) > name.isupper():
         return False
-    text = module.script.text
-    return any(
-        text.find(use, 0, start) >= 0 or text.find(use, end) >= 0
-        for use in (f"${name}", f"${{{name}")
-    )
+    uses = re.compile(rf"\$\{{?{name}\b").finditer(module.script.text)
+    return any(not start <= use.start() < end for use in uses)
 
 
 def _read_by(step: Step) -> Iterator[str]:
@@ -177,10 +197,7 @@ def globals_read(definition: Definition) -> list[str]:
     found: dict[str, None] = {}
     own = set(graph.locals)
     for step in graph.steps:
-        fresh = step.sets if isinstance(step.node, tree.Arithmetic) else ()
-        found.update(
-            (name, None) for name in _read_by(step) if name not in own and name not in fresh
-        )
+        found.update((name, None) for name in _read_by(step) if name not in own)
         own |= step.sets
     return [name for name in found if _NAME.fullmatch(name) and not _OF_THE_SHELL.fullmatch(name)]
 

@@ -38,8 +38,11 @@ DECORATION = re.compile(
     re.IGNORECASE,
 )
 _USAGE = re.compile(r"^\W*usage(?::|\s*$| \S+ [\[<-])", re.IGNORECASE | re.MULTILINE)
-_PROSE = re.compile(r"(?<![\w$/.{-])[A-Za-z][a-z]+[:,]? +(?:[A-Za-z]{2}|\W*\$)|[a-z]{3}\.\.\.")
+_PROSE = re.compile(
+    r"(?<![\w$/.{-])(?:[A-Za-z][a-z]+[:,]?|[A-Z]{4,}:) +(?:[A-Za-z]{2}|\W*\$)|[a-z]{3}\.\.\."
+)
 _MOST_DEPTH = 4
+_ACTS_ON_THE_SHELL = ("exit", "exec", "cd", "trap", "sleep", "read")
 _DIRECTIVE = re.compile(r"%[-+ #0-9.*]*[a-zA-Z]")
 
 
@@ -64,38 +67,51 @@ def helpers(definition: Definition) -> list[Definition] | None:
 
 def is_log(effect: Effect) -> bool:
     """Whether an effect only adds to a log."""
+    if effect.kind == "write" and effect.rule.on == "log":
+        return True
     named = f"{terms.shown(effect.target or ())}\n{effect.written}".split("\n")
     adds = effect.kind == "write" and (effect.rule.how == "append" or named[0].startswith("/dev/"))
     return adds and any(map(_LOG_FILE.search, named))
 
 
 @once
-def _own_effects(definition: Definition) -> list[Effect] | None:
-    """Those of its own commands, if none does more than read, print and log."""
-    frame, found = definition.frame, []
+def _is_harmless(definition: Definition) -> bool:
+    """Whether none of its own commands does more than read, print and log."""
+    frame = definition.frame
+    plain = []
     for step in frame.graph.steps:
         name = command_of(step.node)[0]
-        if name in ("exit", "exec", "cd", "trap", "sleep", "read") or isinstance(
-            step.node, tree.Function
-        ):
-            return None
-        if name == "logger" or (called_by(definition, step) and not step.written):
-            continue
-        for effect in frame.module.flow.effects(frame, [step]):
-            if effect.spot == frame.spot(step):
-                if effect.kind not in ("call", "read") and not is_log(effect):
-                    return None
-                found.append(effect)
-    return found
+        if name in _ACTS_ON_THE_SHELL or isinstance(step.node, tree.Function):
+            return False
+        if step.node and not all(map(_is_harmless_redirect, step.node.redirects)):
+            return False
+        if name not in ("logger", "echo", "printf") and not called_by(definition, step):
+            plain.append(step)
+    for step in plain:
+        effects = frame.module.flow.effects(frame, [step])
+        # A variable that the script sets to `logger` might, in principle, hold anything.
+        passed = (
+            ("call", "read", "unknown")
+            if any(e.rule.on == "log" for e in effects)
+            else ("call", "read")
+        )
+        if not all(effect.kind in passed or is_log(effect) for effect in effects):
+            return False
+    return True
+
+
+def _is_harmless_redirect(redirect: tree.Redirect) -> bool:
+    target = redirect.target.text
+    adds = redirect.operator.endswith(">>") or target.startswith("/dev/")
+    logs = adds and _LOG_FILE.search(target) is not None
+    return redirect.duplicates or redirect.operator in ("<", "<<", "<<-", "<<<") or logs
 
 
 @once
 def changes_nothing(definition: Definition) -> bool:
     """Whether it and all that it calls only read, print, log and set variables."""
-    if _own_effects(definition) is None:
-        return False
     family = helpers(definition)
-    return family is not None and all(_own_effects(each) is not None for each in family)
+    return family is not None and all(map(_is_harmless, family))
 
 
 @once
@@ -139,6 +155,21 @@ def _streams_of(
 def only_logs(definition: Definition) -> bool:
     """Whether all that it does is to print or to log."""
     return changes_nothing(definition) and bool(streams(definition))
+
+
+def only_gives_up(definition: Definition) -> bool:
+    """Whether it is like `die`: it says something, and then surely exits."""
+    total = definition.total() if len(definition.frame.graph.steps) < _MOST_HELPERS else None
+    if total is None or not any(total.exits.values()):
+        return False
+    effects = (effect for effect in total.effects if effect.kind not in ("call", "read"))
+    return all(map(is_log, effects))
+
+
+def filters_input(definition: Definition) -> bool:
+    """Whether it is one pipeline whose first command is a filter, which may read its input."""
+    body = body_of(definition)
+    return len(body) == 1 and command_of(body[0].pipelines[0].stages[0])[0] in ("tr", "sed", "awk")
 
 
 @once
@@ -228,9 +259,7 @@ def kind_of(text: str) -> Kind:
 def _printed(definition: Definition, step: Step, name: str) -> Printed | None:
     def constant(variable: re.Match[str]) -> str:
         """Messages are often put in a local variable first."""
-        key = variable[1] or variable[2]
-        values = definition.frame.value(step, key) if key in definition.frame.graph.locals else ()
-        text = terms.shown(values[0][0]) if len(values) == 1 and len(values[0]) == 1 else ""
+        text = interface.just_assigned(definition, step, variable[1] or variable[2])
         return text if kind_of(text) == "message" else variable[0]
 
     assert isinstance(step.node, tree.Simple)

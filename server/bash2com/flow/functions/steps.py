@@ -67,6 +67,13 @@ def fails(node: tree.Command | None) -> bool:
     return name in ("return", "exit") and status is not None and status != "0"
 
 
+def passes_failure_on(operator: tree.Word, pipeline: tree.Pipeline) -> bool:
+    """`|| return` and `|| exit $?`."""
+    name, arguments = command_of(pipeline.stages[0] if pipeline.stages else None)
+    keeps_status = [word.text.strip('"') for word in arguments] in ([], ["$?"])
+    return operator.text == "||" and name in ("return", "exit") and keeps_status
+
+
 class _Fate(Enum):
     GOES_ON = auto()
     REACHED = auto()
@@ -84,6 +91,8 @@ def always_reached(
     def of_body(body: tree.Body) -> _Fate:
         for statement in body:
             for index, pipeline in enumerate(statement.pipelines):
+                if index and passes_failure_on(statement.operators[index - 1], pipeline):
+                    continue
                 for fate in map(of_command, pipeline.stages):
                     if fate is _Fate.LEAVES or (fate is not _Fate.GOES_ON and not index):
                         return fate

@@ -1,19 +1,20 @@
 """A function's main effects, as short imperatives. Like goes with like."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
 from bash2com.flow.functions import deeds
 from bash2com.flow.functions.deeds import Deed
 from bash2com.flow.functions.steps import always_reached
+from bash2com.flow.outcome import COMPUTED
 from bash2com.phrasing import targets
 from bash2com.semantics import terms
 from bash2com.semantics.values import value_of
-from bash2com.shell import tree
+from bash2com.shell import tree, walk
 from bash2com.shell.words import segments
-from bash2com.text.wording import Quote, Wording, listed, marked_up
+from bash2com.text.wording import Quote, Wording, listed
 
 # By kind and manner, where the glossary's rule has no words.
 ON_A_TARGET = {
@@ -67,9 +68,16 @@ def points(definition: Definition, arm: tree.Arm | None, most_named: int = 2) ->
             groups.setdefault((effect.kind, _template(deed), effect.place), []).append(deed)
         elif effect.kind != "unknown" and (effect.kind not in near or _deletes(deed)):
             groups.setdefault((effect.kind, "", _by_kind(deed)), []).append(deed)
+    vague = [key for key in groups if key[0] in ("run", "unknown") and not key[1]]
+    if any(key[0] in ("run", "unknown") and key[1] for key in groups):
+        groups = {key: group for key, group in groups.items() if key not in vague}
     order = list(_BY_KIND)
     keys = sorted(groups, key=lambda key: (groups[key][0].reach == "deep", order.index(key[0])))
     return [_point(definition, arm, key[1], groups[key], most_named) for key in keys]
+
+
+def possible_deletions(found: Iterable[Deed]) -> list[Wording]:
+    return [_by_kind(deed) for deed in found if _deletes(deed)]
 
 
 def _deletes(deed: Deed) -> bool:
@@ -84,7 +92,7 @@ def _template(deed: Deed) -> str:
 def _by_kind(deed: Deed) -> Wording:
     rule = deed.effect.rule
     if rule.does in ("delete", "write") and rule.on:
-        return f"{rule.does} data" if "{}" in rule.say or not rule.say else marked_up(rule.say)
+        return "delete data" if rule.does == "delete" else "change data"
     if rule.does == "delete" and rule.how:
         return "move files" if rule.how == "moved" else "remove empty directories"
     return _BY_KIND[rule.does]
@@ -93,17 +101,29 @@ def _by_kind(deed: Deed) -> Wording:
 def target_of(deed: Deed) -> Wording | None:
     """As the function spells it. None if it would tell a reader nothing, or mislead."""
     effect = deed.effect
-    if effect.target is None:
+    target = effect.target
+    if target is None:
         return None
-    shown, is_own = terms.shown(effect.target), deed.reach == "own"
-    is_plain = terms.literal(effect.target) is not None and effect.certain
+    shown, is_own = terms.shown(target), deed.reach == "own"
+    node = deed.step.node if deed.step and is_own else None
+    if (
+        effect.rule is COMPUTED
+        and isinstance(node, tree.Simple)
+        and deed.step
+        and deed.step.name is None
+    ):
+        usual = re.fullmatch(r'"?\$\{\w+:?-([\w.-]+)\}"?', node.words[0].text)
+        effect = effect._replace(written=usual[1] if usual else node.words[0].text, certain=False)
+    is_plain = terms.literal(target) is not None and effect.certain
     if is_own and effect.written and not (is_plain and len(shown) <= _LONGEST_TARGET):
         word = tree.Word(effect.written, 0)
         shown = value_of(word, segments(word)).text
-    elif any(isinstance(piece, terms.Unknown) and "{}" in piece.shown for piece in effect.target):
-        return targets.named(effect.target)
+    elif any(isinstance(piece, terms.Unknown) and "{}" in piece.shown for piece in target):
+        return targets.named(target)
     # Another function's `$1` is not this one's.
-    foreign = not is_own and _POSITIONAL.search(shown) and len(effect.through) > 1
+    words = walk.words(deed.step.node) if deed.step and deed.step.node else []
+    spelled = (is_own and effect.written) or any(_POSITIONAL.search(word.text) for word in words)
+    foreign = _POSITIONAL.search(shown) and (not spelled or len(effect.through) > 1)
     if shown in ("", ".", "$@") or len(shown) > _LONGEST_TARGET or foreign:
         return None
     return Quote(re.sub(r"\$\{(\w+)\}(?![\w\[])", r"$\1", shown))
@@ -114,7 +134,14 @@ def _point(
 ) -> Point:
     first = group[0]
     by_target: dict[Wording | None, list[Deed]] = {}
+    seen = set()
     for deed in group:
+        # Of the values that one word may have, the first will do.
+        place = deed.effect.spot, deed.effect.through, deed.effect.written
+        vague = not deed.effect.certain and terms.literal(deed.effect.target or ()) is None
+        if vague and place in seen and not _deletes(deed):
+            continue
+        seen.add(place)
         by_target.setdefault(target_of(deed) if "{}" in template else None, []).append(deed)
     named = [target for target in by_target if target is not None]
     if not template or ("{}" in template and not named):

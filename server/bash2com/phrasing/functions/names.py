@@ -28,6 +28,11 @@ _EVIDENCE = {
     "build compile": "program write",
     "run execute launch": "run program",
     "ask prompt confirm": "asks",
+    "choose select": "asks",
+    "clear reset": "write sets",
+    "remove delete": "edit",
+    "use": "sets",
+    "search filter sort compare analyze analyse summarize describe": "prints value",
     "wait": "waits",
     **{verb: verb for verb in ("start", "stop", "restart", "reload", "enable", "disable", "mount")},
 }
@@ -40,9 +45,16 @@ _SAID_AS = {"setup": "set up", "cleanup": "clean up", "backup": "back up", "look
 _QUESTIONS = ("is", "has", "can", "should", "needs", "supports", "are")
 _TAKES_NO_ARTICLE = re.compile(
     r"if|for|from|to|in|on|by|with|without|at|as|and|or|all|any|no|not|up|is|has|the|an?|my|each"
+    r"|existing|remote|local|installed"
 )
 # Before a verb, these say that the function does not itself do it.
 _NO_PREFIX = re.compile(r"no|not|dont|never|skip|un|pre|post|before|after|on|maybe|try|fake|mock")
+_VERBS = {"verify", "install", "check", "remove", "delete", "get", "set", "create", "add", "is"}
+# A verb and its object with nothing between them, as in `showcsr`.
+_GLUED = re.compile(
+    r"^(get|show|create|make|save|install|remove|update|print|check)"
+    r"(?!(?:ing|ers?|able|ation|ations|sums?|out|point|opts?|ent|file|list|env)$)([a-z]{3,})$"
+)
 _MOST_WORDS = 6
 
 
@@ -59,6 +71,7 @@ _NEEDS = _needs()
 
 def words_of(name: str) -> list[str]:
     found = re.findall(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+", name)
+    found = [part for word in found for part in (_GLUED.findall(word) or [(word,)])[0]]
     return [word if word[:2].isupper() and not name.isupper() else word.lower() for word in found]
 
 
@@ -75,14 +88,21 @@ def lent(name: str, facts: Set[str], neighbours: Collection[str]) -> Wording | N
         thing = Quote(" ".join(rest), bare=True)
         if verb in _QUESTIONS:
             return (f'check "{verb} ', thing, '?"') if "status" in facts else None
-        if _NEEDS[verb].isdisjoint(facts) or rest[0] in ("and", "or"):
+        if _NEEDS[verb].isdisjoint(facts) or rest[0] in ("and", "or") or _VERBS & {*rest}:
             return None
-        proper = rest[0] in words[:index] or (len(rest) == 1 and entries.lookup(rest[0]))
+        proper = rest[0] in words[:index] or (len(rest) == 1 and _is_a_program(rest[0]))
         plain = (
-            proper or _TAKES_NO_ARTICLE.fullmatch(rest[0]) or {"install", "status"} & _NEEDS[verb]
+            proper
+            or _TAKES_NO_ARTICLE.fullmatch(rest[0])
+            or {"install", "status", verb} & _NEEDS[verb]
         )
         return (_SAID_AS.get(verb, verb), " " if plain else " the ", thing)
     return None
+
+
+def _is_a_program(word: str) -> bool:
+    entry = entries.lookup(word)
+    return entry is not None and not entry.builtin
 
 
 def _is_prefix(words: list[str], name: str, neighbours: Collection[str]) -> bool:

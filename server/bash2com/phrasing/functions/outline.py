@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
@@ -10,8 +11,11 @@ from bash2com.flow.functions.printing import Printed
 from bash2com.flow.functions.steps import always_reached, called_by, command_of, fails, once
 from bash2com.flow.graph import Step
 from bash2com.phrasing import targets
+from bash2com.phrasing.clause import Clause
+from bash2com.phrasing.context import Input
 from bash2com.phrasing.functions import effects, names
 from bash2com.phrasing.functions.effects import Point
+from bash2com.phrasing.reader import Reader
 from bash2com.semantics import terms
 from bash2com.shell import tree
 from bash2com.shell.words import segments
@@ -20,6 +24,8 @@ from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
 MOST_WORDS = 25
 _MOST_POINTS = 4
+_MOST_WORDS_OF_A_TEST = 12
+_MOST_WORDS_OF_A_SOURCE = 7
 _LONGEST_VALUE = 32
 _LONGEST_MESSAGE = 60
 _CHANGES = ("install", "uninstall", "process", "configure", "delete", "write")
@@ -49,29 +55,42 @@ def few(items: Sequence[str], most: int = 3, conjunction: str = "and") -> Wordin
 
 
 @once
-def outline(definition: Definition, arm: tree.Arm | None = None) -> Outline | None:
+def outline(definition: Definition, arm: tree.Arm | None, room: int = MOST_WORDS) -> Outline | None:
     """None if nothing is known that is worth saying."""
     facts = _Facts(definition, arm)
     neighbours = definition.outer.module.script.function_names
     head = None if arm else names.lent(definition.name, facts.kinds(), neighbours)
-    room = MOST_WORDS - (length(head) if head else 0)
-    offered = list(facts.points())
-    kept: list[Point] = []
-    for point in offered:
-        owed = 3 * any(each.brief for each in offered[offered.index(point) + 1 :])
-        fits = length(point.wording) < room - owed and len(kept) < _MOST_POINTS
-        if not fits and kept and point.brief:
-            point = point._replace(wording=point.brief, brief=point.brief)
-        if (fits or point.brief or not kept) and not _is_told(point, kept):
-            kept.append(point)
-            room -= length(point.wording) + 1
-    if not kept:
+    ending = facts.ending()
+    last = ending.wording if ending and ending.sure else None
+    offered = [*facts.points(), *([ending] if ending and not last else ())]
+    kept = _chosen(offered, room - length((head or (), last or ())))
+    if not kept and not last:
         return None
     sure = [point.wording for point in kept if point.sure]
     unsure = [point.wording for point in kept if not point.sure]
     told = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     body = separated(told, "; ")
-    return Outline((head, ": ", body) if head else body, not head and not sure)
+    if last:
+        body = (body, "; then " if unsure else ", then ", last) if kept else last
+    return Outline((head, ": ", body) if head else body, not head and bool(unsure) and not sure)
+
+
+def _chosen(offered: Sequence[Point], room: int) -> list[Point]:
+    kept: list[Point] = []
+    for index, point in enumerate(offered):
+        owed = 3 * any(each.brief for each in offered[index + 1 :])
+        fits = length(point.wording) < room - owed and len(kept) < _MOST_POINTS
+        if not fits and kept and point.brief:
+            point = point._replace(wording=point.brief)
+        if (fits or point.brief or not kept) and not _is_told(point, kept):
+            kept.append(point)
+            room -= length(point.wording) + 1
+    return kept
+
+
+def gives_value(definition: Definition) -> bool:
+    facts = _Facts(definition, None)
+    return bool(facts.values or facts.filters)
 
 
 def _is_told(point: Point, kept: Sequence[Point]) -> bool:
@@ -108,10 +127,11 @@ class _Facts:
         name, given = command_of(step.node)
         if step.output is not self.definition.frame.graph.output:
             return False
+        quiet = any(re.fullmatch(r"-\w*[qi].*|--quiet|--in-place.*", word.text) for word in given)
         if called := called_by(self.definition, step):
             kinds = {each.kind for callee in called for each in printing.prints(callee)}
-            return step.name in self.callees and kinds == {"value"}
-        quiet = any(re.fullmatch(r"-\w*[qi].*|--quiet|--in-place.*", word.text) for word in given)
+            used = all(map(printing.is_captured, called)) or step.scope.stage is not None
+            return step.name in self.callees and kinds == {"value"} and used and not quiet
         return name in ("awk", "cut", "sed", "sort", "tr", "jq", "head", "tail") and not quiet
 
     def _asks(self, step: Step) -> bool:
@@ -126,6 +146,7 @@ class _Facts:
     def kinds(self) -> set[str]:
         found: set[str] = {deed.effect.kind for deed in self.deeds}
         found |= {deed.effect.rule.say.partition(" ")[0] for deed in self.deeds}
+        found |= {deed.effect.rule.how for deed in self.deeds if deed.effect.kind == "write"}
         last = self.steps[-1].node if self.steps else None
         tests = isinstance(last, tree.Conditional | tree.Arithmetic) or command_of(last)[0] in (
             "[",
@@ -149,30 +170,29 @@ class _Facts:
         definition, arm = self.definition, self.arm
         done = effects.points(definition, arm)
         near = [point for point in done if not point.deep]
-        ending = self._ending()
         yield from self._usage()
         yield from self._choices()
         if options := interface.options(definition, arm):
             noun = "option" if len(options) == 1 else "options"
             yield Point((f"parse the {noun} ", few(options, 2)), True)
-        if ending and ending.sure:
-            yield ending
         if self.asks:
             dialog = all(step.name != "read" for step in self.asks)
             yield Point("show a dialog" if dialog else "prompt for input", self.sure(self.asks))
         yield from near[:2]
-        worked_out = [*self._values(), *self._results()]
+        yield from self._in_the_shell()
+        is_scratch = near and len(self.results) > _MOST_POINTS
+        worked_out = [*self._values(), *(() if is_scratch else self._results())]
         if worked_out and not near:
             worked_out[0] = worked_out[0]._replace(wording=(worked_out[0].wording, self._sources()))
         yield from worked_out
+        if not near and not self.values:
+            yield from self._test()
         yield from self._announcement()
         yield from near[2:]
         yield from self._calls()
         yield from (point for point in done if point.deep)
-        if not near and not worked_out:
+        if not near and not worked_out and not any(self._usage()):
             yield from self._looks()
-        if ending and not ending.sure:
-            yield ending
 
     def _usage(self) -> Iterator[Point]:
         usage = [each.step for each in self.prints if each.kind == "usage"]
@@ -190,6 +210,46 @@ class _Facts:
             words = few([word for word, _ in choices], 3, "or")
             yield Point(("choose by ", subject, " (", words, ")"), True)
 
+    def _in_the_shell(self) -> Iterator[Point]:
+        inner = [step for step in self.steps if isinstance(step.node, tree.Function)]
+        if inner:
+            defined = [
+                step.node.name.text for step in inner if isinstance(step.node, tree.Function)
+            ]
+            yield Point(
+                ("define ", few(list(dict.fromkeys(defined)), 2)),
+                all(self.sure([s]) for s in inner[:3]),
+            )
+        moves = [step for step in self.steps if step.name == "cd" and not step.scope.subshell]
+        if len(moves) == 1 and not self.deeds and (given := command_of(moves[0].node)[1]):
+            yield Point(("change to ", targets.as_written(given[-1].text)), self.sure(moves))
+        pauses = [step for step in self.steps if step.name == "sleep"]
+        if pauses and all(step.scope.rounds for step in pauses):
+            yield Point("loop with pauses", self.sure(pauses))
+
+    def _read(self, step: Step) -> Clause:
+        assert step.node and not isinstance(step.node, tree.Function)
+        reader = Reader(self.definition.frame.graph.source, None, brief=True)
+        return reader.command(replace(step.node, redirects=()), Input())
+
+    def _test(self) -> Iterator[Point]:
+        """Of a function that has a status to give, the last and outermost thing that it tests."""
+        if "status" not in self.kinds():
+            return
+        tests = [
+            step
+            for step in self.steps
+            if isinstance(step.node, tree.Conditional) or step.name in ("[", "test")
+        ]
+        for step in sorted(tests, key=lambda step: (step.scope.depth, -step.order))[:3]:
+            if any(each.kind == "command" or each.inner in "?#" for each in step.expansions):
+                continue
+            test = self._read(step).test
+            if test and length(test.holds) <= _MOST_WORDS_OF_A_TEST:
+                among = ", among other things," if len(tests) > 1 else ""
+                yield Point((f"test{among} whether ", test.holds), self.sure([step]))
+                return
+
     def _values(self) -> Iterator[Point]:
         steps = [*(each.step for each in self.values), *self.filters]
         if not steps:
@@ -201,7 +261,7 @@ class _Facts:
         elif len(short) > 1:
             what = ("values such as ", listed(map(Quote, short[:2])))
         else:
-            what = "a result"
+            what = ("a result such as ", Quote(short[0])) if short else "a result"
         yield Point(("print ", what), self.sure(steps))
 
     def _texts(self, printed: Printed) -> list[str]:
@@ -223,12 +283,24 @@ class _Facts:
         yield Point(("set ", few(sure if leads else self.results, 2)), leads)
 
     def _origins(self) -> list[Wording]:
-        files = filter(None, map(effects.target_of, deeds.files_read(self.definition, self.arm)))
-        programs = [p for p in deeds.programs(self.definition, self.arm) if p not in _FILTERS]
-        return list(dict.fromkeys([*map(Quote, programs[:2]), *files]))[:3]
+        read = map(effects.target_of, deeds.files_read(self.definition, self.arm))
+        files = [each for each in read if isinstance(each, Quote) and len(each.text) > len("$0")]
+        run = deeds.programs(self.definition, self.arm)
+        programs = [self._output(name, step) for name, step in run.items() if name not in _FILTERS]
+        return list(dict.fromkeys([*programs[:2], *files]))[:3]
+
+    def _output(self, program: str, step: Step) -> Wording:
+        """What a command gives tells more than the name of its program."""
+        is_plain = step.name == program and not self.definition.frame.is_fed(step)
+        gives = self._read(step).output() if is_plain and step.scope.subshell else None
+        short = gives and length(gives) <= _MOST_WORDS_OF_A_SOURCE and not has(gives, Feature.COMMA)
+        return gives if gives and short else Quote(program)
 
     def _sources(self) -> Wording:
-        origins = self._origins() or list(map(Quote, deeds.programs(self.definition, self.arm)[:2]))
+        origins: Sequence[Wording] = (
+            self._origins()
+            or [Quote(name) for name in deeds.programs(self.definition, self.arm)][:2]
+        )
         return (" (using ", listed(origins), ")") if origins else ()
 
     def _announcement(self) -> Iterator[Point]:
@@ -241,15 +313,17 @@ class _Facts:
                 return
 
     def _calls(self) -> Iterator[Point]:
-        if not self.callees:
-            return
-        weighty = [
-            name
+        told = {deed.step for deed in self.deeds if deed.reach == "asked"}
+        others = {
+            name: called
             for name, steps in self.callees.items()
-            if not all(map(printing.changes_nothing, called_by(self.definition, steps[0])))
-        ]
-        if weighty or not (self.deeds or self.values or self.results):
-            called = weighty or list(self.callees)
+            for called in [called_by(self.definition, steps[0])]
+            if not all(map(printing.only_gives_up, called)) and not told.issuperset(steps)
+            if names.words_of(name)[-1:] not in ([each] for each in _FILTERS)
+        }
+        weighty = [n for n, each in others.items() if not all(map(printing.changes_nothing, each))]
+        if weighty or (others and not (self.deeds or self.values or self.results)):
+            called = weighty or list(others)
             sure = all(self.sure(self.callees[name]) for name in called[:3])
             yield Point(("call ", few(called, 2)), sure)
 
@@ -260,19 +334,13 @@ class _Facts:
         told = [each for each in self.prints if each.kind != "blank"]
         if told and not any(self._usage()) and not any(self._announcement()):
             steps = [each.step for each in told]
-            first = message_of(told[0].text) if told[0].kind == "message" else ""
-            if first and len(told) == 1:
-                yield Point(('report "', Quote(first, bare=True), '"'), self.sure(steps))
-            elif first:
-                yield Point(
-                    ('print messages such as "', Quote(first, bare=True), '"'), self.sure(steps)
-                )
-            else:
-                yield Point("print text", self.sure(steps))
-        if any(step.name == "return" and fails(step.node) for step in self.steps):
+            first = next(filter(None, (message_of(each.text) for each in told)), "")
+            opening = "report " if len(told) == 1 else "print messages such as "
+            yield Point((opening, cited(first)) if first else "print text", self.sure(steps))
+        if not any(self._test()) and any(s.name == "return" and fails(s.node) for s in self.steps):
             yield Point("return a failure", False)
 
-    def _ending(self) -> Point | None:
+    def ending(self) -> Point | None:
         exits = self.statuses.exited
         if not exits:
             return None
