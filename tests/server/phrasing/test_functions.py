@@ -133,7 +133,10 @@ def test_a_header_has_the_sections_that_are_not_empty():
         "# Returns:",
         "#   2 or that of its last command",
     ]
-    assert commented("f() {\n  mkdir a\n}").splitlines()[1:3] == ["# Create directory `a`", "#" * 39]
+    assert commented("f() {\n  mkdir a\n}").splitlines()[1:3] == [
+        "# Create directory `a`",
+        "#" * 39,
+    ]
 
 
 @pytest.mark.parametrize("source", ["f() { mkdir a; }", FETCH.replace("fetch", "f")])

@@ -162,12 +162,15 @@ def results(definition: Definition, arm: tree.Arm | None = None) -> list[str]:
         again = name in last_read and any(step.scope.rounds for step in steps)
         unused = last_read.get(name, -1) <= steps[-1].order and not again
         counts = any(isinstance(step.node, tree.For | tree.CountingFor) for step in steps)
-        if not counts and (unused or (name not in copies and _is_shared(definition, name))):
+        is_its_subject = definition.name.lower().endswith("_" + name.lower()) and name not in copies
+        if not counts and (
+            unused or is_its_subject or (name not in copies and _is_shared(definition, name))
+        ):
             named = any(
                 word in definition.name.lower() for word in re.findall("[a-z]{3,}", name.lower())
             )
-            found.append((not named, not unused, name))
-    return [name for *_, name in sorted(found, key=lambda each: each[:2])]
+            found.append((not is_its_subject, not named, not unused, name))
+    return [name for *_, name in sorted(found, key=lambda each: each[:-1])]
 
 
 def _is_shared(definition: Definition, name: str) -> bool:

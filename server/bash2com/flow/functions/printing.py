@@ -26,10 +26,12 @@ Kind: TypeAlias = Literal["usage", "message", "text", "value", "blank"]
 Stream: TypeAlias = Literal["output", "errors", "log"]
 
 _MOST_HELPERS = 24
-_LOG_FILE = re.compile(r"(?<![a-z])(?:log|LOG|Log)(?!in|IN|o|O)|[a-z]Log|^/dev/(?:tty|std|null|fd)")
+_LOG_FILE = re.compile(
+    r"(?<![a-z])(?:log|LOG|Log)(?!in|IN|o|O)|[a-z]Log|^/dev/(?:tty|std|null)|/fd/\d"
+)
 _REPORTING_NAME = re.compile(
     r"(?<![a-z])(?:log|info|warn|warning|debug|dbg|err|error|msg|message|say|notice|note|trace"
-    r"|verbose|success|ok|status|step|header|title|section|timestamp)[\d_]*$"
+    r"|verbose|success|ok|status|step|header|title|section|timestamp|log_(?:write|print))[\d_]*$"
 )
 # Variables that hold a colour or a mark to put before a message.
 DECORATION = re.compile(

@@ -56,6 +56,8 @@ class Point(NamedTuple):
     sure: bool
     brief: Wording | None = None  # What must still be said where there is no room.
     deep: bool = False
+    opaque: bool = False  # It runs something of which nothing is known.
+    trails: bool = False  # Whatever followed it would seem to be part of it.
 
 
 def points(definition: Definition, arm: tree.Arm | None, most_named: int = 2) -> list[Point]:
@@ -114,6 +116,8 @@ def target_of(deed: Deed) -> Wording | None:
     ):
         usual = re.fullmatch(r'"?\$\{\w+:?-([\w.-]+)\}"?', node.words[0].text)
         effect = effect._replace(written=usual[1] if usual else node.words[0].text, certain=False)
+    elif node and not effect.rule.on_path and _may_be_options(effect.written, node):
+        return None
     is_plain = terms.literal(target) is not None and effect.certain
     if is_own and effect.written and not (is_plain and len(shown) <= _LONGEST_TARGET):
         word = tree.Word(effect.written, 0)
@@ -127,6 +131,12 @@ def target_of(deed: Deed) -> Wording | None:
     if shown in ("", ".", "$@") or len(shown) > _LONGEST_TARGET or foreign:
         return None
     return Quote(re.sub(r"\$\{(\w+)\}(?![\w\[])", r"$\1", shown))
+
+
+def _may_be_options(word: str, node: tree.Command) -> bool:
+    """An unquoted variable before other operands, as in `docker run $ports "$image"`."""
+    earlier = [each.text for each in walk.words(node)[:-1]]
+    return word in earlier and re.fullmatch(r"\$\{?\w+\}?", word) is not None
 
 
 def _point(
@@ -160,7 +170,9 @@ def _point(
         wording = (wording, " as root" * all(deed.as_root for deed in group))
         wording = (wording, targets.where(first.effect.place))
     brief = _by_kind(first) if any(map(_deletes, group)) else None
-    return Point(wording, sure, brief, first.reach == "deep")
+    return Point(
+        wording, sure, brief, first.reach == "deep", first.effect.kind in ("run", "unknown")
+    )
 
 
 def _is_sure(definition: Definition, arm: tree.Arm | None, group: Sequence[Deed]) -> bool:

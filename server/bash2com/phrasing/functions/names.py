@@ -7,8 +7,8 @@ from bash2com.glossary import entries
 from bash2com.text.wording import Quote, Wording
 
 # Verbs, and the kinds of fact of which one must hold. A kind is that of an effect, the verb of an
-# effect's rule, or one of `value` (it prints one), `sets`, `prints`, `status`, `options`, `asks`
-# and `program` (it runs one whose effects are not known).
+# effect's rule, or one of `value` (it prints one), `sets`, `prints`, `status`, `tests`, `options`,
+# `asks`, `waits`, `edit` and `program` (it runs one whose effects are not known).
 _EVIDENCE = {
     "install reinstall upgrade deploy": "install write upload",
     "download fetch pull clone": "download",
@@ -32,6 +32,7 @@ _EVIDENCE = {
     "clear reset": "write sets",
     "remove delete": "edit",
     "use": "sets",
+    "check": "tests",
     "search filter sort compare analyze analyse summarize describe": "prints value",
     "wait": "waits",
     **{verb: verb for verb in ("start", "stop", "restart", "reload", "enable", "disable", "mount")},
@@ -75,11 +76,16 @@ def words_of(name: str) -> list[str]:
     return [word if word[:2].isupper() and not name.isupper() else word.lower() for word in found]
 
 
+def speaks_of_testing(name: str) -> bool:
+    return any(word in _QUESTIONS or "status" in _NEEDS.get(word, ()) for word in words_of(name))
+
+
 def lent(name: str, facts: Set[str], neighbours: Collection[str]) -> Wording | None:
     """`get_cache_dir` as "get the cache dir". Before the verb may stand a library's prefix."""
     words = words_of(name)
     for index, word in enumerate(words[:3]):
         verb, rest = _SPELLED_OUT.get(word, word), words[index + 1 :]
+        rest = rest[:-1] if rest[-1:] in (["impl"], ["func"], ["fn"], ["helper"]) else rest
         if verb not in _NEEDS and verb not in _QUESTIONS:
             continue
         if not 0 < len(rest) <= _MOST_WORDS or not _is_prefix(words[:index], name, neighbours):

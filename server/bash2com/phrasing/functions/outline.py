@@ -66,6 +66,7 @@ def outline(definition: Definition, arm: tree.Arm | None, room: int = MOST_WORDS
     kept = _chosen(offered, room - length((head or (), last or ())))
     if not kept and not last:
         return None
+    kept.sort(key=lambda point: point.trails)
     sure = [point.wording for point in kept if point.sure]
     unsure = [point.wording for point in kept if not point.sure]
     told = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
@@ -156,6 +157,7 @@ class _Facts:
         holding = {
             "value": self.values or self.filters,
             "prints": self.prints,
+            "tests": any(isinstance(step.node, tree.If | tree.Case) for step in self.steps),
             "sets": self.results,
             "options": interface.options(self.definition, self.arm),
             "status": tests or self.statuses.exited or set(self.statuses.returned) - {"0"},
@@ -169,7 +171,8 @@ class _Facts:
         """The most telling first."""
         definition, arm = self.definition, self.arm
         done = effects.points(definition, arm)
-        near = [point for point in done if not point.deep]
+        near = [point for point in done if not point.deep and not point.opaque]
+        opaque = [point for point in done if not point.deep and point.opaque]
         yield from self._usage()
         yield from self._choices()
         if options := interface.options(definition, arm):
@@ -185,13 +188,15 @@ class _Facts:
         if worked_out and not near:
             worked_out[0] = worked_out[0]._replace(wording=(worked_out[0].wording, self._sources()))
         yield from worked_out
+        yield from () if worked_out and not near else opaque
         if not near and not self.values:
             yield from self._test()
-        yield from self._announcement()
+        yield from () if any(self._usage()) else self._announcement()
         yield from near[2:]
         yield from self._calls()
         yield from (point for point in done if point.deep)
-        if not near and not worked_out and not any(self._usage()):
+        yield from opaque if worked_out and not near else ()
+        if not near and not opaque and not worked_out and not any(self._usage()):
             yield from self._looks()
 
     def _usage(self) -> Iterator[Point]:
@@ -233,8 +238,8 @@ class _Facts:
         return reader.command(replace(step.node, redirects=()), Input())
 
     def _test(self) -> Iterator[Point]:
-        """Of a function that has a status to give, the last and outermost thing that it tests."""
-        if "status" not in self.kinds():
+        """Of a function that is named for a test, the last and outermost thing that it tests."""
+        if not names.speaks_of_testing(self.definition.name):
             return
         tests = [
             step
@@ -246,8 +251,8 @@ class _Facts:
                 continue
             test = self._read(step).test
             if test and length(test.holds) <= _MOST_WORDS_OF_A_TEST:
-                among = ", among other things," if len(tests) > 1 else ""
-                yield Point((f"test{among} whether ", test.holds), self.sure([step]))
+                opening = "test such things as whether " if len(tests) > 1 else "test whether "
+                yield Point((opening, test.holds), self.sure([step]), trails=True)
                 return
 
     def _values(self) -> Iterator[Point]:
@@ -297,10 +302,10 @@ class _Facts:
         return gives if gives and short else Quote(program)
 
     def _sources(self) -> Wording:
-        origins: Sequence[Wording] = (
-            self._origins()
-            or [Quote(name) for name in deeds.programs(self.definition, self.arm)][:2]
-        )
+        run = deeds.programs(self.definition, self.arm)
+        asked = [name for name, steps in self.callees.items() if steps[0].scope.subshell]
+        others = [*asked, *(name for name in run if name in ("awk", "sed"))]
+        origins: Sequence[Wording] = self._origins() or [Quote(name) for name in others[:2]]
         return (" (using ", listed(origins), ")") if origins else ()
 
     def _announcement(self) -> Iterator[Point]:

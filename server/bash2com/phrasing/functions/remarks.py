@@ -68,4 +68,4 @@ def gist(comment: str, definition: Definition) -> str:
     lists = any(word.strip("_[]<>$") in named for word in words[:1]) or first.lower().startswith(
         "usage"
     )
-    return "" if len(words) < 3 or lists else shortened(first)
+    return "" if len(words) < 3 or lists or re.search(r" [\[<]\w", first) else shortened(first)

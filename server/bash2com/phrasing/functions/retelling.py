@@ -188,6 +188,8 @@ def _told(reader: Reteller, body: tree.Body, stdin: Input) -> Clause | None:
         clause = _same_everywhere(reader, body) or clause
         if masked and clause.test is not None:
             clause = Clause((clause.action(), ", ignoring the outcome"), cannot_fail=True)
+    if clause.test and clause.say is None and clause.gives is None:
+        clause = replace(clause, asides=())
     endings = [text for ending, text in _UNLESS.items() if ending in pruner.skipped]
     hidden = (each for called in reader.only_named for each in deeds.main_effects(called))
     deletions = effects.possible_deletions(hidden)
