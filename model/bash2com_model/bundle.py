@@ -4,11 +4,10 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, Literal, Self, get_origin
+from typing import Any, Self, get_origin
 
+from bash2com_model.devices import Device
 from bash2com_model.errors import BundleError
-
-Device = Literal["cpu", "cuda"]
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "shipped"

@@ -8,7 +8,8 @@ import numpy as np
 import onnxruntime
 
 from bash2com_model import cuda
-from bash2com_model.bundle import GRAPHS, Bundle, Device
+from bash2com_model.bundle import GRAPHS, Bundle
+from bash2com_model.devices import Device
 from bash2com_model.errors import Cancelled, DeviceError
 from bash2com_model.search import Hypothesis, Indices, Scores, search
 
@@ -36,7 +37,7 @@ class Engine:
         self.device = device
         self._manifest = manifest = bundle.manifest
         if device == "cuda":
-            cuda.prepare()
+            cuda.load_libraries()
         self._encoder, self._decoder = (
             _load(bundle, name, device, threads) for name in GRAPHS[device]
         )

@@ -3,24 +3,29 @@
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+from bash2com_model import cuda
 from bash2com_model.bundle import (
     SHIPPED,
     SOURCE_TOKENIZER,
     TARGET_TOKENIZER,
     Bundle,
-    Device,
     damaged,
 )
+from bash2com_model.devices import DEVICE_CHOICES, Device, DeviceChoice
 from bash2com_model.engine import Engine
 from bash2com_model.errors import Cancelled, DeviceError, ModelError
 from bash2com_model.search import Hypothesis
 
 # Hypotheses decoded at once. More rows than this no longer speed up a CPU, and cost memory.
 _BATCH_ROWS = {"cpu": 32, "cuda": 512}
+# With `auto`, only a call with this many sources is bulk work, which the GPU may take.
+_BULK_SOURCES = 64
+# CUDA is slow to start, so bulk work must first add up to this many sources times weights.
+_WORK_WORTH_A_GPU = 10**10
 
 
 class Candidate(NamedTuple):
@@ -38,41 +43,59 @@ class Runner:
     """
 
     def __init__(
-        self,
-        path: Path | None = None,
-        device: Literal["auto", "cpu", "cuda"] = "auto",
-        threads: int = 0,
+        self, path: Path | None = None, device: DeviceChoice = "auto", threads: int = 0
     ) -> None:
         """Load the bundle at `path`, or the shipped one. Raises `BundleError` or `DeviceError`.
 
         `threads` is for the CPU; 0 chooses by the network's size.
         """
-        self._threads = threads
-        if device not in ("auto", "cpu", "cuda"):
+        if device not in DEVICE_CHOICES:
             raise DeviceError(f'There is no device "{device}". Use auto, cpu or cuda.')
+        self._threads = threads
         self.bundle = Bundle.open(SHIPPED if path is None else path)
         self._source = self._load_tokenizer(SOURCE_TOKENIZER)
         self._target = self._load_tokenizer(TARGET_TOKENIZER)
         self._switching = threading.Lock()
-        self.device_reason = "the CPU was asked for"
-        engine = None
-        if device != "cpu":
-            try:
-                engine = Engine(self.bundle, "cuda")
-                engine.decode([self._source.encode("true").ids], 1, None)
-                self.device_reason = "a trial sentence ran on the GPU"
-            except Exception as error:
-                engine, self.device_reason = None, _first_line(error)
-                if device == "cuda":
-                    raise DeviceError(
-                        f"CUDA cannot be used: {self.device_reason}. Use the device auto or cpu."
-                    ) from error
-        self._engine = engine or self._load_on_cpu()
+        self._gpu: Engine | None = None
+        self._gpu_untried = device != "cpu"
+        self._bulk_work = 0
+        self.device_reason = (
+            "the CPU was asked for" if device == "cpu" else "a GPU is tried only for bulk work"
+        )
+        if device == "cuda":
+            self.try_gpu()
+            if self._gpu is None:
+                raise DeviceError(
+                    f"CUDA cannot be used: {self.device_reason}. Use the device auto or cpu."
+                )
+            self._usual = self._gpu
+        else:
+            self._usual = self._load_on_cpu()
 
     @property
     def device(self) -> Device:
-        """The device really in use; `device_reason` says why."""
-        return self._engine.device
+        """The device that bulk work really runs on; `device_reason` says why."""
+        return "cuda" if self._gpu else "cpu"
+
+    def try_gpu(self) -> None:
+        """Take up the GPU if it works, unless it has been tried or the CPU was asked for."""
+        with self._switching:
+            if not self._gpu_untried:
+                return
+            self._gpu_untried = False
+            try:
+                cuda.check_driver()
+                engine = Engine(self.bundle, "cuda")
+                engine.decode([self._source.encode("true").ids], 1, None)
+            except Exception as error:
+                lacks_kernels = "no kernel image" in str(error)
+                self.device_reason = (
+                    "ONNX Runtime has no kernels for this GPU"
+                    if lacks_kernels
+                    else _first_line(error)
+                )
+            else:
+                self._gpu, self.device_reason = engine, "a trial sentence ran on the GPU"
 
     def fits(self, source: str) -> bool:
         """Tell whether the network can read all of `source`. Nothing is ever cut short."""
@@ -90,11 +113,16 @@ class Runner:
         beam = min(beam, self.bundle.manifest.widest_beam)
         encoded = {source: ids for source in sources if (ids := self._encode(source)) is not None}
         by_length = sorted(encoded, key=lambda source: len(encoded[source]))
-        size = max(1, _BATCH_ROWS[self.device] // beam)
+        bulk = len(encoded) >= _BULK_SOURCES
+        if bulk:
+            self._bulk_work += len(encoded) * self.bundle.manifest.parameters
+            if self._bulk_work >= _WORK_WORTH_A_GPU:
+                self.try_gpu()
+        size = max(1, _BATCH_ROWS[self._engine(bulk).device] // beam)
         found: dict[str, list[Candidate]] = {}
         for first in range(0, len(by_length), size):
             batch = by_length[first : first + size]
-            results = self._decode([encoded[source] for source in batch], beam, cancelled)
+            results = self._decode([encoded[source] for source in batch], beam, bulk, cancelled)
             for source, hypotheses in zip(batch, results, strict=True):
                 found[source] = [
                     Candidate(self._target.decode(tokens).strip(), score)
@@ -110,10 +138,13 @@ class Runner:
         ids: list[int] = self._source.encode(source).ids
         return ids if len(ids) <= self.bundle.manifest.source_limit else None
 
+    def _engine(self, bulk: bool) -> Engine:
+        return (self._gpu if bulk else None) or self._usual
+
     def _decode(
-        self, batch: list[list[int]], beam: int, cancelled: Callable[[], bool] | None
+        self, batch: list[list[int]], beam: int, bulk: bool, cancelled: Callable[[], bool] | None
     ) -> list[list[Hypothesis]]:
-        engine = self._engine
+        engine = self._engine(bulk)
         try:
             return engine.decode(batch, beam, cancelled)
         except Cancelled:
@@ -123,10 +154,10 @@ class Runner:
             if engine.device == "cpu":
                 raise ModelError(f"The model at {self.bundle.path} failed: {cause}.") from error
         with self._switching:
-            if self._engine is engine:
-                self._engine = self._load_on_cpu()
-                self.device_reason = f"the GPU failed while running: {cause}"
-        return self._decode(batch, beam, cancelled)
+            if self._usual is engine:
+                self._usual = self._load_on_cpu()
+            self._gpu, self.device_reason = None, f"the GPU failed while running: {cause}"
+        return self._decode(batch, beam, bulk, cancelled)
 
     def _load_on_cpu(self) -> Engine:
         try:

@@ -15,9 +15,7 @@ class Scripted(Explainer):
     def __init__(self, *outputs):
         super().__init__()
         self.outputs, self.calls = outputs, []
-
-    def load(self):
-        return self
+        self._network.load = lambda: self
 
     def generate(self, sources, beam, cancelled):
         self.calls.append((sources, beam))

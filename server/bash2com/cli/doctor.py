@@ -33,6 +33,7 @@ def doctor(explainer: Explainer) -> int:
     _row("Bundle", f"{runner.bundle.path} (format {manifest.format}, checksums match)")
     _row("Encoder", manifest.encoder)
     _row("Network", f"{manifest.parameters:,} parameters, {manifest.quantisation}")
+    runner.try_gpu()
     _row("Device", f"{runner.device}: {runner.device_reason}")
     trial = explainer.explain_code(_TRIAL)
     _row("Trial", _TRIAL)

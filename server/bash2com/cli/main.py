@@ -12,6 +12,7 @@ from pathlib import Path
 from bash2com.cli.terminal import complain
 from bash2com.errors import Bash2ComError
 from bash2com.text.prose import printable
+from bash2com_model.devices import DEVICE_CHOICES
 from bash2com_model.errors import ModelError
 
 # A shell reports a death by signal as 128 plus the signal's number.
@@ -200,7 +201,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         "--model", type=Path, metavar="DIR", help="a model bundle (default: the shipped one)"
     )
     options.add_argument(
-        "--device", choices=["auto", "cpu", "cuda"], help="where the network runs (default: auto)"
+        "--device", choices=DEVICE_CHOICES, help="where the network runs (default: auto)"
     )
 
 

@@ -6,7 +6,8 @@ from itertools import islice
 from bash2com.errors import Bash2ComError
 from bash2com.flow.project import Flow
 from bash2com.ide.flows import flow_of
-from bash2com.neural.writer import CancelCheck, Writer
+from bash2com.neural.network import CancelCheck
+from bash2com.neural.writer import Writer
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.explanation import Explanation
 from bash2com.phrasing.reader import read_code, read_statement

@@ -14,7 +14,7 @@ from bash2com.text.wording import Wording, marked_up, phrase, sentence
 if TYPE_CHECKING:
     from bash2com.hosts.regions import Note
     from bash2com.ide.explainer import Explainer
-    from bash2com.neural.writer import CancelCheck
+    from bash2com.neural.network import CancelCheck
 
 
 def explain(

@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from bash2com.lsp import faults
+from bash2com_model.devices import DeviceChoice
 from bash2com_model.errors import DeviceError, ModelError
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ T = TypeVar("T")
 IsCancelled: TypeAlias = Callable[[], bool]
 Job: TypeAlias = Callable[["Explainer", IsCancelled], T]
 Status: TypeAlias = dict[str, str | None]
-Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 
 
 class Engine:
@@ -30,12 +30,12 @@ class Engine:
         # A hover must not queue behind a whole file, so each kind of work has its thread.
         self._urgent = ThreadPoolExecutor(1, "urgent")
         self._bulk = ThreadPoolExecutor(1, "bulk")
-        self._choice: tuple[Path | None, Device] | None = None
+        self._choice: tuple[Path | None, DeviceChoice] | None = None
         self._explainer: Future[Explainer] = Future()
         self._runner: Runner | None = None
         self.status: Status = _status("loading")
 
-    def choose(self, model: Path | None, device: Device) -> bool:
+    def choose(self, model: Path | None, device: DeviceChoice) -> bool:
         """Start loading in the background, unless nothing has changed. Says whether it has."""
         if self._choice == (model, device):
             return False
@@ -75,7 +75,7 @@ class Engine:
             self._follow_device()
 
     def _follow_device(self) -> None:
-        """A runner moves to the CPU by itself when the GPU fails."""
+        """A runner takes up the GPU for bulk work, and leaves it when it fails."""
         runner = self._runner
         if runner and runner.device != self.status["device"]:
             model = runner.bundle.manifest.encoder
@@ -84,7 +84,7 @@ class Engine:
 
 
 def _load(
-    model: Path | None, device: Device, chosen: "Future[Explainer]", problems: list[str]
+    model: Path | None, device: DeviceChoice, chosen: "Future[Explainer]", problems: list[str]
 ) -> "Runner | None":
     """Put the explainer in `chosen`, falling back to the default of whichever choice fails."""
     try:

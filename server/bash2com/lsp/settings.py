@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from bash2com.hosts.known import HOSTS
 from bash2com.text.prose import code_span
+from bash2com_model.devices import DEVICE_CHOICES, DeviceChoice
 
 SECTION = "bash2com"
 
@@ -16,7 +17,7 @@ SECTION = "bash2com"
 @dataclass(frozen=True, slots=True)
 class Settings:
     model: Path | None = None
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: DeviceChoice = "auto"
     comment_width: int = 80
     hover_detail: Literal["full", "summary"] = "full"
     inlay_hints: bool = False
@@ -35,7 +36,11 @@ def _are_switches(value: object) -> bool:
 # For each setting: its field, what it must be, and the test of that.
 _RULES: dict[str, tuple[str, str, Callable[[Any], bool]]] = {
     "model": ("model", "the path of a folder", lambda v: isinstance(v, str) and "\0" not in v),
-    "device": ("device", '"auto", "cpu" or "cuda"', lambda v: v in ("auto", "cpu", "cuda")),
+    "device": (
+        "device",
+        '"{}", "{}" or "{}"'.format(*DEVICE_CHOICES),
+        lambda v: v in DEVICE_CHOICES,
+    ),
     "commentWidth": (
         "comment_width",
         "a whole number, 20 or more",

@@ -1,29 +1,26 @@
 """The network writes, the check decides, and the reading has the last word."""
 
 import random
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 from bash2com.neural.check import accepts
 from bash2com.neural.masking import HOUSE, Masked, mask
+from bash2com.neural.network import CancelCheck, Network
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.explanation import Explanation
 from bash2com.text.prose import Text
 from bash2com.text.wording import sentence
+from bash2com_model.devices import DeviceChoice
 
 if TYPE_CHECKING:
     from bash2com_model.runner import Runner
 
-CancelCheck: TypeAlias = Callable[[], bool] | None
-
 # The beam is widened only for the statements whose first candidate fails the check.
 BEAMS = (1, 4)
-_CACHE_SIZE = 4096
 _MAX_WORDINGS = 4
 
 
@@ -64,25 +61,13 @@ class Writer:
     """Words readings. Several threads may use one at a time."""
 
     def __init__(
-        self,
-        model: Path | None = None,
-        device: Literal["auto", "cpu", "cuda"] = "auto",
-        threads: int = 0,
+        self, model: Path | None = None, device: DeviceChoice = "auto", threads: int = 0
     ) -> None:
         self.model, self.device, self.threads = model, device, threads
-        self._runner: Runner | None = None
-        self._loading = threading.Lock()
-        self._outputs: OrderedDict[tuple[str, int], list[str]] = OrderedDict()
-        self._caching = threading.Lock()
+        self._network = Network(model, device, threads)
 
     def load(self) -> "Runner":
-        with self._loading:
-            if self._runner is None:
-                # ONNX Runtime is slow to import, and many statements need no network.
-                from bash2com_model.runner import Runner
-
-                self._runner = Runner(self.model, self.device, self.threads)
-            return self._runner
+        return self._network.load()
 
     def explain_readings(
         self, readings: Iterable[tuple[str, Reading]], cancelled: CancelCheck = None
@@ -116,17 +101,6 @@ class Writer:
         self, inputs: Sequence[Masked], beam: int, cancelled: CancelCheck
     ) -> list[list[str]]:
         """The network's outputs. Statements that differ only in their operands share an input."""
-        keys = [(f"{HOUSE} {masked.source}", beam) for masked in inputs]
-        with self._caching:
-            found = {key: self._outputs[key] for key in keys if key in self._outputs}
-        if missing := [key for key in dict.fromkeys(keys) if key not in found]:
-            generated = self.load().generate([source for source, _ in missing], beam, cancelled)
-            for key, candidates in zip(missing, generated, strict=True):
-                found[key] = [candidate.text for candidate in candidates]
-        with self._caching:
-            for key, outputs in found.items():
-                self._outputs[key] = outputs
-                self._outputs.move_to_end(key)
-            while len(self._outputs) > _CACHE_SIZE:
-                self._outputs.popitem(last=False)
-        return [found[key] for key in keys]
+        sources = [f"{HOUSE} {masked.source}" for masked in inputs]
+        generated = self._network.generate(sources, beam, cancelled)
+        return [[candidate.text for candidate in candidates] for candidates in generated]

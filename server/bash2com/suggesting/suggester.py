@@ -1,7 +1,6 @@
 """Suggests commands for a request. Nothing is ever run."""
 
 import math
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bash2com.errors import LimitError
-from bash2com.neural.writer import CancelCheck, Writer
+from bash2com.neural.network import CancelCheck, Network
+from bash2com.neural.writer import Writer
 from bash2com.phrasing.explanation import Explanation
 from bash2com.suggesting.operands import Filled, fill
 from bash2com.suggesting.ranking import Evidence, best_of, evidence_for
@@ -43,17 +43,11 @@ class Suggester:
     """Several threads may use one at a time. Its network loads on first use."""
 
     def __init__(self, explainer: Writer, model: Path | None = None) -> None:
-        self.explainer, self._model = explainer, model or SHIPPED_SUGGESTER
-        self._runner: Runner | None = None
-        self._loading = threading.Lock()
+        self.explainer = explainer
+        self._network = Network(model or SHIPPED_SUGGESTER, explainer.device, explainer.threads)
 
     def load(self) -> "Runner":
-        with self._loading:
-            if self._runner is None:
-                from bash2com_model.runner import Runner
-
-                self._runner = Runner(self._model, self.explainer.device, self.explainer.threads)
-            return self._runner
+        return self._network.load()
 
     def suggest(self, text: str, cancelled: CancelCheck = None) -> list[Suggestion]:
         """Up to five commands, best first. Raises `LimitError` if the request is too long."""
@@ -72,13 +66,12 @@ class Suggester:
         request = read_for_system(" ".join(text.lstrip("\ufeff#").split("\n")).strip())
         if not any(word[:1].isalpha() for word, _ in request.pieces):
             return []
-        runner = self.load()
         sources = [f"{style} {request.source}" for style in STYLES]
-        if not runner.fits(sources[0]):
+        if not self.load().fits(sources[0]):
             raise LimitError(_TOO_LONG)
         beams = [
             {output: score * (len(output.split()) + 1) for output, score in candidates}
-            for candidates in runner.generate(sources, _BEAM, cancelled)
+            for candidates in self._network.generate(sources, _BEAM, cancelled)
         ]
         refusal = math.exp(beams[0].get(NOTHING, -math.inf))
         if refusal > 0.5:
