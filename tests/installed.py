@@ -12,7 +12,7 @@ from lsp_client import Client
 CODE = 'rm -rf "$build"'
 
 assert Path(bash2com.__file__).is_relative_to(sys.prefix)
-assert importlib.util.find_spec("torch") is None
+assert not any(map(importlib.util.find_spec, ["torch", "bash2com_training", "bash2com_export"]))
 
 explanation = Explainer().explain_code(CODE)
 assert explanation.source == "model"
