@@ -35,8 +35,6 @@ class Mix:
     min_word_count: int = 8  # For words that the glossary does not use.
     max_tokens: int = 56
     valid_share: float = 0.02
-    style_tags: bool = True
-    hints: bool = False
 
 
 def build_splits(
@@ -46,7 +44,7 @@ def build_splits(
     described = sources.described(corpora)
     house = list(_capped(_house_pairs(described, mix, chance), mix.per_template))
     borrowed = [
-        Pair(f"{tag if mix.style_tags else HOUSE} {pair.source}", pair.target)
+        Pair(f"{tag} {pair.source}", pair.target)
         for tag, pairs in described.items()
         for pair in _rebalanced(list(_capped(_described_pairs(pairs), 3)), mix.find_share, chance)
     ]
@@ -58,8 +56,6 @@ def build_splits(
     valid = [pair for pair in valid if max(len(side.split()) for side in pair) <= mix.max_tokens]
     chance.shuffle(train)
     chance.shuffle(valid)
-    if mix.hints:
-        return [_hinted(pair) for pair in train], [_hinted(pair) for pair in valid]
     return train, valid
 
 
@@ -134,16 +130,3 @@ def _without_rare_words(pairs: list[Pair], house: list[Pair], least: int) -> lis
     ours = {word for pair in house for word in pair.target.split()}
     counts = Counter(word for pair in pairs for word in pair.target.split())
     return [p for p in pairs if all(w in ours or counts[w] >= least for w in p.target.split())]
-
-
-def _hinted(pair: Pair) -> Pair:
-    """The pair with the glossary's first words on each program and option, after it."""
-    tokens: list[str] = []
-    entry = None
-    for token in pair.source.split():
-        named = (entry.subcommands.get(token) if entry else None) or entries.lookup(token)
-        option = entry.option(token) if entry else None
-        entry = named or entry
-        hint = named.purpose if named else option.means if option else ""
-        tokens += [token, *hint.split()[:5]]
-    return Pair(" ".join(tokens), pair.target)
