@@ -10,18 +10,23 @@ from bash2com.text.prose import Code, Text
 _MOST_PARTS = 10
 _LONGEST_PART = 48
 _DEEPEST_INDENT = 3
+# Clients that show a hover's first line in Emacs's echo area. No capability tells of that.
+_SHOW_ONE_LINE = ("Eglot",)
 
 _Row: TypeAlias = tuple[int, Part]  # With its depth.
 
 
-def hover_text(explanation: Explanation, cursor: int, *, markdown: bool, parts: bool) -> str:
+def hover_text(
+    explanation: Explanation, cursor: int, *, markdown: bool, parts: bool, client: str = ""
+) -> str:
     """The summary, any risk, then the parts. `cursor` counts from the statement's start."""
     render = Text.markdown if markdown else Text.plain
     label = "**Risk:**" if markdown else "Risk:"
     blocks = [render(explanation.summary)]
     blocks += [f"{label} {render(risk)}" for risk in explanation.risks]
-    if parts and explanation.facts:
-        blocks.append("\n".join(f"- {name}: {render(text)}" for name, text in explanation.facts))
+    if explanation.risks and client in _SHOW_ONE_LINE:
+        # The worst risk leads, since the end of a long line may be cut off too.
+        blocks[:2] = [f"{blocks[1]} — {blocks[0]}"]
     if parts and explanation.example:
         blocks.append(f"Example: {render(explanation.example.told())}")
     if parts and (listed := explanation.listed_parts()):

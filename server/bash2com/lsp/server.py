@@ -194,6 +194,7 @@ class Server(JsonRPCServer):
             offset - passage.start,
             markdown=kind is types.MarkupKind.Markdown,
             parts=session.settings.hover_detail == "full",
+            client=session.client,
         )
         span = snapshot.positions.range(passage.start, passage.end)
         return types.Hover(types.MarkupContent(kind, text), span)

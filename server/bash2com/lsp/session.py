@@ -24,6 +24,7 @@ class Session:
     def __init__(self, protocol: Protocol, params: types.InitializeParams) -> None:
         self.protocol = protocol
         self.counting = Counting.of(params)
+        self.client = params.client_info.name if params.client_info else ""
         self.documents: dict[str, Document] = {}
         self.settings = Settings()
         self.engine = Engine(self.warn, self._announce)

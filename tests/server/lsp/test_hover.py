@@ -115,3 +115,9 @@ def test_a_document_past_the_limit_is_refused_once_and_returns_when_it_shrinks(c
     assert f"{MAX_FILE_CHARS:,}" in message
     client.edit(20, len(client.texts[URI]), "")
     assert first_line(client.hover(0)) == summary(TAR).markdown()
+
+
+def test_eglot_gets_the_risk_on_the_first_line(start):
+    client = start(clientInfo={"name": "Eglot"})
+    [cursor] = client.open("rm ‸-rf build\n")
+    assert first_line(client.hover(cursor)).startswith("**Risk:** ")

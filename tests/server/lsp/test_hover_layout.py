@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bash2com.lsp.hover import hover_text
@@ -47,6 +49,19 @@ def test_plain_text():
 
 def test_a_summary_keeps_its_risks():
     assert hover_text(REMOVE, 0, markdown=True, parts=False) == HEAD
+
+
+@pytest.mark.parametrize(
+    ("client", "risks", "text"),
+    [
+        ("Eglot", [], "Go"),
+        ("Eglot", ["Worst", "Lesser"], "Risk: Worst — Go\n\nRisk: Lesser"),
+        ("helix", ["Worst"], "Go\n\nRisk: Worst"),
+    ],
+)
+def test_the_worst_risk_leads_where_one_line_is_shown(client, risks, text):
+    told = replace(REMOVE, summary=Text(("Go",)), risks=tuple(Text((each,)) for each in risks))
+    assert hover_text(told, 0, markdown=False, parts=False, client=client) == text
 
 
 def test_parts_are_left_out_when_none_is_known():
