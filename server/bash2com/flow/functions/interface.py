@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bash2com.flow import writes
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions.steps import body_of, command_of, once, sole_command
+from bash2com.flow.functions.steps import body_of, called_by, command_of, once, sole_command
 from bash2com.flow.graph import Step
 from bash2com.flow.writes import ARGUMENTS
 from bash2com.semantics import terms
@@ -90,15 +90,20 @@ def _copies(definition: Definition) -> Iterator[tuple[Argument, Alias, bool]]:
 
 @once
 def aliases(definition: Definition) -> dict[str, Alias]:
-    setters = Counter(
-        name for step in definition.frame.graph.steps for name in given_values_by(step)
-    )
-    return {
+    steps = definition.frame.graph.steps
+    setters = Counter(name for step in steps for name in given_values_by(step))
+    first_read = {name: step.order for step in reversed(steps) for name in _read_by(step)}
+    found = {
         argument.name: alias
         for argument, alias, is_word in _copies(definition)
         if is_word and setters[argument.name] == 1
         if not (alias.step.scope.depth or alias.step.scope.subshell)
+        if first_read.get(argument.name, len(steps)) > alias.step.order
     }
+    for step in steps if found else ():
+        for callee in () if step.scope.subshell else called_by(definition, step):
+            found = {name: each for name, each in found.items() if name not in globals_set(callee)}
+    return found
 
 
 def given_values_by(step: Step) -> frozenset[str]:

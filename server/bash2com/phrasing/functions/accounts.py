@@ -7,7 +7,8 @@ from bash2com.flow.functions import interface, printing
 from bash2com.flow.functions.steps import once
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.functions import remarks
-from bash2com.phrasing.functions.outline import MOST_WORDS, outline
+from bash2com.phrasing.functions.brevity import MOST_WORDS
+from bash2com.phrasing.functions.outline import outline
 from bash2com.phrasing.functions.retelling import Setting, retold
 from bash2com.shell import tree
 from bash2com.text.features import Feature, opens_with

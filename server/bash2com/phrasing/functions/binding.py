@@ -65,7 +65,12 @@ def bound(definition: Definition, arm: tree.Arm | None, given: Sequence[str] | N
     used = {name for word in given for name in re.findall(r"\$\{?[#!]?(\w+)", word)}
     if used & (definition.frame.graph.sets - spent):
         raise Unbound
-    return Bound(_spliced(definition, arm, edits), spent)
+    code = _spliced(definition, arm, edits)
+    # A command in an argument runs even if the function has no use for it.
+    runs = (run for word in given for run in segments(Word(word, 0)))
+    if any(run.kind in walk.SUBSTITUTIONS and run.source.text not in code for run in runs):
+        raise Unbound
+    return Bound(code, spent)
 
 
 def _in_arithmetic(steps: Sequence[Step]) -> set[str]:

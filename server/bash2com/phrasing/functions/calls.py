@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from bash2com.flow.assigning import spreading
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import interface, printing
+from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.steps import always_reached
 from bash2com.flow.writes import ARGUMENTS
 from bash2com.phrasing.clause import Clause, Test
 from bash2com.phrasing.context import Context, Input
-from bash2com.phrasing.functions import accounts, remarks
+from bash2com.phrasing.functions import accounts, effects, remarks
 from bash2com.phrasing.functions.accounts import Account
 from bash2com.phrasing.functions.binding import is_many
-from bash2com.phrasing.functions.outline import MOST_WORDS, cited, length
+from bash2com.phrasing.functions.brevity import MOST_WORDS, cited, length
 from bash2com.phrasing.functions.retelling import Reteller, Setting, retold
 from bash2com.semantics.values import Value, joined
 from bash2com.shell import tree
@@ -43,14 +43,15 @@ def call(
     context.note(
         name, "command", (whose, ("; its comment says ", cited(comment)) if comment else ())
     )
-    if wrapped := _wrapped(context, definitions, node, named, stdin):
-        return wrapped
-    for position, argument in enumerate(arguments, 1):
+    wrapped = _wrapped(context, definitions, node, named, stdin)
+    for position, argument in enumerate(() if wrapped else arguments, 1):
         context.note(argument, "operand", _label(definitions, arguments, position))
     found, is_bound = _account(definitions, arguments, stdin, context.capturing)
     alone = node is context.alone and not node.redirects
     if found and found.clause and is_bound:
         return _passed_on(found, named, alone, context.capturing)
+    if wrapped:
+        return wrapped
     gist = remarks.gist(comment, definitions[0])
     remark: Wording = (" (", cited(gist), ")") if gist else ()
     if found is None:
@@ -89,7 +90,7 @@ def nested_call(
             stdin.named = short.names_input
             return short.clause
     if all(map(printing.is_reporter, definitions)):
-        found = accounts.shared([accounts.reported(d, _message(arguments)) for d in definitions])
+        found = accounts.shared([accounts.reported(d, _message(d, arguments)) for d in definitions])
         if found and found.opening == "verb":
             return Clause(found.wording)
     opening = ("call ", name.quote, _with(arguments))
@@ -116,7 +117,7 @@ def _account(
         return None, False
     if all(map(printing.is_reporter, definitions)):
         return accounts.shared(
-            [accounts.reported(d, _message(arguments)) for d in definitions]
+            [accounts.reported(d, _message(d, arguments)) for d in definitions]
         ), True
     if all(map(printing.echoes, definitions)) and len({_echoed(d) for d in definitions}) == 1:
         shown = arguments[: _echoed(definitions[0])]
@@ -238,7 +239,10 @@ def _wrapped(
     repeats = ", perhaps more than once" if any(step.scope.rounds for step in steps) else ""
     if length(told.wording) > 2 * MOST_WORDS:
         return None
-    whole = told._replace(wording=(told.wording, repeats))
+    own_deeds = (deed for each in definitions for deed in deeds.main_effects(each))
+    also = effects.possible_deletions(own_deeds)[:1]
+    also += ["exit"] if any(interface.statuses(each).exited for each in definitions) else []
+    whole = told._replace(wording=(told.wording, repeats, ("; may ", listed(also)) if also else ()))
     return _linked(("call ", named, _with(values)), whole, alone=True)
 
 
@@ -261,7 +265,9 @@ def _label(definitions: Sequence[Definition], arguments: Sequence[Value], positi
     return (f"argument {position}", (", which the function calls ", Quote(name)) if name else ())
 
 
-def _message(arguments: Sequence[Value]) -> Wording:
+def _message(reporter: Definition, arguments: Sequence[Value]) -> Wording:
+    last = interface.arguments(reporter)[-1]
+    arguments = arguments if last.onwards else arguments[: last.position]
     if len(arguments) == 1:
         return ("the message ", arguments[0].quote)
     return ("a message made from ", joined(arguments, True)) if arguments else "an empty message"

@@ -8,7 +8,8 @@ from bash2com.flow.functions.interface import Argument
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Fact
 from bash2com.phrasing.functions import accounts, effects
-from bash2com.phrasing.functions.outline import cited, few, gives_value
+from bash2com.phrasing.functions.brevity import cited, few
+from bash2com.phrasing.functions.traits import gives_value
 from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
 _LINKS = {"verb": ", which will ", "may": ", which ", "other": ", which will do this: "}

@@ -28,6 +28,8 @@ class Pruner:
             int, list[Simple]
         ] = {}  # What is printed before a stop, by its start.
         self.skipped: set[str] = set()  # How the guards that were taken out would have ended it.
+        self.is_captured = False  # Its output is a value, so none of it is mere talk.
+        self.chats = False  # Its output holds messages, which may have been taken out.
         self.is_idle = False  # It has no command that does anything.
         self.hides_status = False  # What gave the function its status was taken out.
 
@@ -77,15 +79,12 @@ class Pruner:
         first, *rest = statement.pipelines
         if len(rest) == 1 and (holds := _settled(first)) is not None:
             goes_on = holds == (statement.operators[0].text == "&&")
-            if goes_on or self._only_stops(rest[0]):
+            if goes_on or not self._is_test(rest[0]):
                 return self._statement(_of(rest[0]), quiet) if goes_on else ()
         if quiet and rest and self._is_test(first) and all(self.is_chatter(_of(p)) for p in rest):
             return ()
         pipelines = tuple(self._pipeline(each, quiet) for each in statement.pipelines)
         return (replace(statement, pipelines=pipelines),)
-
-    def _only_stops(self, pipeline: Pipeline) -> bool:
-        return bool(self._stops((_of(pipeline),)))
 
     def _simple(self, node: Simple) -> Body:
         name, given = command_of(node)
@@ -119,6 +118,11 @@ class Pruner:
             branches.pop()
         if len(branches) == 1 and not branches[0].body:
             return branches[0].condition
+        # A branch that only talks does not do nothing.
+        whole = {each.keyword: each.body for each in node.branches}
+        branches = [
+            replace(b, body=b.body or self._body(whole[b.keyword], False)) for b in branches
+        ]
         return alone(replace(node, branches=tuple(branches))) if branches else ()
 
     def _pipeline(self, node: Pipeline, quiet: bool) -> Pipeline:
@@ -157,12 +161,16 @@ class Pruner:
             return False
         called = self._definitions(name)
         if called and not all(map(printing.echoes, called)):
-            return all(map(printing.is_reporter, called))
+            reports = all(map(printing.is_reporter, called))
+            self.chats |= reports and any("output" in printing.streams(each) for each in called)
+            return reports
         if not called and (name not in ("echo", "printf") or (given[:1] and given[0].text == "-v")):
             return False
         text = printing.text_of(name, given)
         aside = any(r.descriptors == ("1",) and r.target.text != "1" for r in node.redirects)
-        return aside or printing.kind_of(text) in ("message", "usage") or not text
+        is_talk = printing.kind_of(text) in ("message", "usage") or not text
+        self.chats |= is_talk and not aside
+        return aside or (is_talk and not self.is_captured)
 
     def _only_asks(self, node: Simple) -> bool:
         inner = (each.inner for each in walk.expansions(node) if each.kind in walk.SUBSTITUTIONS)

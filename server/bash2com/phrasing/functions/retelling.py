@@ -14,7 +14,7 @@ from bash2com.phrasing.chains import MAX_STEPS
 from bash2com.phrasing.clause import Clause, Test, one_after_another
 from bash2com.phrasing.context import Input
 from bash2com.phrasing.functions import binding, effects
-from bash2com.phrasing.functions.outline import MOST_WORDS, length
+from bash2com.phrasing.functions.brevity import MOST_WORDS, length
 from bash2com.phrasing.functions.pruning import Pruner, assigns
 from bash2com.phrasing.functions.verdicts import verdict
 from bash2com.phrasing.reader import Reader
@@ -83,7 +83,7 @@ class Reteller(Reader):
             return self._text(node) or super().command(node, stdin)
         self.returns |= name == "return"
         clause = super().command(node, stdin)
-        if name == "return" and given and given[0].text.isdigit():
+        if name == "return" and given and given[0].text in ("0", "1"):
             clause = replace(
                 clause, say="return failure" if fails(node) else "return success", tokens=None
             )
@@ -135,6 +135,7 @@ def retold(
     body = readable(source.text) if len(code) <= _MOST_CHARACTERS else None
     for drops_guards in (False, True) if body else ():
         pruner = Pruner(partial(_definitions, definition), spent, drops_guards)
+        pruner.is_captured = setting.capturing
         pruned = pruner.whole(body or ())
         count = sum(map(_takes_words, source.walk(pruned)))
         if count > _MOST_COMMANDS or (drops_guards and not pruner.skipped):
@@ -188,6 +189,8 @@ def _told(reader: Reteller, body: tree.Body, stdin: Input) -> Clause | None:
         clause = _same_everywhere(reader, body) or clause
         if masked and clause.test is not None:
             clause = Clause((clause.action(), ", ignoring the outcome"), cannot_fail=True)
+    if pruner.chats and clause.gives is not None:
+        clause = replace(clause, say=clause.bare_action(), gives=None)
     if clause.test and clause.say is None and clause.gives is None:
         clause = replace(clause, asides=())
     endings = [text for ending, text in _UNLESS.items() if ending in pruner.skipped]
