@@ -32,6 +32,7 @@ _EVIDENCE = {
     "clear reset": "write sets",
     "remove delete": "edit",
     "use": "sets",
+    "set": "write configure",
     "check": "tests",
     "search filter sort compare analyze analyse summarize describe": "prints value",
     "wait": "waits",
@@ -76,6 +77,12 @@ def words_of(name: str) -> list[str]:
     return [word if word[:2].isupper() and not name.isupper() else word.lower() for word in found]
 
 
+def speaks_of_help(name: str) -> bool:
+    """`usage` and `show_help` do, but not `disk_usage`."""
+    words = set(words_of(name)) - {"show", "print", "display", "func", "text"}
+    return words == {"usage"} or ("help" in words and len(words) <= 2)
+
+
 def speaks_of_testing(name: str) -> bool:
     return any(word in _QUESTIONS or "status" in _NEEDS.get(word, ()) for word in words_of(name))
 
@@ -96,6 +103,8 @@ def lent(name: str, facts: Set[str], neighbours: Collection[str]) -> Wording | N
             return (f'check "{verb} ', thing, '?"') if "status" in facts else None
         if _NEEDS[verb].isdisjoint(facts) or rest[0] in ("and", "or") or _VERBS & {*rest}:
             return None
+        if "options" in facts and rest[-1] in ("options", "opts", "args", "arguments"):
+            return None  # The options themselves will be named.
         proper = rest[0] in words[:index] or (len(rest) == 1 and _is_a_program(rest[0]))
         plain = (
             proper

@@ -40,14 +40,22 @@ class Pruner:
         if any(not self.is_chatter(each) and not self._stops((each,)) for each in kept):
             quiet = self._body(body, quiet=True)
             self.hides_status = bool(kept and quiet) and kept[-1].start != quiet[-1].start
-            # Where no more than working values would be left, the messages are the point.
-            if any(not assigns(each) for each in quiet):
+            # Where no more than working values and checks would be left, the messages are the point.
+            if not all(map(self._is_scaffolding, quiet)):
                 kept = quiet
             else:
                 self.hides_status = False
         if self._drops_guards and (rest := self._without_guards(kept)):
             return rest
         return kept
+
+    def _is_scaffolding(self, statement: AndOr) -> bool:
+        only = sole_command((statement,))
+        if isinstance(only, tree.If):
+            return all(self.only_tests(b.condition) and self._stops(b.body) for b in only.branches)
+        *tests, last = statement.pipelines
+        stops = all(map(self._is_test, tests)) and self._stops((_of(last),))
+        return assigns(statement) or bool(stops)
 
     def _body(self, body: Body, quiet: bool) -> Body:
         kept: list[AndOr] = []

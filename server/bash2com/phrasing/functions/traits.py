@@ -20,13 +20,14 @@ from bash2com.semantics import terms
 from bash2com.shell import tree
 from bash2com.shell.words import segments
 from bash2com.text.features import Feature, has
-from bash2com.text.wording import Quote, Wording, listed
+from bash2com.text.wording import Quote, Wording, listed, quotes
 
 _MOST_RESULTS = 4
 _MOST_WORDS_OF_A_TEST = 12
 _MOST_WORDS_OF_A_SOURCE = 7
 _LONGEST_VALUE = 32
 _LONGEST_MESSAGE = 60
+_PRINTS_A_RESULT = ("awk", "basename", "cut", "dirname", "head", "jq", "sed", "sort", "tail", "tr")
 _CHANGES = ("install", "uninstall", "process", "configure", "delete", "write")
 # They shape text, and say nothing of where it comes from.
 _FILTERS = frozenset(
@@ -62,7 +63,7 @@ class Traits:
             kinds = {each.kind for callee in called for each in printing.prints(callee)}
             used = all(map(printing.is_captured, called)) or step.scope.stage is not None
             return step.name in self.callees and kinds == {"value"} and used and not quiet
-        return name in ("awk", "cut", "sed", "sort", "tr", "jq", "head", "tail") and not quiet
+        return name in _PRINTS_A_RESULT and not quiet
 
     def _asks(self, step: Step) -> bool:
         name, given = command_of(step.node)
@@ -124,7 +125,9 @@ class Traits:
         yield from near[2:]
         yield from self._calls()
         yield from (point for point in done if point.deep)
-        yield from opaque if worked_out and not near else ()
+        if worked_out and not near:
+            told = set(quotes(worked_out[0].wording))
+            yield from (point for point in opaque if told.isdisjoint(quotes(point.wording)))
         if not near and not opaque and not worked_out and not any(self._usage()):
             yield from self._looks()
 
@@ -133,7 +136,7 @@ class Traits:
         texts = [each.step for each in self.prints if each.kind in ("text", "message")]
         if usage and self.sure(usage):
             yield Point("print the usage text", True)
-        elif texts and {"help", "usage"} & set(names.words_of(self.definition.name)):
+        elif texts and names.speaks_of_help(self.definition.name):
             yield Point("print the help text", self.sure(texts))
 
     def _choices(self) -> Iterator[Point]:
