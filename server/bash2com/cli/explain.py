@@ -75,6 +75,7 @@ class _Printer:
 
 
 def _record(explanation: Explanation, line: int) -> dict[str, object]:
+    facts = [{"label": label, "text": text.plain()} for label, text in explanation.facts]
     return {
         "code": explanation.code,
         "line": line,
@@ -82,7 +83,7 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "source": explanation.source,
         "parts": list(map(_part_record, explanation.parts)),
         "risks": [risk.plain() for risk in explanation.risks],
-        "facts": [{"label": label, "text": text.plain()} for label, text in explanation.facts],
+        **({"facts": facts} if facts else {}),
         "example": explanation.example._asdict() if explanation.example else None,
     }
 

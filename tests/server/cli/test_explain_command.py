@@ -25,6 +25,11 @@ def part_records(parts):
     ]
 
 
+def test_json_has_the_facts_of_a_function(run):
+    (record,) = records(run("explain", "--json", 'f() { local dir=$1; ls "$dir"; }'))
+    assert {"label": "Arguments", "text": "`$1` as `dir`"} in record["facts"]
+
+
 def test_json(run, explainer):
     code = "rm -rf --frob /"
     expected = explainer.explain_code(code)

@@ -85,7 +85,10 @@ def test_plain_code_is_compared_with_nothing():
         ("‸if ((UID != 0)); then\n exit\nfi", "Check whether the script is not run as root"),
         ("‸! flock -n 9", "Check whether the lock on file descriptor 9 cannot be taken at once"),
         ('‸local d=$(dirname "$0")', "Set the local variable `d` to the script's directory"),
-        ('dirname() { :; }\n‸d=$(dirname "$0")', 'Set `d` to the output of `dirname "$0"`'),
+        (
+            'dirname() { :; }\n‸d=$(dirname "$0")',
+            "Call `dirname` to do nothing, and store the result in `d`",
+        ),
         (
             "‸cd src && pwd",
             "Change to directory `src` and, if that succeeds, print the current directory",

@@ -40,7 +40,7 @@ class Pruner:
         if any(not self.is_chatter(each) and not self._stops((each,)) for each in kept):
             quiet = self._body(body, quiet=True)
             self.hides_status = bool(kept and quiet) and kept[-1].start != quiet[-1].start
-            # Where no more than working values and checks would be left, the messages are the point.
+            # Where only working values and checks would be left, the messages are the point.
             if not all(map(self._is_scaffolding, quiet)):
                 kept = quiet
             else:
