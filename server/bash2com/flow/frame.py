@@ -10,7 +10,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from bash2com.flow import assigning, calls, outputs, redirecting, running, splitting, words, writes
+from bash2com.flow import (
+    assigning,
+    calls,
+    outputs,
+    redirecting,
+    running,
+    shell_hazards,
+    splitting,
+    words,
+    writes,
+)
 from bash2com.flow.assigning import KEPT
 from bash2com.flow.cycles import FILE
 from bash2com.flow.graph import Channel, Graph, Step
@@ -301,6 +311,8 @@ class Frame:
         if step not in self._outcomes:
             self._outcomes[step] = Outcome()
             self._outcomes[step] = running.outcome_of(self, step)
+            for effect in shell_hazards.effects(self, step):
+                self._outcomes[step].effects.add(effect)
         return self._outcomes[step]
 
     def effects(self, step: Step) -> Ledger:

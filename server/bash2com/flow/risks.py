@@ -62,10 +62,14 @@ def _on_path(effect: Effect, target: Term, own: list[Risk]) -> list[Risk]:
     if rule.does == "write":
         if hazards.among("disks", path) and rule.how != "create":
             return own if rule.harm == "disk" else [named("disk", effect)]
+        if rule.tree and rule.how != "create" and path == "/":
+            found.append(named("over_root", effect))
         return found if temporary or hazards.among("streams", path) else found + own
     is_system = hazards.among("system", path)
     if rule.does == "permissions":
         return found + own + ([named("permissions", effect)] if is_system and rule.tree else [])
+    if rule.how == "moved" and is_system and not own:
+        found.append(named("moved_system", effect))
     if own or rule.how:
         return found + own
     if is_system and (rule.tree or path.endswith("*")):
@@ -121,3 +125,5 @@ def _of_sending(flow: "Flow", effect: Effect) -> Iterator[Risk]:
             yield named("secret", effect, file)
     if any(terms.SECRET in terms.marks(text) for text in (effect.content, *contents)):
         yield named("environment", effect)
+    if any(terms.CREDENTIAL in terms.marks(text) for text in (effect.content, *contents)):
+        yield named("credential", effect)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, pairwise
 from typing import TYPE_CHECKING
 
 from bash2com.flow import calls, outputs, scripts, words
@@ -33,6 +33,7 @@ _ALSO_PROGRAMS = frozenset({"[", "echo", "false", "kill", "printf", "pwd", "test
 _NOTHING_TO_WORK_OUT = outputs.SILENT - {"exit", "return", "trap"}
 # A variable with such a name holds a prefix for a command, or nothing.
 _PREFIX = re.compile(r"\$\{?\w*(sudo|root|dry_?run|maybe|prefix|wrap)\w*(:?-)?\}?", re.IGNORECASE)
+_LOGS_IN = re.compile(r"(-H|-u|-p) |(\S+ )?--(header|user|pass|token|oauth2)")
 _SHELL_CODE = ("command", "script")
 
 
@@ -181,6 +182,7 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
         outcome.misused.append(("input", name.text))
     kinds = {effect.kind for effect in facts.effects}
     marks = {terms.DOWNLOADED: "download" in kinds, terms.DECODED: "decode" in kinds}
+    marks[terms.CREDENTIAL] = facts.prints_secret
 
     def handled() -> Term:
         """The bytes that it works on."""
@@ -196,7 +198,7 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
         content = effect.content
         if effect.kind in ("upload", "download"):
             sent = [tuple(read), *(site.input() if takes_input else ())] * (effect.kind == "upload")
-            content = (terms.derived("", [*sent, *(value.term for value in given[1:])]),)
+            content = (terms.derived("", [*sent, *_sent_words(given)]),)
         elif effect.kind == "write" and (read or takes_input or any(marks.values())):
             content = handled()
         if effect.target != () or not effect.rule.on_path:
@@ -209,9 +211,20 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
     return outcome
 
 
+def _sent_words(given: Sequence[Value]) -> list[Term]:
+    """Its arguments, but for credentials that it logs in with, as they are meant to be used."""
+    return [
+        value.term
+        for before, value in pairwise(given)
+        if terms.CREDENTIAL not in terms.marks(value.term)
+        or not _LOGS_IN.match(f"{before.text} {value.text}")
+    ]
+
+
 def _name_unknown(given: Sequence[Value], facts: Facts) -> None:
     """Tell a program that the glossary lacks from a file and from a computed command."""
     name = given[0]
+    warnings = [effect for effect in facts.effects if effect.rule.harm]
     if "/" in "".join(piece for piece in name.term if isinstance(piece, str)):
         facts.effects[:] = [Effect(_BY_PATH, terms.bare(name.term), written=name.written)]
     elif name.literal:
@@ -222,6 +235,7 @@ def _name_unknown(given: Sequence[Value], facts: Facts) -> None:
         if _PREFIX.fullmatch(name.text):
             wrapped = maybe_wrapped(given[1:], obvious_only=False)
             facts.nested[:] = [nested._replace(doubt="") for nested in wrapped]
+    facts.effects += warnings
 
 
 def _waits(given: Sequence[Value], facts: Facts) -> bool:

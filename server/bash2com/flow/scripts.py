@@ -17,7 +17,7 @@ from bash2com.flow.words import INPUT, Values
 from bash2com.flow.writes import SEPARATORS
 from bash2com.glossary.effects import Rule
 from bash2com.languages import sql
-from bash2com.semantics import terms
+from bash2com.semantics import signs, terms
 from bash2com.semantics.facts import Effect
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import Value
@@ -35,6 +35,16 @@ _SQL_CHANGES = {
                    risk="deletes data from {} in the database"),
     "grant": Rule("permissions", on="user", say="grant database rights to {}", harm="access",
                   risk="gives {} full rights in the database"),
+    "remove": Rule("delete", on="data", say="drop {} from the database", harm="removal",
+                   risk="removes {} from the database"),
+    "overwrite": Rule("write", on="data", say="update every row of {}", harm="loss",
+                      risk="overwrites values in every row of {}"),
+    "publish": Rule("permissions", on="user", say="grant database rights to everyone",
+                    harm="access", risk="gives rights to every user of the database"),
+    "password": Rule("permissions", on="user", say="set the database password of {}",
+                     harm="access", risk="changes how {} logs in to the database"),
+    "unguard": Rule("configure", say="turn off checks on the table {}", harm="protection",
+                    risk="turns off triggers or row security on {}"),
 }  # fmt: skip
 _UNTRAPPABLE = re.compile(r"(SIG)?(KILL|STOP)|9", re.IGNORECASE)
 
@@ -74,7 +84,13 @@ def _in_language(site: Site, rule: Rule, code: Term, named: bool = False) -> Out
     whole = terms.whole(code)
     outcome = site.only(Effect(rule, code if named else None, content=(whole,) if whole else ()))
     for change in sql.changes(terms.shown(code)) if rule.how == "sql" else ():
-        outcome.effects.add(Effect(_SQL_CHANGES[change.kind], (change.name,), spot=site.spot))
+        name = (change.name,) if change.name else None
+        outcome.effects.add(Effect(_SQL_CHANGES[change.kind], name, spot=site.spot))
+    if rule.how == "code" and not named:
+        for effect in signs.of_code(terms.shown(code)):
+            outcome.effects.add(effect._replace(spot=site.spot))
+        for line in signs.shell_commands(terms.shown(code)):
+            outcome.effects.merge(run(site.without_input(), (line,), False).effects, certain=False)
     return outcome
 
 

@@ -320,6 +320,8 @@ def _applied(items: Items, piece: Unknown, lookup: Lookup, is_set: bool) -> list
     if operator == "%/*":
         return [((folder_of(only, piece.shown) or terms.derived(piece.shown, items),),)]
     if operator[-1] == "?":
+        if not items or (operator == ":?" and not any(items)):
+            return [((Unknown(piece.shown, marks=_marks_of(operator)),),)]  # The shell ends here.
         marked = only._replace(marks=only.marks | _marks_of(operator)) if only else None
         return [((marked,),) if marked else items]
     has_text = any(isinstance(p, str) or terms.NOT_EMPTY in p.marks for t in items for p in t)

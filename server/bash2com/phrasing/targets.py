@@ -1,5 +1,6 @@
 """Puts the targets of effects into words, and fills the glossary's templates with them."""
 
+import re
 from collections.abc import Sequence
 
 from bash2com.phrasing.filters import plural
@@ -51,7 +52,9 @@ def filled(words: str, named: Sequence[Wording], most: int = _MOST_NAMED) -> Wor
     follows_noun = not takes_pronoun(opening)
     if len(named) > 1:
         after = after.replace(" if it exists", " if they exist").replace(" its ", " their ")
-        if follows_noun and " the " in before:
+        after = after.replace(" is empty ", " are empty ")
+        # Only a noun that the last "the" introduces: not the "if" of "the file system if".
+        if follows_noun and re.search(r" the (?!.*\b(if|given|calls|uses?|reach)\b)", before):
             opening = marked_up(plural(before.rstrip()) + " ")
     link = "named by " if follows_noun and named and not opens_with(named[0], Feature.CODE) else ""
     return (opening, link, several(named, most=most), marked_up(after))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bash2com.glossary import entries
 from bash2com.glossary.effects import Rule
 from bash2com.glossary.entries import Entry
-from bash2com.semantics import programs
+from bash2com.semantics import programs, signs
 from bash2com.semantics.arguments import HELP, VERSION, Call, read_call
 from bash2com.semantics.declared import declared
 from bash2com.semantics.facts import (
@@ -40,6 +40,13 @@ def entry_of(word: Value) -> Entry | None:
 
 
 def facts_of(words: Sequence[Value], piped: bool) -> Facts:
+    facts = _facts_of(words, piped)
+    if not (facts.call and facts.call.names[0][0] is not words[0]):  # `python -m pip` has them.
+        signs.add(facts, program_name(words[0]), words[1:], piped)
+    return facts
+
+
+def _facts_of(words: Sequence[Value], piped: bool) -> Facts:
     name, *arguments = words
     entry = entry_of(name)
     if entry is None:

@@ -75,6 +75,7 @@ class Facts:
     effects: list[Effect] = field(default_factory=list)
     nested: list[Nested] = field(default_factory=list)
     ignores_input: bool = False  # It is known not to read its standard input.
+    prints_secret: bool = False
 
 
 def effect_on(rule: Rule, value: Value, certain: bool = True) -> Effect:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from bash2com.glossary.effects import Rule
 from bash2com.semantics import terms
@@ -23,6 +24,9 @@ from bash2com.semantics.facts import (
 )
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import Value
+
+if TYPE_CHECKING:
+    from bash2com.languages.sed_tree import Command
 
 _COMMAND = Rule("run", how="command")
 _SCRIPT = Rule("run", how="script")
@@ -101,7 +105,20 @@ def _sed(call: Call, facts: Facts) -> None:
                 code = whole.slice(command.argument.start, command.argument.end)
                 facts.nested.append(Nested(_SCRIPT, [code], gets_input=False, certain=False))
             elif command.name == "e" or command.has_flag("e"):
-                facts.nested.append(Nested(_SCRIPT, [_LINES], gets_input=False, certain=False))
+                code = _replaced_line(command, whole)
+                facts.nested.append(Nested(_SCRIPT, [code], gets_input=False, certain=False))
+
+
+def _replaced_line(command: "Command", script: Value) -> Value:
+    """What sed's `e` runs. Its start is known if a replacement is sure to start the line."""
+    change = command.substitution
+    if change is None or any(atom.kind not in ("text", "group") for atom in change.replacement):
+        return _LINES
+    pattern = script.text[change.pattern.start : change.pattern.end]
+    if not pattern.startswith(("^", ".*", "(.*)", "\\(.*\\)")) or "|" in pattern:
+        return _LINES
+    pieces = [atom.value if atom.kind == "text" else ITEMS for atom in change.replacement]
+    return Value.holding(terms.joined([*pieces, *([ITEMS] if ".*" not in pattern else [])]))
 
 
 def _backup(file: Value, suffix: Value) -> Term:

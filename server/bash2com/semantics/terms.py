@@ -9,7 +9,8 @@ NO_MARKS: Marks = frozenset()
 DOWNLOADED = "downloaded"
 DECODED = "decoded"
 SECRET = "secret"
-_LASTING = frozenset({DOWNLOADED, DECODED, SECRET})
+CREDENTIAL = "credential"  # Printed by a program that keeps keys or passwords.
+_LASTING = frozenset({DOWNLOADED, DECODED, SECRET, CREDENTIAL})
 # What a value is.
 TEMPORARY = "temporary"  # The name of a file that the script has just made for itself.
 NOT_EMPTY = "not empty"
