@@ -59,6 +59,7 @@ class Frame:
         self.holes, self.same_shell = holes, same_shell
         self.is_body = False  # Of a function, so that what it does not set is a symbol.
         self.later = False  # It is a trap's, and runs at any time.
+        self.piped = False  # It is an argument's code, and its command has input.
         self.around: Frame | None = None
         self.owner = FILE + module.path  # The function or file whose code it is, or runs it.
         self.reach: Reach = "all"
@@ -91,7 +92,7 @@ class Frame:
             self.module, self.graph, self.outside, self.origin, self.holes, self.same_shell
         )
         frame.is_body, frame.later, frame.around = self.is_body, self.later, self.around
-        frame.owner, frame.reach = self.owner, reach
+        frame.owner, frame.reach, frame.piped = self.owner, reach, self.piped
         return frame
 
     @cached_property
@@ -280,7 +281,7 @@ class Frame:
 
     def is_fed(self, step: Step) -> bool:
         """Whether a step's standard input is a pipe, a file or a heredoc."""
-        return step.scope.feed is not None or redirecting.input_of(step) is not None
+        return self.piped or step.scope.feed is not None or redirecting.input_of(step) is not None
 
     def input(self, step: Step) -> list[Term]:
         if redirect := redirecting.input_of(step):

@@ -43,6 +43,8 @@ _SQL_CHANGES = {
                     harm="access", risk="gives rights to every user of the database"),
     "password": Rule("permissions", on="user", say="set the database password of {}",
                      harm="access", risk="changes how {} logs in to the database"),
+    "logs": Rule("delete", on="data", say="delete the database's binary logs", harm="loss",
+                 risk="deletes binary logs, which replicas and recovery need"),
     "unguard": Rule("configure", say="turn off checks on the table {}", harm="protection",
                     risk="turns off triggers or row security on {}"),
 }  # fmt: skip
@@ -116,6 +118,7 @@ def run(site: Site, code: Term, same_shell: bool, later: bool = False) -> Outcom
 
     frame = site.frame.nested(graph, outside, site.spot, holes, same_shell, later)
     frame.runs = site.runs
+    frame.piped = site.piped
     outcome = frame.total(graph.steps)
     outcome.output.append(lambda: frame.output(graph.output))
     if not same_shell:

@@ -17,7 +17,16 @@ _ALWAYS = (["TRUE"], ["1"], ["1", "=", "1"])
 _VERBS = ("SELECT", "INSERT", "UPDATE", "DELETE")
 _MOST_DEPTH = 8
 Kind: TypeAlias = Literal[
-    "drop", "remove", "empty", "delete", "overwrite", "grant", "publish", "password", "unguard"
+    "drop",
+    "remove",
+    "empty",
+    "delete",
+    "overwrite",
+    "grant",
+    "publish",
+    "password",
+    "unguard",
+    "logs",
 ]
 
 
@@ -125,5 +134,7 @@ def _plain(words: list[str], keys: list[str]) -> Iterator[Change]:
         yield from each("grant", 1)
     elif verb == "ALTER" and keys[1] in _ACCOUNTS and re.search(" (PASSWORD ['$N]|BY )", text):
         yield from each("password", 1)
+    elif re.match(" (RESET MASTER|RESET BINARY LOGS|PURGE (BINARY|MASTER) LOGS) ", text):
+        yield Change("logs", "")
     elif keys[:3] == ["SET", "PASSWORD", "FOR"]:
         yield from each("password", 2)

@@ -52,12 +52,12 @@ def filled(words: str, named: Sequence[Wording], most: int = _MOST_NAMED) -> Wor
     follows_noun = not takes_pronoun(opening)
     if len(named) > 1:
         after = after.replace(" if it exists", " if they exist").replace(" its ", " their ")
-        after = after.replace(" is empty ", " are empty ")
         # Only a noun that the last "the" introduces: not the "if" of "the file system if".
         if follows_noun and re.search(r" the (?!.*\b(if|given|calls|uses?|reach)\b)", before):
             opening = marked_up(plural(before.rstrip()) + " ")
     link = "named by " if follows_noun and named and not opens_with(named[0], Feature.CODE) else ""
-    return (opening, link, several(named, most=most), marked_up(after))
+    conjunction = "or" if before.endswith(" if ") else "and"
+    return (opening, link, several(named, conjunction, most), marked_up(after))
 
 
 def where(place: Place | None) -> Wording:
