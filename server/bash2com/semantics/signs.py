@@ -25,7 +25,7 @@ _SHELLS_OUT = re.compile(
 )
 _PASS_ON_VARIABLES = ("env", "sudo", "docker", "podman")
 _INLINE = {language: Rule("run", how=language) for language in ("sql", "code", "script")}
-_DELETING = frozenset({"disk", "loss", "removal"})
+_DELETING: frozenset[Harm] = frozenset({"disk", "loss", "removal"})
 
 
 @lru_cache(maxsize=1024)
