@@ -1,5 +1,6 @@
 """Risks in what a command does to the shell itself: variables, descriptors, endless forking."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from bash2com.flow.frame import Frame
 
 _APPEND = Rule("write", how="append")
-_FARTHEST_OPENING = 200
+_FARTHEST_OPENING = 10_000
 
 
 def effects(frame: "Frame", step: Step) -> Iterator[Effect]:
@@ -50,19 +51,21 @@ def _through_descriptors(frame: "Frame", step: Step, node: tree.Simple) -> Itera
         number = redirect.target.text
         if redirect.operator != ">&" or not number.isdigit() or number in ("1", "2"):
             continue
-        earlier = frame.graph.steps[max(0, step.order - _FARTHEST_OPENING) : step.order]
-        openings = [
-            (before, each)
-            for before in earlier
-            if before.name == "exec" and isinstance(before.node, tree.Simple)
-            for each in before.node.redirects
-            if each.descriptor == number
-        ]
-        for before, opening in openings[-1:]:
-            if opening.operator in (">", ">>", ">|", "<>"):
-                for path in frame.texts(before, segments(opening.target)):
-                    if path and not hazards.among("streams", path_of(path)):
-                        yield Effect(_APPEND, terms.bare(path), certain=False)
+        end = frame.spot(step).offset
+        opens = re.compile(rf"(?<![\w$]){number}(?=[<>])")
+        places = opens.finditer(frame.module.script.text, max(0, end - _FARTHEST_OPENING), end)
+        for place in list(places)[-1:] if frame.holes is None else ():
+            yield from _opened(*frame.module.step_at(place.start()), number)
+
+
+def _opened(frame: "Frame", step: Step | None, number: str) -> Iterator[Effect]:
+    if step is None or step.name != "exec" or not isinstance(step.node, tree.Simple):
+        return
+    for opening in step.node.redirects:
+        if opening.descriptor == number and opening.operator in (">", ">>", ">|", "<>"):
+            for path in frame.texts(step, segments(opening.target)):
+                if path and not hazards.among("streams", path_of(path)):
+                    yield Effect(_APPEND, terms.bare(path), certain=False)
 
 
 def _only_forks(frame: "Frame", step: Step) -> bool:

@@ -49,7 +49,9 @@ def add(facts: Facts, program: str, arguments: Sequence[Value], piped: bool) -> 
         return
     program = program.rpartition("/")[2]
     unknown = _unknown_words(facts, own)
-    texts = [word.text for word in own]
+    taken = {id(v) for given in call.given if given.option for v in given.values} if call else ()
+    # In `curl -o -k`, the last word is no option.
+    texts = ["…" if id(word) in taken and word.text[:1] == "-" else word.text for word in own]
     # A bundle such as `-sSLk` holds options too.
     bundled = [g.spelling for g in call.given if g.spelling not in texts] if call else []
     line = _line([*texts, *(each for each in bundled if len(each) == 2)])

@@ -47,3 +47,10 @@ def test_every_row_has_an_example():
     rows = [row for rows in hazards.commands().values() for row in rows]
     rows += [*hazards.variables().values(), *hazards.signs("code")]
     assert {row.risk for row in rows} - reached == set()
+
+
+@pytest.mark.parametrize(("between", "harms"), [(":", ["access"]), ("exec 3>&-", [])])
+def test_a_write_reaches_the_file_that_its_descriptor_holds(between, harms):
+    script = Script(f'exec 3>>~/.ssh/authorized_keys\n{between}\necho "$key" >&3\n')
+    *_, last = script.statements()
+    assert [risk.harm for risk in View(Flow(script).root, 0).risks(last).risks] == harms
