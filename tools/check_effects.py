@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from random import Random
 
@@ -26,6 +27,7 @@ from bash2com.shell.script import Script
 from bash2com.shell.words import segments
 from bash2com_training.pairs.sources import labelled
 from experiments import REPORT, Judge, Sandbox, Verdict, reported, sandbox, shares, snapshot
+from fixtures import Guess
 
 OWN_EXAMPLES = Path(__file__).with_name("effect_examples.txt")
 PROGRAMS = frozenset(
@@ -51,7 +53,13 @@ _SET_BY_BASH = re.compile(
     r"_.*|BASH.*|EPOCH.*|S?RANDOM|SECONDS|LINENO|PIPESTATUS|FUNCNAME|DIRSTACK"
 )
 _AT_ONCE = 4  # Most of a run is spent waiting.
-_ALL_VARIABLES = "_report $(compgen -v)"
+_RUNNER = f"""{REPORT}
+_all() {{ local IFS=$'\\n'; _report $(compgen -v) >| "$_notes/$1"; }}
+_all before
+set -- one two
+eval "$_code" 2> "$_notes/errors" || exit
+wait; set +eu; _all after
+"""
 
 
 class Example:
@@ -63,22 +71,21 @@ class Example:
         body = walk.readable(code)
         self.commands = list(walk.Source(code).walk(body or ()))
 
-    @property
+    @cached_property
     def variables(self) -> set[str]:
         """Those that it reads and never sets."""
-        names = set(re.findall(r"\$\{?([A-Za-z_]\w*)", self.code)) - {
-            "HOME",
-            "TMPDIR",
-            "PWD",
-            "IFS",
+        names = set(re.findall(r"\$\{?([A-Za-z_]\w*)", self.code))
+        return {
+            name
+            for name in names - {"HOME", "TMPDIR", "PWD", "IFS"}
+            if not _SET_BY_BASH.fullmatch(name)
+            and self.flow.root.leaves(name) == [KEPT]
+            and not re.search(rf"\b(?:for|read\b[^;|]*) {name}\b|(?<![\w-]){name}=", self.code)
         }
-        return {n for n in names if not _SET_BY_BASH.fullmatch(n) and not self.sets(n)}
 
-    def sets(self, name: str) -> bool:
-        return self.flow.root.leaves(name) != [KEPT] or (
-            bool(self.flow.root.mentions.of(name))
-            and (bool(re.search(rf"\b(?:for|read\b[^;|]*) {name}\b|(?<![\w-]){name}=", self.code)))
-        )
+    @property
+    def may_change_files(self) -> bool:
+        return any(e.kind in ("write", "delete", "permissions", "unknown") for e in self.effects)
 
     def is_local(self) -> bool:
         """Whether it is sure to run only allowed programs, on paths inside the folder."""
@@ -128,9 +135,8 @@ def runnable(codes: Iterable[str]) -> list[Example]:
     return [example for example in found if example.is_local()]
 
 
-def _run(box: Sandbox, example: Example, guess: fixtures.Guess) -> Verdict | None:
+def _run(box: Sandbox, example: Example, guess: Guess, given: dict[str, str]) -> Verdict | None:
     """None if it did not succeed."""
-    given = {name: fixtures.value_for(name, example.code, guess) for name in example.variables}
     with box.folder() as folder:
         for name in ("home", "tmp"):
             (folder / name).mkdir()
@@ -148,7 +154,9 @@ def _run(box: Sandbox, example: Example, guess: fixtures.Guess) -> Verdict | Non
             complained = re.search(rb"(?m)^[\w-]+: ", (notes / "errors").read_bytes())
             old, new = reported(notes / "before"), reported(notes / "after")
         shown = {"~": "home", "$HOME": "home", "$TMPDIR": "tmp", "$PWD": "."}
-        shown |= {form % name: value for name, value in given.items() for form in ("$%s", "${%s}")}
+        # In quoted code, a name may mean a variable that the program sets.
+        own = {each.inner for command in example.commands for each in walk.expansions(command)}
+        shown |= {form % n: given[n] for n in own & given.keys() for form in ("$%s", "${%s}")}
         moves = bool(_CHANGES_DIRECTORY.search(example.code))
         judge = Judge(before, _opened(folder), shown, moves=moves)
     judge.effects(example.effects, nothing_failed=not complained)
@@ -157,15 +165,6 @@ def _run(box: Sandbox, example: Example, guess: fixtures.Guess) -> Verdict | Non
             _judge_variable(judge, example, name, new.get(name, []))
     judge.verdict.counts["clean"] = not complained
     return judge.verdict
-
-
-_RUNNER = f"""{REPORT}
-_all() {{ local IFS=$'\\n'; {_ALL_VARIABLES} >| "$_notes/$1"; }}
-_all before
-set -- one two
-eval "$_code" 2> "$_notes/errors" || exit
-wait; set +eu; _all after
-"""
 
 
 def _opened(folder: Path) -> dict[str, os.stat_result]:
@@ -206,13 +205,18 @@ def _verdicts(box: Sandbox, example: Example) -> Iterator[Verdict]:
     for guess in fixtures.GUESSES:
         given = {name: fixtures.value_for(name, example.code, guess) for name in example.variables}
         plan = (*fixtures.plan(example.words(given), guess).items(), *given.values())
-        if plan not in seen and (verdict := _run(box, example, guess)):
-            yield verdict
+        try:
+            verdict = None if plan in seen else _run(box, example, guess, given)
+        except TimeoutError:
+            return
         seen.add(plan)
+        if verdict:
+            yield verdict
+            if verdict.counts["clean"] and not example.may_change_files:
+                return
 
 
 def _standing(example: Example, total: Counter[str]) -> str:
-    changes = ("write", "delete", "permissions", "unknown")
     if not total["clean"]:
         return "never succeeded"
     if total["events unknown"]:
@@ -221,7 +225,7 @@ def _standing(example: Example, total: Counter[str]) -> str:
         return "changed files, all predicted by name"
     if any(key.startswith("values") for key in total):
         return "set only variables"
-    if any(effect.kind in changes for effect in example.effects):
+    if example.may_change_files:
         return "changed nothing, though it could have"
     return "changed nothing, as predicted"
 

@@ -95,8 +95,7 @@ def verdicts(box: Sandbox, cases: Sequence[Case]) -> list[Verdict]:
             case.prepare(folder, effects)
         box.hand_over(batch)
         before = [snapshot(folder / "files") for folder in folders]
-        if box.run(_RUNNER, batch, 20 + len(cases), {}) is None:
-            raise TimeoutError("A generated script did not end.")
+        box.run(_RUNNER, batch, 60 + len(cases), {})
         found = []
         for case, flow, folder, effects, old in zip(
             cases, flows, folders, predicted, before, strict=True

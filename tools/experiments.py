@@ -53,8 +53,8 @@ class Sandbox:
         for path in (folder, *folder.rglob("*")) if self._user else ():
             os.lchown(path, _NOBODY, _NOBODY)
 
-    def run(self, code: str, folder: Path, seconds: float, given: Mapping[str, str]) -> int | None:
-        """The exit status, or None if it took too long."""
+    def run(self, code: str, folder: Path, seconds: float, given: Mapping[str, str]) -> int:
+        """The exit status."""
         places = {"PATH": self._programs, "HOME": folder / "home", "TMPDIR": folder / "tmp"}
         process = subprocess.Popen(
             [self._programs / "bash", "--norc", "-c", "ulimit -f 4096; " + code],
@@ -74,7 +74,7 @@ class Sandbox:
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-            return None
+            raise TimeoutError(f"Bash did not end within {seconds} seconds.") from None
 
 
 @contextmanager
@@ -138,7 +138,8 @@ class Judge:
         unknown = any(_is_unknown(effect) for effect in predicted)
         for event in events(self.before, self.after):
             covering = [effect for effect in changes if self._covers(effect, event)]
-            if covering and not unknown and self._was_not_spared(covering, event):
+            removed = any(e.kind == "delete" and self._names(e, event.path) for e in changes)
+            if covering and not (unknown or removed) and self._was_not_spared(covering, event):
                 self.verdict.disagreements.append(f"not spared: {event.path!r}")
             elif covering or unknown:
                 self.verdict.counts[f"events {self._precision(covering, event)}"] += 1
@@ -192,7 +193,8 @@ class Judge:
         pattern = re.escape(posixpath.normpath(marked) + "/").removeprefix(r"\./")
         for glob, meaning in ((r"\\\*", "[^/]*"), (r"\\\?", "[^/]"), (r"\\\[.+?\\\]", "[^/]")):
             pattern = re.sub(glob, meaning, pattern)
-        return pattern.replace("\0", self.wildcard).replace("\1/", "(?:.*/)?")
+        found = pattern.replace("/\1", "(?:/.*)?").replace("\1/", "(?:.*/)?").replace("\1", ".*")
+        return found.replace("\0", self.wildcard)
 
     def _names(self, effect: Effect, path: str) -> bool:
         if effect.target is None:
@@ -235,7 +237,8 @@ class Judge:
             return True  # Another command may have undone it.
         if effect.kind == "delete":
             # `rm -f` may have been given a name that no file has.
-            return not new or bool(set(old) - set(new)) or terms.literal(target) is None
+            unnamed = self.moves or terms.literal(target) is None
+            return unnamed or not new or bool(set(old) - set(new))
         if effect.rule.how in ("create", "append"):
             return bool(new)
         return any(

@@ -71,7 +71,8 @@ class Mentions:
             for at in self.commands("export", "declare", "read", "printf", "unset", "typeset")
             if re.match(r"""\w+(?:[ \t]+-\w+)*[ \t]+["']?\$""", self.line(at)[1])
         ]
-        return sorted([*self.sources, *self.commands("eval"), *computed])
+        attached = (at for at in self.of("printf") if re.match(r"printf -v\w", self.line(at)[1]))
+        return sorted([*attached, *self.sources, *self.commands("eval"), *computed])
 
     def may_be_array(self, name: str) -> bool:
         if name not in self._arrays:

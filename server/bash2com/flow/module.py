@@ -39,8 +39,11 @@ _SET_BY_BASH = frozenset(
     [
         "_",
         "BASH_REMATCH",
+        "BASHOPTS",
         "BASHPID",
         "FUNCNAME",
+        "HISTFILESIZE",
+        "HISTSIZE",
         "LINENO",
         "MAPFILE",
         "OLDPWD",
@@ -48,6 +51,7 @@ _SET_BY_BASH = frozenset(
         "PIPESTATUS",
         "RANDOM",
         "SECONDS",
+        "SHELLOPTS",
     ]
 )
 _EMULATES = re.compile(r"(?i)sh_?word_?split|\bemulate( -\w+)* (k|ba)?sh\b")

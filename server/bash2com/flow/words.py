@@ -95,7 +95,8 @@ def _parameter(inner: str, written: str, start: int, splits: bool) -> Unknown:
     if not found or (found["skip"] and found["name"] not in ("@", "*")):
         base = re.match(r"[A-Za-z_]\w*", inner)
         sources = (Unknown("", base[0]),) if base else ()
-        return Unknown(shortened(written), splits=splits, sources=sources, spread="[@]" in inner)
+        spread = "[@]" in inner or inner.startswith("@")
+        return Unknown(shortened(written), splits=splits, sources=sources, spread=spread)
     name, index, operator = found["name"], found["index"] or "", found["operator"]
     symbol, item = name, int(index) if index.isdigit() else 0
     if name in ("@", "*") or (name.isdigit() and int(name)):

@@ -24,6 +24,8 @@ _FIXED = {
     **dict.fromkeys(SOURCES, (ANYTHING,)),
     **dict.fromkeys(("cd", "pushd", "popd"), ("PWD", "OLDPWD")),
 }
+_NAMED_BY_OPTION = {"printf": r"-v ?(\S+)", "wait": r"(?:-[fn]+ )*-[fn]*p ?(\S+)"}
+_COMPARES_NUMBERS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge"})
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _NAMED = re.compile(r"""["']?([A-Za-z_]\w*)["']?(?:$|\[|\+?=)""")
 _UPDATED = re.compile(
@@ -81,6 +83,10 @@ def _by_command(node: tree.Command) -> Iterator[str]:
             yield node.variable.text
         case tree.Arithmetic() | tree.CountingFor():
             yield from _updated(node.expression.text)
+        case tree.Conditional():
+            texts = [word.text for word in node.words]
+            for index in (i for i, text in enumerate(texts) if text in _COMPARES_NUMBERS):
+                yield from _updated(" ".join(texts[index - 1 : index + 2 : 2]))
         case tree.Simple(words=()):
             yield from (assignment.name.partition("[")[0] for assignment in node.assignments)
         case tree.Simple():
@@ -106,8 +112,8 @@ def _by_builtin(name: str, arguments: Sequence[Word]) -> Iterator[str]:
         yield from _names(named) if named else ("REPLY", "MAPFILE")
     elif name == "getopts":
         yield from (*_names(arguments[1:2]), "OPTARG", "OPTIND")
-    elif (name, texts[:1]) in (("printf", ["-v"]), ("wait", ["-p"])):
-        yield from _names(arguments[1:2])
+    elif name in _NAMED_BY_OPTION and (found := re.match(_NAMED_BY_OPTION[name], " ".join(texts))):
+        yield from _names([Word(found[1], 0)])
     elif name == "let":
         yield from _updated(" ".join(texts))
     elif name == "set":
