@@ -49,6 +49,7 @@ LOOP = 'while [ $# -gt 0 ]; do\ncase "$1" in\n-o|--out) o=$2; shift;;\nesac\nshi
         ("sort | uniq", "stdin stdin"),
         ("sort names | uniq; read -r a < names", ""),
         ("f() { sort; }; ls | f", ""),
+        ("python3 -V", ""),
     ],
 )
 def test_inputs(code, inputs):
@@ -151,6 +152,13 @@ def test_values_are_told_where_they_are_too_many_to_follow():
     found = full(chosen("get", [f"curl -m {n}" for n in range(9)]) + "$get https://a.test")
     assert said(found.effects) == [("Download `https://a.test`", 15)]
     assert said(found.unseen) == [("The commands held in `$get`", 15)]
+
+
+def test_an_option_whose_value_is_lost_takes_no_other_word():
+    found = full(
+        chosen("get", [f"curl -m {n} -o '$out'" for n in range(9)]) + "$get -s http://a.test"
+    )
+    assert [each.target for each in found.effects] == ["http://a.test"]
 
 
 def test_risks_are_worst_first_and_the_page_leaves_out_routine_ones():

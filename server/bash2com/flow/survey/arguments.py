@@ -186,6 +186,8 @@ def _reads(command: Command) -> bool:
         return False
     if not outcome.ways[0] or any(effect.kind != "call" for effect in outcome.effects):
         return False
+    if any(value.text in ("-V", "--version", "--help") for value in outcome.ways[0]):
+        return False
     facts = facts_of(outcome.ways[0], piped=False)
     entry = facts.call.entry if facts.call else None
     return bool(entry and (entry.filter or "input" in entry.operands)) and running.reads_input(

@@ -1,5 +1,6 @@
 """What a command held in a variable does, if it is one of those that the script puts there."""
 
+import re
 from collections.abc import Iterator
 
 from bash2com.flow import calls, running, scripts
@@ -12,6 +13,8 @@ from bash2com.semantics.terms import Term
 from bash2com.semantics.values import Value
 
 _MOST_GUESSES = 6
+# A part of a word, and an option before it, which would take the wrong word for its value.
+_CUT_SHORT = re.compile(r"(?:\s+-\S+)?(?:^|\s+)\S*\Z")
 
 
 def guessed(command: Command, spellings: Spellings) -> Iterator[Effect]:
@@ -32,7 +35,7 @@ def guessed(command: Command, spellings: Spellings) -> Iterator[Effect]:
                 outcome = running.command(site, [*words, *rest], in_shell=False)
             for effect in calls.closed(frame, step, outcome.effects):
                 if effect.kind != "unknown" and effect.spot == command.spot:
-                    yield effect._replace(certain=True, doubt="value")
+                    yield effect._replace(certain=True, doubt=effect.doubt or "value")
 
 
 def _starts(spellings: list[Term], evaluates: bool) -> list[str]:
@@ -40,8 +43,8 @@ def _starts(spellings: list[Term], evaluates: bool) -> list[str]:
     found: dict[str, None] = {}
     for text in spellings:
         known = text[0] if isinstance(text[0], str) else ""
-        if len(text) > 1 and not known.endswith(" "):
-            known = known.rpartition(" ")[0]
+        if len(text) > 1:
+            known = _CUT_SHORT.sub("", known)
         if known.strip() and (len(text) == 1 or not evaluates or not set(known) & {'"', "'"}):
             found[known.strip()] = None
     return list(found)[:_MOST_GUESSES]

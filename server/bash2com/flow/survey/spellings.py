@@ -37,7 +37,12 @@ class Spellings:
         if isinstance(first, str) or first.marks - {terms.NOT_EMPTY} or first.known:
             return []
         if variable := _VARIABLE.fullmatch(first.shown):
-            starts = self.of_variable(variable[1] or variable[2], function)
+            name = variable[1] or variable[2]
+            setters = self._census.setters_for(name, function)[:_MOST_SETTERS]
+            # A name that goes through the arguments is often used again for something else.
+            nodes = (each.step.node for each in setters)
+            is_argument = any(isinstance(node, tree.For) and node.items is None for node in nodes)
+            starts = [] if is_argument else self.of_variable(name, function)
         elif call := _CALL.fullmatch(first.shown):
             starts = self._printed_by(call[1])
         else:

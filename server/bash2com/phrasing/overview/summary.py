@@ -57,7 +57,7 @@ def _what_it_does(findings: Findings, groups: dict[Group, list[Found]]) -> Wordi
     subject = "its functions can " if findings.is_library else "it can "
     lasting: dict[Group, list[Found]] = {}
     for group, members in groups.items():
-        for each in members if group.kind in _TOLD and group.doubt != "wrapper" else ():
+        for each in members if group.kind in _TOLD and not group.doubt else ():
             if not effects.is_temporary(each.sighting.effect):
                 lasting.setdefault(group._replace(user="", later="", doubt=""), []).append(each)
     clauses = list(_clauses(findings, lasting))
@@ -108,6 +108,8 @@ def _clause(findings: Findings, group: Group, found: Sequence[Found]) -> Wording
     members = set(map(id, found))
     grave = [(r, f) for r, f in findings.risks if id(f) in members and HARMS.index(r.harm) < _LOSS]
     first = {id(each) for _, each in grave}
+    # Where a command's arguments are not known, `.` may stand in for the file that they name.
+    found = [each for each in found if each.name != "."] or found
     ordered = sorted(found, key=lambda each: id(each) not in first)
     named = effects.named_by(group, ordered)
     if len(named) == 1 and grave and grave[0][0].effect.doubt == "value":
