@@ -253,10 +253,16 @@ async function exercise(page) {
     await act(SHEBANG, "Explain this script", "Source Action");
     await page.locator('.monaco-editor[data-uri$="install.sh.overview.txt"]').waitFor();
     await page.keyboard.press("Control+b");
+    configure({
+      "breadcrumbs.enabled": false,
+      "editor.occurrencesHighlight": "off",
+      "editor.unicodeHighlight.nonBasicASCII": false,
+    });
+    await page.locator(".monaco-breadcrumbs:visible").waitFor({ state: "hidden" });
     await page.setViewportSize({ width: 1000, height: 760 });
     await page.locator(".view-line", { hasText: "code that it downloads and runs" }).waitFor();
     await sleep(500);
-    await shoot("overview", { x: 48, y: 35, width: 952, height: 700 });
+    await shoot("overview", { x: 48, y: 35, width: 952, height: 610 });
     await page.setViewportSize({ width: 900, height: 600 });
     await page.keyboard.press("Control+b");
   });

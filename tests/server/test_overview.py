@@ -112,6 +112,7 @@ def test_what_could_not_be_seen(code, unseen):
         ('exec grep -E "$@"', "A wrapper of 1 line that hands its arguments to `grep`."),
         ("case $1 in a) ;; b) ;; c) ;; esac", "A script of 1 line that takes subcommands, such"),
         ("install() { apt-get install jq; }\ninstall", "An installer of 2 lines"),
+        ("DNS_add_record() { rm x; }\nDNS_add_record", "A script of 2 lines"),
         ("install() { rm x; }\ninstall", "A script of 2 lines"),
         ("apt-get install jq", "A script of 1 line. It can install the package `jq`. No use of"),
     ],

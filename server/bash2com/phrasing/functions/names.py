@@ -123,5 +123,5 @@ def _is_a_program(word: str) -> bool:
 def _is_prefix(words: list[str], name: str, neighbours: Collection[str]) -> bool:
     if not words or any(map(_NO_PREFIX.fullmatch, words)):
         return not words
-    start = name[: name.lower().index(words[0]) + len(words[0])]
+    start = name[: name.lower().index(words[0].lower()) + len(words[0])]
     return any(other.startswith(start) and other != name for other in neighbours)
