@@ -82,7 +82,9 @@ def of_command(words: list[str], lines: range, builtins: set[str]) -> Iterator[W
     if name and name not in builtins:
         yield Wanted("program", name, lines)
     if name in _PREFIXES and arguments and not arguments[0].startswith("-"):
-        yield from of_command(arguments, lines, builtins) if "=" not in arguments[0] else ()
+        # Only the shell can run a builtin.
+        if "=" not in arguments[0] and (name in builtins or arguments[0] not in builtins):
+            yield from of_command(arguments, lines, builtins)
     elif name == "rm":
         yield from (Wanted("delete", operand, lines) for operand in operands)
     elif name in ("tee", "touch", "cp", "mv") and not {"-t", "-r", "-d"} & set(arguments):

@@ -139,6 +139,16 @@ def test_the_page(code, words):
     assert " ".join(words.split()) in " ".join(page(code).split())
 
 
+def test_programs_are_named_behind_wrappers_and_by_path():
+    found = full("f() { sudo /opt/run x; }\necho $(timeout 1 ls)")
+    assert [(each.name, *each.lines) for each in found.programs] == [
+        ("/opt/run", 1),
+        ("ls", 2),
+        ("sudo", 1),
+        ("timeout", 2),
+    ]
+
+
 def chosen(name, values):
     arms = "".join(f"{n}) {name}='{value}';;\n" for n, value in enumerate(values))
     return f"pick() {{\ncase $RANDOM in\n{arms}esac\n}}\npick\n"

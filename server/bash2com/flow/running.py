@@ -27,7 +27,7 @@ from bash2com.shell import tree
 if TYPE_CHECKING:
     from bash2com.flow.frame import Frame
 
-_BY_PATH = Rule("run", how="file")
+BY_PATH = Rule("run", how="file")
 # Builtins that are programs too, so that `sudo` and its like can run them.
 _ALSO_PROGRAMS = frozenset({"[", "echo", "false", "kill", "printf", "pwd", "test", "time", "true"})
 _NOTHING_TO_WORK_OUT = outputs.SILENT - {"exit", "return", "trap"}
@@ -226,7 +226,7 @@ def _name_unknown(given: Sequence[Value], facts: Facts) -> None:
     name = given[0]
     warnings = [effect for effect in facts.effects if effect.rule.harm]
     if "/" in "".join(piece for piece in name.term if isinstance(piece, str)):
-        facts.effects[:] = [Effect(_BY_PATH, terms.bare(name.term), written=name.written)]
+        facts.effects[:] = [Effect(BY_PATH, terms.bare(name.term), written=name.written)]
     elif name.literal:
         facts.effects[:] = [Effect(UNKNOWN_PROGRAM, name.term), Effect(PROGRAM, name.term)]
     else:

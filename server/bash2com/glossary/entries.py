@@ -77,7 +77,8 @@ class Entry:
 
     def option(self, spelling: str) -> Option | None:
         """The option that a template or a condition means by a spelling."""
-        return next((e.options[spelling] for e in self.lineage() if spelling in e.options), None)
+        found = self.options.get(spelling)
+        return self.parent.option(spelling) if found is None and self.parent else found
 
     def accepted(self, spelling: str) -> Option | None:
         """The option that a spelling is, written after this entry's name."""

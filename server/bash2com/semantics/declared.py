@@ -25,6 +25,8 @@ def declared(call: Call, piped: bool) -> Facts:
     facts.effects += (effect_on(READ, value) for value in inputs if value.text != "-")
     facts.ignores_input = bool(inputs) and all(map(names_a_file, inputs)) and call.certain
     for rule in call.entry.effects or ():
+        if rule.target.startswith("-") and not call.occurrences(rule.target):
+            continue
         roles, exact = (usual, True) if rule.operands is None else _bound(rule.operands, call)
         if roles is not None:
             _apply(rule, Subject(call, roles, piped, any_value=True), exact, facts)

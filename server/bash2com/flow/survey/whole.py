@@ -11,6 +11,7 @@ from bash2com.flow.origins import path_of
 from bash2com.flow.outcome import COMPUTED, PROGRAM, UNSEEN_FILE
 from bash2com.flow.project import Flow
 from bash2com.flow.risks import Risk
+from bash2com.flow.running import BY_PATH
 from bash2com.flow.survey.arguments import Input, command_line, standard_input
 from bash2com.flow.survey.census import Census
 from bash2com.flow.survey.environment import environment
@@ -139,14 +140,12 @@ class Survey:
 
     @cached_property
     def programs(self) -> list[Sighting]:
-        by_path = {c.spot: c.step.name for c in self.census.commands if "/" in (c.step.name or "")}
-        found = []
-        for each in self.sightings:
-            effect = each.effect
-            name = terms.shown(effect.target or ())
-            if effect.rule is PROGRAM or (effect.spot and by_path.get(effect.spot) == name):
-                found.append(each)
-        return found
+        return [
+            each
+            for each in self.sightings
+            if each.effect.rule is PROGRAM
+            or (each.effect.rule is BY_PATH and terms.literal(each.effect.target or ()))
+        ]
 
     @cached_property
     def sources_unseen(self) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from bash2com.phrasing import targets
@@ -39,6 +40,7 @@ def cited(lines: Iterable[int], most: int = _MOST_LINES) -> str:
     return f" [{', '.join(shown)}]" if shown else ""
 
 
+@lru_cache(maxsize=4096)
 def spelled(term: Term) -> str:
     """One spelling for `${HOME}/a` and `~/a`, and for `${x}` and `$x`."""
     return re.sub(r"^\$HOME(?=/|$)", "~", _BRACES.sub(r"$\1", terms.shown(term)))
