@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bash2com.errors import Bash2ComError
+from bash2com.ide.flows import flow_of
 from bash2com.phrasing.explanation import Part
 from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
@@ -60,7 +61,7 @@ def main() -> None:
             script = Script(text)
             for statement in script.statements() if re.search("grep|=~|expr|pkill", text) else ():
                 if statement.node and re.search(r"grep|=~|expr|pkill|\brg\b", statement.code):
-                    for part in regexes(read_statement(script, statement).parts):
+                    for part in regexes(read_statement(flow_of(script), statement).parts):
                         if _OPERATOR.search(_EXPANSION.sub("", part.text)):
                             found.setdefault(part.text, (bool(part.pieces), statement.code))
         except Bash2ComError:
