@@ -90,7 +90,9 @@ class Helix(Terminal):
 
 class Emacs(Terminal):
     def launch(self, program):
-        (self.home / "init.el").write_text(set_up_for("elisp"))
+        # A compiler that Emacs starts in the background would outlive the test.
+        no_compiling = "(setq native-comp-jit-compilation nil)\n"
+        (self.home / "init.el").write_text(no_compiling + set_up_for("elisp"))
         self.start(program, "--no-window-system", "--quick", "--load", "init.el")
         self.see(r"\*scratch\*")
 
