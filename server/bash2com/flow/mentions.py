@@ -83,6 +83,10 @@ class Mentions:
         return self._arrays[name]
 
     @cached_property
+    def regexes(self) -> set[str]:
+        return set(re.findall(r"=~[ \t]+\$\{?(\w+)\}?[ \t]", self._text))
+
+    @cached_property
     def may_set_separators(self) -> bool:
         return not all(_ONLY_FOR_READ.match(self._text, at) for at in self.of("IFS"))
 

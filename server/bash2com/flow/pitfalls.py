@@ -2,35 +2,68 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from bash2com.flow import redirecting, risks, writes
 from bash2com.flow.frame import Frame
 from bash2com.flow.graph import Step
 from bash2com.flow.origins import path_of
 from bash2com.flow.risks import Risk
+from bash2com.flow.surprises import Pitfall, surprises_of
+from bash2com.flow.surroundings import Surroundings
 from bash2com.glossary import hazards
 from bash2com.semantics.facts import Effect
 from bash2com.shell import tree
 
 _CHANGE_THE_SHELL = frozenset({"alias", "shopt", "trap", "ulimit", "umask", *writes.SOURCES})
+_SET_VARIABLES = frozenset({
+    *writes.DECLARATIONS, "cd", "getopts", "let", "mapfile", "popd", "printf", "pushd", "read",
+    "readarray", "set", "shift", "unset",
+})  # fmt: skip
+_IN_BACKGROUND = re.compile(r"[ \t]*&(?![&>])")
 _FARTHEST_USE = 2000
-
-
-class Pitfall(NamedTuple):
-    kind: str
-    subject: str = ""  # The name, option or code concerned.
+# They take their operands from the command line alone, and ask nothing unless they are told to.
+_NEVER_READ = frozenset({
+    "basename", "cd", "chgrp", "chmod", "chown", "cp", "date", "df", "dirname", "du", "echo",
+    "export", "kill", "ln", "ls", "mkdir", "mv", "pkill", "printf", "pwd", "readlink", "realpath",
+    "rm", "rmdir", "sleep", "stat", "touch", "which",
+})  # fmt: skip
+_MAY_READ = re.compile(r"[$`]\(?|/dev/|/proc/|(?:^|=)-$|^-\w*[iI]|^--interactive")
 
 
 def pitfalls_of(frame: Frame, step: Step) -> list[Pitfall]:
     node = step.node
-    assert isinstance(node, tree.Simple)
+    found = list(dict.fromkeys(surprises_of(frame, step)))
+    if step.written is not None and _is_piped_into(step) and redirecting.input_of(step):
+        found.append(Pitfall("overridden"))
+    return [*_of_command(frame, step, node), *found] if isinstance(node, tree.Simple) else found
+
+
+def _is_piped_into(step: Step) -> bool:
+    pipeline = step.scope.pipeline
+    return step.scope.stage is step.node and bool(pipeline and pipeline.stages[0] is not step.node)
+
+
+def _of_command(frame: Frame, step: Step, node: tree.Simple) -> list[Pitfall]:
+    around = Surroundings(frame, step)
+    is_bare = bool(node.words) and node.words[0].text == step.name
+    if is_bare and (alias := around.alias(node.words[0].text)):
+        code = " ".join([alias, *(word.text for word in node.words[1:])])
+        return [Pitfall("alias" if around.is_on("expand_aliases") else "idle alias", code)]
     is_call = bool(step.name and frame.module.flow.is_function(step.name))
     found = (
         [] if is_call else [Pitfall(*each) for each in dict.fromkeys(frame.outcome(step).misused)]
     )
     if step.scope.subshell and not is_call:
         found += _in_a_subshell(frame, step, node)
+    if step.name in _NEVER_READ and not is_call and _is_piped_into(step):
+        runs = any(segment.kind != "parameter" for segment in step.expansions)
+        asks = step.name in ("cp", "ln", "mv", "rm", "date", "du") and any(
+            _MAY_READ.search(word.text) for word in node.words[1:]
+        )
+        if not (runs or asks or any(each.kind == "lost" for each in found)):
+            found.append(Pitfall("never reads"))
+    if step.name == "ssh" and not is_call and _drains_the_loop(step, node):
+        found.append(Pitfall("drains"))
     if step.after_success and _reads_the_status(step, node):
         stages = step.after_success.stages
         start = min(part.start for part in (*step.after_success.prefixes, stages[0]))
@@ -40,6 +73,27 @@ def pitfalls_of(frame: Frame, step: Step) -> list[Pitfall]:
         if is_file and redirecting.is_guarded(frame, step, redirect):
             found.append(Pitfall("noclobber"))
     return found
+
+
+def _drains_the_loop(step: Step, node: tree.Simple) -> bool:
+    feed = step.scope.feed
+    loop = feed.node if isinstance(feed, Step) else step.scope.stage
+    if not isinstance(loop, tree.While) or redirecting.input_of(step):
+        return False
+    first = loop.condition[0].pipelines[0].stages[:1] if loop.condition else ()
+    reads = [
+        w.text for c in first if isinstance(c, tree.Simple) and not c.redirects for w in c.words
+    ]
+    spared = any(re.match(r"-\w*[nf]|\$\{?\w*(?i:opt|arg|flag)", w.text) for w in node.words)
+    is_own = (
+        isinstance(feed, Step) == (step.scope.stage is None) and step.scope.subshell != "background"
+    )
+    return (
+        reads[:1] == ["read"]
+        and not any(re.match(r"-\w*u", t) for t in reads)
+        and is_own
+        and not spared
+    )
 
 
 def _reads_the_status(step: Step, node: tree.Simple) -> bool:
@@ -52,13 +106,18 @@ def _reads_the_status(step: Step, node: tree.Simple) -> bool:
 
 def _in_a_subshell(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
     scope = step.scope
+    keys = step.sets - {writes.ANYTHING} if step.name in ("", *_SET_VARIABLES) else ()
+    changes = bool(keys) or step.name in _CHANGE_THE_SHELL
     if (step.name == "exit" and scope.subshell != "group") or (
         step.name == "exec" and node.words[1:]
     ):
         yield Pitfall(step.name, " ".join(word.text for word in node.words[1:]))
     elif scope.subshell == "pipe" and scope.stage is node:
-        if step.sets - {writes.ANYTHING} or step.name in _CHANGE_THE_SHELL:
+        if changes:
             yield Pitfall("lost")
+    elif scope.subshell == "background":
+        if changes and _IN_BACKGROUND.match(frame.graph.source.text, node.end):
+            yield Pitfall("background")
     elif scope.subshell == "pipe" and scope.stage and step.name == "":
         # Inside a loop the value has its use, unless the script goes on to read it afterwards.
         end = frame.origin.offset + scope.stage.end

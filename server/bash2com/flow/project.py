@@ -19,6 +19,7 @@ from bash2com.flow.module import Module
 from bash2com.flow.origins import Transfer
 from bash2com.flow.outcome import RECURSION
 from bash2com.flow.risks import Risk
+from bash2com.flow.surroundings import Setter
 from bash2com.flow.words import Items, Values
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Spot
@@ -57,6 +58,7 @@ class Memory:
     closed: dict[Effect, Ledger] = field(default_factory=dict)
     risks: dict[Effect, list[Risk]] = field(default_factory=dict)
     transfers: dict[str, list[Transfer]] = field(default_factory=dict)
+    setters: dict[tuple[str, str], list[Setter]] = field(default_factory=dict)
 
 
 class Flow:

@@ -4,25 +4,33 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bash2com.flow import pitfalls, words
+from bash2com.flow import pitfalls, surprises, words
 from bash2com.flow.calls import Definition
 from bash2com.flow.frame import Frame
 from bash2com.flow.graph import Step
 from bash2com.flow.module import Module
 from bash2com.flow.outcome import FUNCTION
-from bash2com.flow.pitfalls import Pitfall
 from bash2com.flow.project import Flow
 from bash2com.flow.risks import Risk, risks_of
+from bash2com.flow.surprises import Pitfall
+from bash2com.flow.surroundings import Surroundings
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Spot
+from bash2com.semantics.terms import Term
 from bash2com.shell import tree
 from bash2com.shell.script import Statement
 from bash2com.shell.walk import Source
+from bash2com.shell.words import segments
 
 
 class Found(NamedTuple):
     risks: Sequence[Risk] = ()
     spots: Sequence[Spot] = ()  # Of the commands that were asked about.
+
+
+class Expansions(NamedTuple):
+    ways: Sequence[Sequence[Term]] = ()  # The fields that a word may become.
+    sure: bool = False  # False if they come from what other code leaves in global variables.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +60,31 @@ class View:
         found = self.step(node)
         return found[0].definition(found[1]) if found else None
 
-    def pitfalls(self, node: tree.Simple) -> list[Pitfall]:
+    def surroundings(self, node: tree.Command) -> Surroundings | None:
+        found = self.step(node)
+        return Surroundings(*found) if found else None
+
+    def expansions(self, node: tree.Command, word: tree.Word) -> Expansions:
+        if not (found := self.step(node)):
+            return Expansions()
+        frame, step = found
+        if any(surprises.may_be_a_match(frame, step, run) for run in segments(word)):
+            return Expansions()
+        patterns = [frame.with_holes(each) for each in words.patterns(word)]
+        if isinstance(node, tree.Conditional):
+            ways = [[text] for text in words.texts(patterns[0], frame.lookup(step))]
+        else:
+            ways = _terms(words.fields(patterns, frame.lookup(step)))
+        if not any(terms.symbols(term) for way in ways for term in way):
+            return Expansions(ways, True)
+        closed = (each for way in ways for each in _terms(words.fields(way, self.flow.anywhere)))
+        return Expansions(list(dict.fromkeys(map(tuple, closed))))
+
+    def is_a_regex(self, name: str) -> bool:
+        """Whether the script gives a variable to `=~` as its pattern."""
+        return name in self.module.mentions.regexes
+
+    def pitfalls(self, node: tree.Command) -> list[Pitfall]:
         found = self.step(node)
         return pitfalls.pitfalls_of(*found) if found else []
 
@@ -90,6 +122,10 @@ class View:
         return Found(
             [r for each in found for r in each.risks], [s for each in found for s in each.spots]
         )
+
+
+def _terms(ways: Sequence[Sequence[tuple[Term, int]]]) -> list[list[Term]]:
+    return [[term for term, _ in way] for way in ways]
 
 
 def _risks(frame: Frame, steps: Sequence[Step]) -> Found:

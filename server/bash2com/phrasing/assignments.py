@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bash2com.flow.surroundings import Surroundings
 from bash2com.phrasing import arithmetic, expansions, filters, idioms, subjects
 from bash2com.phrasing.clause import Clause, Setting, Test, concatenated, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.filling import Filling, Unfit
+from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import Value
-from bash2com.shell.tree import Assignment, Segment, Word
+from bash2com.shell.tree import Assignment, Segment, Simple, Word
 from bash2com.shell.words import assignment
 from bash2com.text.features import Feature, has, opens_with
 from bash2com.text.wording import Quote, Wording, listed, prose, separated
@@ -24,13 +26,44 @@ _ATTRIBUTES = {
     "-u": "upper-case",
 }
 _KINDS = {"-a": "array", "-A": "associative array", "-n": "name reference"}
+_CASES = {"l": "lower", "u": "upper"}
+# What they print is no result of what they do.
+_PRINT_NOTHING = frozenset({
+    "cd", "chmod", "chown", "cp", "exit", "export", "false", "kill", "ln", "mkdir", "mv", "rm",
+    "rmdir", "sleep", "touch", "true",
+})  # fmt: skip
 _MAX_CAPTURED_LENGTH = 200
 _MAX_COMPARED = 16
 _DEFAULT = re.compile(r"\$\{(\w+)(:?)[-=](.+)\}", re.DOTALL)
 
 
-def plain(context: Context, assignments: Sequence[Assignment]) -> Clause:
-    return _together([_assigned(context, one, "") for one in assignments])
+def plain(context: Context, node: Simple) -> Clause:
+    around = context.view.surroundings(node) if context.view else None
+    return _together([_as_declared(context, one, around) for one in node.assignments])
+
+
+def _as_declared(context: Context, node: Assignment, around: Surroundings | None) -> Clause:
+    """An assignment to a variable whose attributes may change what it does."""
+    if around is None:
+        return _assigned(context, node, "")
+    name, subscripted, _ = node.name.partition("[")
+    letters = around.attributes(name)
+    if "n" in letters:
+        referent = around.referent(name)
+        if not referent:
+            return _assigned(context, node, "the name reference ")
+        clause = _assigned(context, node, "the target of ")
+        note = say("as {0} is a reference to {1}", Quote(name), Quote(referent.strip("'\"")))
+        return replace(clause, asides=(*clause.asides, note), obvious=False)
+    kind = "the integer variable " if "i" in letters else ""
+    is_text = node.elements is None and not subscripted
+    if is_text and around.is_indexed_array(name):
+        return replace(_assigned(context, node, "the first item of " + kind), obvious=False)
+    clause = _assigned(context, node, kind)
+    notes = [f"converted to {case} case" for letter, case in _CASES.items() if letter in letters]
+    if not notes:
+        return clause
+    return replace(clause, asides=(*clause.asides, *notes), tokens=None, obvious=False)
 
 
 def _together(clauses: Sequence[Clause]) -> Clause:
@@ -67,6 +100,8 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             say(text, target, subjects.items(items)), obvious=True, cannot_fail=cannot_fail
         )
     value = context.value(node.value)
+    if not context.brief and value.literal and context.view and context.view.is_a_regex(node.name):
+        shell_patterns.note_regex(context, value)
     target = (kind, name.quote)
     segments = [s for s in value.segments if s.kind != "literal" or s.inner]
     if [segment.kind for segment in segments] == ["command"] and not node.appends:
@@ -155,14 +190,17 @@ def _tells_output(clause: Clause) -> bool:
     """Whether the clause's words say more of what is captured than its code does."""
     if clause.compound:
         return clause.known and len(prose(clause.action())) <= _MAX_CAPTURED_LENGTH
-    acts = clause.say is not None or clause.gives is not None
+    acts = clause.gives is not None or (
+        clause.say is not None and clause.program not in _PRINT_NOTHING
+    )
     prints = acts and Setting.DIVERTED not in clause.setting
     return prints and bool(clause.program) and (clause.known or bool(clause.lead))
 
 
 def _too_late(nodes: Sequence[Assignment], words: Sequence[Value]) -> tuple[Wording, ...]:
     """A command's words are expanded before its assignments are made."""
-    used = [s.inner for word in words for s in word.segments if s.kind == "parameter"]
+    runs = (s for word in words for s in word.segments if s.kind in ("parameter", "arithmetic"))
+    used = {name for run in runs for name in re.findall(r"(?<![\w:-])\w+", run.inner)}
     stale = [Quote("$" + node.name) for node in nodes if node.name in used]
     return (
         (say("where {0} is expanded before the new value is set", listed(stale)),) if stale else ()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 
+from bash2com.flow.surprises import Pitfall
 from bash2com.flow.view import View
 from bash2com.glossary import entries
 from bash2com.phrasing import (
@@ -13,6 +14,7 @@ from bash2com.phrasing import (
     conditions,
     expansions,
     forms,
+    known_values,
     pitfalls,
     redirections,
     step_files,
@@ -21,10 +23,10 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import arguments as languages
-from bash2com.phrasing.programs import builtins, find, refinements, sed, xargs
+from bash2com.phrasing.programs import builtins, find, refinements, sed, twists, xargs
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
-from bash2com.semantics.commands import program_name
-from bash2com.semantics.values import Value, brace_expanded, joined
+from bash2com.semantics.commands import entry_of, program_name
+from bash2com.semantics.values import Value, as_quoted, brace_expanded, joined
 from bash2com.shell.tree import Simple
 from bash2com.text.features import Feature, opens_with
 from bash2com.text.wording import Quote, Wording, listed, marked_up
@@ -37,6 +39,8 @@ _HELPER_NAMES = {
     "print", "prompt", "prove", "reset", "retry", "run", "say", "see", "setup", "skill", "start",
     "status", "stop", "success", "title", "try", "verify", "view", "warn", "write",
 }  # fmt: skip
+# They take their arguments as written, or as text whatever it holds.
+_OWN_SYNTAX = frozenset({":", "[", "let", "set", "test", "trap", *assignments.DECLARATIONS})
 
 
 def _on_demand(program: str) -> Callable[[Filling], Clause | None]:
@@ -63,9 +67,11 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
     words = [value for word in node.words for value in brace_expanded(context.value(word))]
     for word in node.words:
         expansions.note_shorthands(context, context.value(word))
+    if Pitfall("noglob") in found:
+        words = list(map(as_quoted, words))
     name = words[0].text if words else ""
     if not words and node.assignments:
-        clause = assignments.plain(context, node.assignments)
+        clause = assignments.plain(context, node)
     elif node.redirects and len(words) < 2 and name in ("", ":", "exec", "true"):
         return pitfalls.told(builtins.only_redirections(context, words, node.redirects), found)
     else:
@@ -89,7 +95,14 @@ def _command(context: Context, node: Simple, words: Sequence[Value], stdin: Inpu
         and (clause := _in_variable(context, view, node, words, stdin))
     ):
         return clause
-    return program(context, words, stdin)
+    if not words[0].literal or entry_of(words[0]) is None or words[0].text in _OWN_SYNTAX:
+        return program(context, words, stdin)
+    unread = replace(stdin)
+
+    def read(within: Context, given: Sequence[Value]) -> Clause:
+        return program(within, given, stdin if within is context else replace(unread))
+
+    return known_values.read(context, node, words, read)
 
 
 def _in_variable(
@@ -141,6 +154,7 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         clause = find.read(context, call, arguments)
     else:
         call = read_call(entry, name, arguments, manuals)
+        call.certain &= not twists.may_hold_options(call)
         clause = _called(context, call, stdin)
     return clause or _named_only(context, call, arguments)
 
@@ -169,7 +183,7 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
-    return refinements.refined(context, call, stdin, languages.reworded(fit))
+    return twists.told(call, refinements.refined(context, call, stdin, languages.reworded(fit)))
 
 
 def _count_newline(call: Call, stdin: Input) -> None:
@@ -215,4 +229,5 @@ def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: 
 
 
 def _with(arguments: Sequence[Value]) -> Wording:
-    return (" with ", joined(arguments, as_written=len(arguments) > 1)) if arguments else ()
+    """Nothing else is said of them, so more of them is quoted than elsewhere."""
+    return (" with ", joined(arguments, len(arguments) > 1, longest=200)) if arguments else ()

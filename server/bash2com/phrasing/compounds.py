@@ -3,7 +3,15 @@
 import re
 from dataclasses import replace
 
-from bash2com.phrasing import arithmetic, conditions, expansions, lists, loops, redirections
+from bash2com.phrasing import (
+    arithmetic,
+    conditions,
+    expansions,
+    lists,
+    loops,
+    pitfalls,
+    redirections,
+)
 from bash2com.phrasing.clause import OTHERWISE, Clause, Test, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.pieces import shell_patterns
@@ -40,6 +48,9 @@ def statement(
         )
         subject = expansions.subject(context.value(case.subject)) if case else "the word"
         matched = _matches(context, header, subject)
+        around = context.view.surroundings(case) if context.view and case else None
+        if matched and around and around.is_on("nocasematch"):
+            matched = (matched, " (ignoring case)")
         goes_on = case and any(arm.terminator and arm.terminator.text == ";;&" for arm in case.arms)
         rest = "any value that gets this far" if goes_on else "any other value"
         opening = say("handle the case where {0}", matched) if matched else f"handle {rest}"
@@ -97,7 +108,8 @@ def compound(context: Context, node: tree.Command, stdin: Input) -> Clause:
             clause = loops.counting_loop(context, node, whole)
         case tree.Case():
             clause = _case(context, node, whole)
-    return redirections.applied(context, node.redirects, stdin, clause)
+    found = context.view.pitfalls(node) if context.view else []
+    return pitfalls.told(redirections.applied(context, node.redirects, stdin, clause), found)
 
 
 def _function(context: Context, node: tree.Function, whole: bool) -> Clause:

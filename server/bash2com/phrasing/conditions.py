@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
-from bash2com.phrasing import expansions, idioms, subjects
+from bash2com.phrasing import expansions, idioms, known_values, subjects
 from bash2com.phrasing.arithmetic import COMPARISONS
 from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context
@@ -12,7 +14,7 @@ from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Segment, Word
 from bash2com.text.features import Feature, agreeing, has
-from bash2com.text.wording import Wording, listed, phrase, separated
+from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
 
 def _is(quality: str) -> tuple[str, str]:
@@ -109,15 +111,48 @@ def test_command(context: Context, name: Value, arguments: Sequence[Value]) -> C
     context.note(name, "command", "evaluate a condition; the exit status is 0 if it holds")
     if name.text.endswith("["):
         if not arguments or arguments[-1].text != "]":
+            if all(word.literal or word.segments[-1].quoted for word in arguments[-1:]):
+                text = "fail with an error, as the test {0} does not end with the word {1}"
+                return Clause(say(text, joined([name, *arguments], as_written=True), Quote("]")))
             return _unread([name, *arguments])
         arguments = arguments[:-1]
-    return _evaluated(context, arguments, extended=False)
+    clause = _evaluated(context, arguments, extended=False)
+    if clause.known or not _is_no_test(arguments):
+        return clause
+    text = "fail with an error, as {0} is no expression that {1} can test"
+    return Clause(say(text, joined(arguments, as_written=True), name))
+
+
+def _is_no_test(words: Sequence[Value]) -> bool:
+    """Whether words that could not be read are wrong, whatever their variables hold."""
+    if len(words) == 3 and words[1].text == "=~":
+        return True
+    operators = {*_BINARY, "-a", "-o"}
+    return (
+        len(words) > 1
+        and words[0].literal
+        and words[0].text[:1].isalpha()
+        and words[1].literal
+        and words[1].text not in operators
+    )
 
 
 def conditional(context: Context, node: Conditional) -> Clause:
     meaning = "evaluate a condition, without splitting or globbing its words"
     context.note(Word("[[", node.start), "keyword", meaning)
-    return _evaluated(context, [context.value(word) for word in node.words], extended=True)
+    words = [context.value(word) for word in node.words]
+    clause = _evaluated(context, words, extended=True)
+    remarks = []
+    for index, (operator, word) in enumerate(pairwise(words[:_MAX_NESTING]), 1):
+        matches = operator.written in ("=~", "=", "==", "!=")
+        pattern = known_values.pattern(context, node, word) if matches else None
+        if pattern and (operator.text == "=~" or expansions.is_pattern(pattern)):
+            words[index] = pattern
+            remarks.append(say("{0} is {1}", word, pattern))
+    if not remarks or clause.test is None:
+        return clause
+    clause = _evaluated(context.scratch(), words, extended=True)
+    return replace(clause, modifiers=(("as ", listed(remarks)),))
 
 
 def _unread(words: Sequence[Value]) -> Clause:

@@ -113,5 +113,9 @@ class Context(ABC):
         """A function's definition; None in code whose functions flow does not know."""
 
     @abstractmethod
+    def scratch(self) -> "Context":
+        """A context in which the same code can be read again, leaving no trace in this one."""
+
+    @abstractmethod
     def is_function(self, name: str) -> bool:
         """Whether the script defines a function of that name."""

@@ -19,12 +19,24 @@ from bash2com.phrasing.context import ITEM_PRONOUNS, Context, Input
 from bash2com.phrasing.filters import FILTERS, plural
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Subject
-from bash2com.semantics.values import Value
+from bash2com.semantics.values import Value, shortened
 from bash2com.text.features import takes_pronoun
-from bash2com.text.wording import Choice, Wording
+from bash2com.text.wording import Choice, Quote, Wording, listed
 
 _CHANGE_USER = ("sudo", "doas", "su", "runuser")
+_OF_A_MACHINE = ("HOME", "HOSTNAME", "PATH", "PWD", "SHELL", "USER", "?", "$", "!")
 _RUN_ELSEWHERE = ("ssh", "docker", "kubectl")
+
+
+def _expanded_here(sent: Iterable[Value]) -> list[Wording]:
+    """In code for another machine, the expansions that seem to be that machine's."""
+    local = dict.fromkeys(
+        Quote(shortened(run.source.text))
+        for value in sent
+        for run in value.segments
+        if run.kind == "command" or (run.kind == "parameter" and run.inner in _OF_A_MACHINE)
+    )
+    return [say("with {0} expanded on this machine first", listed(local))] if local else []
 
 
 class Unfit(Exception):
@@ -189,6 +201,9 @@ class Filling:
         dry_runs = {option for option in self._present() if option.dry_run}
         inner = [wrapped for wrapped, _ in self.inner.values()]
         clause = replace(clause, modifiers=(*clause.modifiers, *self.modifiers()))
+        if inner and self.call.entry.name.split()[0] in _RUN_ELSEWHERE:
+            sent = (value for _, values in self.inner.values() for value in values)
+            clause = replace(clause, asides=(*clause.asides, *_expanded_here(sent)))
         if dry_runs - self.used:
             preview = say("do a dry run, changing nothing: {0}", clause.bare_action())
             clause = replace(clause, say=preview, gives=None, test=None)

@@ -70,7 +70,12 @@ def ranges(value: Value, noun: str) -> Wording | None:
     if value.number is not None:
         return (f"{noun} ", value.number)
     spans: list[Wording] = []
-    for item in re.finditer("[^,]+", value.text):
+    items = list(re.finditer("[^,]+", value.text))
+    if re.fullmatch(r"[\d,-]{1,200}", value.text):
+        # Whatever the order of the list, they come out in that of the line, and once.
+        unique = {item[0]: item for item in reversed(items)}.values()
+        items = sorted(unique, key=lambda item: int(item[0].partition("-")[0] or 0))
+    for item in items:
         span = value.group(item, 0)
         found = re.fullmatch(r"([^-]*)-([^-]*)", span.text)
         if not found:

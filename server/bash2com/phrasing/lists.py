@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from bash2com.flow.surprises import Pitfall
 from bash2com.glossary import entries
 from bash2com.phrasing import arithmetic, chains, idioms
 from bash2com.phrasing.chains import MAX_STEPS, Purpose
@@ -30,6 +31,7 @@ from bash2com.text.features import Feature, has, marked, opens_with
 from bash2com.text.wording import Quote, Wording
 
 _INVERTED = marked(Feature.INVERTS, "inverting its exit status")
+_WORK_AS_MEANT = {"joined", "separators", "no separators", "errexit"}
 _OPERATORS = {
     "|": "sends the output of the command before it to the input of the next",
     "|&": "sends the output and errors of the command before it to the input of the next",
@@ -71,7 +73,7 @@ def body(context: Context, statements: Body, stdin: Input, judged: bool = False)
         *steps, last = clauses
         lead = (one_after_another(steps), AFTER_THAT, last.lead)
         return replace(combined("", clauses), say=None, test=test, lead=lead)
-    return sequence(context, clauses)
+    return sequence(context, clauses, statements)
 
 
 def _idiom(context: Context, statements: Body, literal: Clause) -> Clause | None:
@@ -84,12 +86,43 @@ def _idiom(context: Context, statements: Body, literal: Clause) -> Clause | None
     idiom = idioms.commands(context, statements, literal, read_again)
     # An idiom's name would hide that one of its commands does not work here.
     commands = (node for node in walk.stages(statements) if isinstance(node, Simple))
-    return None if idiom and context.view and any(map(context.view.pitfalls, commands)) else idiom
+    if idiom is None or context.view is None:
+        return idiom
+    kinds = {each.kind for command in commands for each in context.view.pitfalls(command)}
+    return idiom if kinds <= _WORK_AS_MEANT else None
 
 
-def sequence(context: Context, clauses: Sequence[Clause]) -> Clause:
+def _leaving(context: Context, node: Pipeline) -> str:
+    """The name of its command, if no command can run after that."""
+    command = node.stages[0] if len(node.stages) == 1 else None
+    if not isinstance(command, Simple) or not command.words:
+        return ""
+    name, *rest = (word.text for word in command.words)
+    if name == "exec":
+        may_return = context.view is not None and context.view.flow.mentions("execfail")
+        leaves = bool(rest) and rest[0][0] not in '$"' and not may_return
+    else:
+        # Outside a function or a loop, the others fail; a redirection hides that on purpose.
+        leaves = name == "exit" or (
+            name in ("return", "break", "continue") and not command.redirects
+        )
+    return name if leaves and not context.is_function(name) else ""
+
+
+def _cut_short(context: Context, clause: Clause, rest: Sequence[Span]) -> Clause:
+    unreached = Quote(shortened(context.source[rest[0].start : rest[-1].end]))
+    worded = say("{0}, so that {1} never runs", clause.action(), unreached)
+    return replace(block(worded, [clause]), obvious=False)
+
+
+def sequence(context: Context, clauses: Sequence[Clause], nodes: Sequence[AndOr]) -> Clause:
     if len(clauses) == 1:
         return clauses[0]
+    for index, node in enumerate(nodes[: min(len(nodes) - 1, MAX_STEPS)]):
+        if not (node.background or node.operators) and _leaving(context, node.pipelines[0]):
+            return _cut_short(
+                context, sequence(context, clauses[: index + 1], ()), nodes[index + 1 :]
+            )
     if not clauses or len(clauses) > MAX_STEPS:
         return combined(f"run {len(clauses)} commands" if clauses else "do nothing", clauses)
     return block(one_after_another(_located(context, clauses)), clauses)
@@ -135,6 +168,10 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
             node.stages[0].start, node.stages[-1].end, (replace(node, prefixes=()),), (), None
         )
         clause = _idiom(context, (alone,), clause) or clause
+    if stages[1:] and clause.test is not None and _fails_with_any_stage(context, node):
+        holds, fails = clause.test
+        test = Test((holds, " and no earlier stage fails"), (fails, " or an earlier stage fails"))
+        clause = replace(clause, test=test, tokens=None)
     prefixes = [word.text for word in node.prefixes]
     if prefixes.count("!") % 2:
         if clause.test is not None:
@@ -149,6 +186,11 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     # `! true` is not `true`.
     program = "!" if clause.cannot_fail else clause.program
     return replace(clause, tokens=None, cannot_fail=False, program=program)
+
+
+def _fails_with_any_stage(context: Context, node: Pipeline) -> bool:
+    around = context.view.surroundings(node.stages[-1]) if context.view else None
+    return around is not None and around.is_on("pipefail")
 
 
 def _is_only_a_test(node: Pipeline) -> bool:
@@ -241,7 +283,10 @@ def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) ->
     if judged:
         clauses = _as_tests(context, node, clauses)
     clause = clauses[0]
-    if operators:
+    unreached = [stage for one in node.pipelines[1:] for stage in one.stages]
+    if unreached and _leaving(context, node.pipelines[0]) in ("exit", "exec"):
+        clause = _cut_short(context, clause, unreached)
+    elif operators:
         tokens = clause.tokens
         for operator, following in zip(operators, clauses[1:], strict=True):
             tokens = concatenated(tokens, [operator], following.tokens)
@@ -257,7 +302,9 @@ def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) ->
     if node.background is None:
         return (_idiom(context, (node,), clause) if operators else None) or clause
     tokens = concatenated(clause.tokens, ["&"])
-    if operators or clause.compound:
+    first = node.pipelines[0].stages[:1]
+    is_lost = context.view and first and Pitfall("background") in context.view.pitfalls(first[0])
+    if operators or clause.compound or is_lost:
         return replace(block(("in the background, ", clause.action()), [clause]), tokens=tokens)
     return combined((clause.action(), ", in the background"), [clause], tokens)
 
@@ -273,7 +320,8 @@ def _as_tests(context: Context, node: AndOr, clauses: list[Clause]) -> list[Clau
     for one, clause in zip(node.pipelines, clauses, strict=True):
         test = None
         if clause.test is None and len(one.stages) == 1 and isinstance(one.stages[0], Arithmetic):
-            test = arithmetic.nonzero(one.stages[0].expression.text)
+            is_sound = not (context.view and context.view.pitfalls(one.stages[0]))
+            test = arithmetic.nonzero(one.stages[0].expression.text) if is_sound else None
         elif node.operators and not as_steps and (clause.test is None or clause.lead):
             test = succeeds(context, one.stages)
         if test is not None:

@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
+from bash2com.flow.surprises import Pitfall
 from bash2com.phrasing import arithmetic, expansions, lists, subjects
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.shapes import Normaliser
-from bash2com.semantics.values import enumerated, shortened
+from bash2com.semantics.values import as_quoted, enumerated, shortened
 from bash2com.shell import tree
 from bash2com.text.features import Feature, marked
 from bash2com.text.wording import Quote, Wording, listed
@@ -120,6 +121,8 @@ def for_loop(context: Context, node: tree.For, whole: bool) -> Clause:
     context.note(node.keyword, "keyword", _KEYWORDS[node.keyword.text])
     context.note(node.variable, "assignment", "the variable that takes each value in turn")
     values = [context.value(word) for word in node.items or ()]
+    if context.view and Pitfall("noglob") in context.view.pitfalls(node):
+        values = list(map(as_quoted, values))
     for value in values:
         context.note(value, "operand", "what to go through")
         expansions.note_shorthands(context, value)

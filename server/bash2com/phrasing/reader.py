@@ -140,6 +140,11 @@ class Reader(Context):
 
         return definitions.facts(self.defined[0])
 
+    def scratch(self) -> "Reader":
+        other = Reader(self._source, self.view, True, self._depth)
+        other.embedded, other.capturing = self.embedded, self.capturing
+        return other
+
     def is_function(self, name: str) -> bool:
         return self.view is not None and self.view.flow.is_function(name)
 
@@ -203,7 +208,8 @@ def read_statement(
     clauses = [compounds.statement(reader, node, statement.header)]
     if whole_line:
         clauses += [lists.and_or(reader, follower, Input()) for follower in statement.followers]
-    clause = lists.sequence(reader, clauses)
+    nodes = (node, *statement.followers) if whole_line else (node,)
+    clause = lists.sequence(reader, clauses, () if statement.header else nodes)
     found = Found() if brief else view.risks(statement, whole_line)
     return reader.reading(clause, start, end, found)
 

@@ -156,10 +156,10 @@ def _line_break(found: re.Match[str]) -> str:
     return " " if "\\" in found[0] or before in "|&;,({'\"" or after in "})'\"" else " ⏎ "
 
 
-def shortened(code: str) -> str:
+def shortened(code: str, longest: int = _QUOTE_LENGTH) -> str:
     if "\n" in code and code.strip("\"'\r\n "):
         code = re.sub(r"\s*\\?\r?\n\s*", _line_break, code)
-    return code if len(code) <= _QUOTE_LENGTH else code[: _QUOTE_LENGTH - 20].rstrip() + "…"
+    return code if len(code) <= longest else code[: longest - 20].rstrip() + "…"
 
 
 def value_of(word: Word, segments: tuple[Segment, ...]) -> Value:
@@ -173,6 +173,7 @@ def value_of(word: Word, segments: tuple[Segment, ...]) -> Value:
         s.kind == "literal" and s.quoted and _LOOKS_ACTIVE.search(s.inner) for s in segments
     )
     literal = all(segment.kind == "literal" for segment in segments)
+    misleads |= not literal and text[:1] == text[-1:] == "'"  # These quotes stop nothing.
     found = word.text.find(text)
     holes: list[Hole] = []
     places: list[int] = []
@@ -206,6 +207,14 @@ def _places(segment: Segment, piece: str) -> Sequence[int]:
     return [min(first + index, segment.source.end - 1) for index in range(len(piece))]
 
 
+def as_quoted(value: Value) -> Value:
+    """The same word, where nothing in it is a pattern."""
+    if not re.search(r"[*?]", value.unquoted):
+        return value
+    runs = (replace(run, quoted=True) if run.kind == "literal" else run for run in value.segments)
+    return replace(value, segments=tuple(runs))
+
+
 def brace_expanded(value: Value) -> list[Value]:
     """The words that `a{b,c}` becomes. Ranges and long or quoted lists stay as written."""
     open_text = value.unquoted
@@ -234,13 +243,15 @@ def brace_expanded(value: Value) -> list[Value]:
     return [Value.holding((*term, *rest), value.start, value.end) for term in made]
 
 
-def joined(values: Sequence[Value], as_written: bool = False) -> Wording:
+def joined(
+    values: Sequence[Value], as_written: bool = False, longest: int = _QUOTE_LENGTH
+) -> Wording:
     """Several arguments as one piece of code."""
     if len(values) == 1 and not as_written:
         return values[0].quote
     spelled = [value for value in values if value.prose is None]
-    code = " ".join((v.written if as_written else v.shown) or v.text for v in spelled)
-    quoted = [Quote(shortened(code) or '""', tuple(v.origin for v in spelled))] if spelled else []
+    code = " ".join((v.written if as_written else v.shown) or v.text or "''" for v in spelled)
+    quoted = [Quote(shortened(code, longest), tuple(v.origin for v in spelled))] if spelled else []
     return listed([*quoted, *(value.prose for value in values if value.prose is not None)])
 
 

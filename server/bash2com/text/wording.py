@@ -82,6 +82,16 @@ def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
     return wording
 
 
+def without_quotes(wording: Wording) -> Wording:
+    """Its shape: two wordings that differ only in what they quote have the same."""
+    match wording:
+        case Choice(items) | AnyOrder(items):
+            return type(wording)(tuple(map(without_quotes, items)))
+        case tuple(items):
+            return tuple(map(without_quotes, items))
+    return Quote("") if isinstance(wording, Quote) else wording
+
+
 def prose(wording: Wording) -> str:
     """The first path with a mark for each piece of code: to measure, and never to decide by."""
     return "".join(leaf if isinstance(leaf, str) else "§" for leaf in path(wording))

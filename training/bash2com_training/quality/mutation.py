@@ -70,6 +70,11 @@ def _calls(code: str) -> Iterator[Call]:
                     yield read_call(entry, name, arguments)
 
 
+def _is_overridden(code: str, offset: int) -> bool:
+    """Whether a later option undoes the one at an offset, as in `rm -i -f`."""
+    return any(given.at.start == offset for call in _calls(code) for given in call.overridden)
+
+
 def _options(code: str, chance: random.Random) -> Iterator[str]:
     """Add a flag, or take one away. Those that the glossary calls minor mean nothing."""
     for call in _calls(code):
@@ -81,7 +86,9 @@ def _options(code: str, chance: random.Random) -> Iterator[str]:
         ]
         if absent and not call.entry.dashless:
             end = call.names[-1][0].end
-            yield f"{code[:end]} {chance.choice(absent)}{code[end:]}"
+            mutant = f"{code[:end]} {chance.choice(absent)}{code[end:]}"
+            if not _is_overridden(mutant, end + 1):
+                yield mutant
         for given in call.given:
             whole = code[given.at.start - 1 : given.at.end + 1].strip() == given.spelling
             if given.option and whole and not (given.option.minor or given.values):

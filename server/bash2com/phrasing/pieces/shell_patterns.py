@@ -110,6 +110,14 @@ def regex_test(context: Context, subject: Wording, value: Value) -> Test:
     return Test(*((subject, " ", agreeing(subject, verb), " ", what) for verb in verbs))
 
 
+def note_regex(context: Context, value: Value) -> None:
+    """Takes apart a text that is kept for `=~`."""
+    parsed = regex.parse(value.program, "plain-extended")
+    if parsed and has_operators(parsed):
+        context.note(value, "operand", "an extended regular expression")
+        context.take_apart(value, Describer(parsed).pieces(value), examples.of_pattern(parsed))
+
+
 def has_operators(parsed: Regex) -> bool:
     """Whether it is more than the text that it spells. A backslash counts."""
     return len(options(parsed.root)) > 1 or any(

@@ -1,6 +1,7 @@
 """A call of awk: its program, its files and its options."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from bash2com.languages.awk import outside_actions, parse, tree
@@ -14,7 +15,7 @@ from bash2com.phrasing.programs.awk_terms import FIRST_FILE, NR, separator
 from bash2com.phrasing.programs.inputs import ACROSS_FILES, files
 from bash2com.phrasing.programs.written import LONGEST_TAKEN_APART
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Wording, listed
+from bash2com.text.wording import Quote, Wording, listed
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _OUTSIDE = {
@@ -45,6 +46,8 @@ def read(filling: Filling) -> Clause:
     if words and clause and len(inputs) > 1 and not in_place and _numbers_lines(words.script):
         clause = replace(clause, modifiers=(*clause.modifiers, ACROSS_FILES))
     clause = clause or _named_only(filling, program, words, inputs)
+    if words and clause.known and not filling.call.option_variables:
+        clause = replace(clause, modifiers=(*clause.modifiers, *_unset_fields(words, preset)))
     filling.use("-F", "-f", "-e")
     separators = [] if words and _sets_separator(words.script) else call.values("-F")[-1:]
     split = [say("splitting fields at {0}", separator(value)) for value in separators]
@@ -100,6 +103,26 @@ def _named_only(
     able = (" (the program can ", listed(kinds), ")") if kinds else ()
     worded = say("run the `awk` program {0}{1}{2}", source, on, able)
     return Clause(worded, known=False, obvious=not kinds)
+
+
+def _unset_fields(words: Statements, preset: list[str]) -> list[Wording]:
+    """`$name` is no shell variable, and a name that nothing sets counts as 0."""
+    names = Counter(node.name for node in words.nodes if isinstance(node, tree.Name))
+    fields = Counter(
+        node.index.name
+        for node in words.nodes
+        if isinstance(node, tree.Field) and isinstance(node.index, tree.Name)
+    )
+    text = words.program.text
+    unset = [
+        name
+        for name, count in fields.items()
+        if count == names[name] == len(re.findall(rf"\b{name}\b", text))
+        and name not in (*preset, "NF", "NR", "FNR", "RSTART", "RLENGTH", "ARGC")
+    ]
+    if not unset or words.program.holes:
+        return []
+    return [say("which is the whole line, as `awk` has no variable {0}", Quote(unset[0]))]
 
 
 def _breaks_in_place(node: Node) -> bool:

@@ -281,6 +281,9 @@ class Terms(Written):
                 return (self.argument(key), verb)
             case tree.Binary("%" | "+" | "-" | "*") | tree.Call("length" | "system"):
                 return (self.lone(node), " is not 0" if holds else " is 0")
+            case tree.Assign():
+                verb = " is neither 0 nor empty" if holds else " is 0 or empty"
+                return ("the value assigned by ", self.code(node), verb)
         return (self.subject(node), " is neither 0 nor empty" if holds else " is 0 or empty")
 
     def counts_only(self, step: tree.Step) -> bool:

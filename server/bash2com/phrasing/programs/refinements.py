@@ -34,7 +34,7 @@ def refined(context: Context, call: Call, stdin: Input, clause: Clause) -> Claus
         return Clause(gives="nothing (the range is empty)", program=name)
     if name in ("break", "continue") and [value.text for value in call.operands] == ["0"]:
         return Clause("leave every loop with an error, as 0 is not a valid level")
-    if name == "echo" and any("*" in value.unquoted for value in call.operands):
+    if name == "echo" and any(re.search(r"\*|\?\.\w|\]\.\w", v.unquoted) for v in call.operands):
         expanded = "with each pattern replaced by the paths that match it"
         clause = replace(clause, modifiers=(*clause.modifiers, expanded))
     if context.capturing and clause.gives is not None and _prints_file_name(call):

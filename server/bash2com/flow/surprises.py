@@ -1,0 +1,227 @@
+"""Where a command's words are not what they look like: arithmetic, patterns, arrays and quotes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bash2com.flow import writes
+from bash2com.flow.frame import Frame
+from bash2com.flow.graph import Step
+from bash2com.flow.splitting import BLANKS
+from bash2com.flow.surroundings import Surroundings
+from bash2com.glossary import entries
+from bash2com.semantics import terms
+from bash2com.shell import tree
+from bash2com.shell.tree import Segment, Word
+from bash2com.shell.words import segments
+
+
+class Pitfall(NamedTuple):
+    kind: str
+    subject: str = ""  # The name, option or code concerned.
+
+
+_PATH_OPTIONS = ("nullglob", "failglob", "dotglob", "nocaseglob")
+_NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+_OPERAND = re.compile(r"(?<![\w#.$])(?:\d+#[\w${}]*|\$?\{?[A-Za-z_]\w*\}?(?![\w\[{#])|[\d.]+\w*)")
+# The programs that are often handed a `$name` which was meant for the shell.
+_TAKE_TEXT = ("echo", "printf", "sed", "grep", "egrep", "fgrep", "curl", "find")
+_FAMILIAR = ("HOME", "USER", "PATH", "PWD", "HOSTNAME", "SHELL")
+_MOST_WORDS = 64
+
+
+def surprises_of(frame: Frame, step: Step) -> Iterator[Pitfall]:
+    if frame.module.script.dialect != "bash":
+        return
+    around, node = Surroundings(frame, step), step.node
+    yield from _arithmetic(frame, step)
+    if isinstance(node, tree.Simple | tree.For):
+        words = _expanded_words(node)
+        yield from _patterns(around, words)
+        yield from _separators(frame, step, words)
+    yield from _read_only(around)
+    if isinstance(node, tree.Simple):
+        yield from _misleading_names(around, node)
+        yield from _not_one_word(frame, step, node)
+        yield from _unexpanded(frame, step, node)
+        hides = step.name in writes.DECLARATIONS and any(
+            s.kind == "command" for s in step.expansions
+        )
+        if hides and around.is_on("errexit"):
+            yield Pitfall("errexit", step.name or "")
+    if _compares_text(node) and around.is_on("nocasematch"):
+        yield Pitfall("nocasematch")
+    for segment in step.expansions[:_MOST_WORDS]:
+        name = segment.inner.removeprefix("#")
+        if segment.kind == "parameter" and name.isidentifier() and around.is_indexed_array(name):
+            yield Pitfall("first item", name)
+
+
+def _compares_text(node: tree.Command | None) -> bool:
+    if isinstance(node, tree.Conditional):
+        return any(word.text in ("=", "==", "!=", "=~") for word in node.words)
+    return isinstance(node, tree.Case)
+
+
+def _expanded_words(node: tree.Simple | tree.For) -> Sequence[Word]:
+    """Those that are split, and replaced by paths."""
+    if isinstance(node, tree.For):
+        return (node.items or ())[:_MOST_WORDS]
+    declares = bool(node.words) and node.words[0].text in writes.DECLARATIONS
+    elements = (word for each in node.assignments for word in each.elements or ())
+    return [*elements, *(() if declares else node.words[1:])][:_MOST_WORDS]
+
+
+def _patterns(around: Surroundings, words: Sequence[Word]) -> Iterator[Pitfall]:
+    runs = (run for word in words if re.search(r"[*?]", word.text) for run in segments(word))
+    text = " ".join(run.inner for run in runs if run.kind == "literal" and not run.quoted)
+    if not re.search(r"[*?]", text):
+        return
+    if around.is_on("noglob"):
+        yield Pitfall("noglob")
+        return
+    options = [option for option in _PATH_OPTIONS if around.is_on(option)]
+    yield from (Pitfall(o) for o in options if o != "nullglob" or "failglob" not in options)
+    if "**" in text:
+        yield Pitfall("globstar" if around.is_on("globstar") else "no globstar")
+
+
+def may_be_a_match(frame: Frame, step: Step, run: Segment) -> bool:
+    """After `for f in *.c`, flow holds the pattern in `f`, where the shell has a path."""
+    found = re.match(r"\w+|[@*]", run.inner) if run.kind == "parameter" else None
+    if found is None:
+        return False
+    name, mentions = found[0], frame.module.mentions
+    key = name if name.isidentifier() else writes.ARGUMENTS
+    values = (*frame.value(step, key), *(frame.module.flow.anywhere(key) if frame.is_body else ()))
+    texts = (p for items in values for term in items for p in term if isinstance(p, str))
+    patterns = [text for text in texts if re.search(r"[*?\[]", text) and text[0] != "-"]
+    lines = [mentions.line(at)[1] for at in mentions.of(name)[:_MOST_WORDS]] if patterns else []
+    return not all(
+        any(re.search(rf"(?:^{name}=|['\"]){re.escape(text)}", line) for line in lines)
+        for text in patterns
+    )
+
+
+def _known(frame: Frame, step: Step, name: str) -> str | None:
+    match frame.value(step, name):
+        case ((term,),):
+            return terms.literal(term)
+    return None
+
+
+def _separators(frame: Frame, step: Step, words: Sequence[Word]) -> Iterator[Pitfall]:
+    node = step.node
+    if not frame.module.flow.may_set_separators:
+        return
+    if isinstance(node, tree.Simple) and any(each.name == "IFS" for each in node.assignments):
+        return
+    runs = [run for word in words if "$" in word.text for run in segments(word)]
+    splits = step.name in ("", "set") and any(map(_is_split, runs))
+    texts = [word.text for word in words]
+    fields = texts[1:] and all(map(str.isidentifier, texts[-2:]))
+    reads = step.name == "read" and (fields or any(re.fullmatch(r"-\w*a", t) for t in texts))
+    joins = any(s.quoted and re.fullmatch(r"\*|\w+\[\*\]", s.inner) for s in step.expansions)
+    separators = _known(frame, step, "IFS") if splits or reads or joins else None
+    if separators is None or separators == BLANKS:
+        return
+    if not joins:
+        yield Pitfall("separators" if separators else "no separators", separators)
+    elif separators[:1] != " ":
+        yield Pitfall("joined", separators[:1])
+
+
+def _is_split(run: Segment) -> bool:
+    return run.kind in ("parameter", "command") and not run.quoted
+
+
+def _expressions(step: Step) -> Iterator[str]:
+    yield from (segment.inner for segment in step.expansions if segment.kind == "arithmetic")
+    match step.node:
+        case tree.Arithmetic(expression=expression) | tree.CountingFor(expression=expression):
+            yield expression.text
+        case tree.Simple(words=words) if step.name == "let":
+            yield from (word.text.strip("'\"") for word in words[1:])
+        case tree.Conditional(words=words) if len(words) == 3 and words[1].text in _NUMERIC:
+            yield from (word.text.strip("'\"") for word in words[::2])
+
+
+def _arithmetic(frame: Frame, step: Step) -> Iterator[Pitfall]:
+    for expression in _expressions(step):
+        # What other expansions hold is no operand, and a subscript may be a key.
+        if re.search(r"[`\[]|\$\(|\$\{(?!\w+\})", expression):
+            continue
+        if re.search(r"[/%]\s*0\s*(?:$|\))", expression) and not re.search("[?|&]", expression):
+            yield Pitfall("by zero")
+        if re.fullmatch(r"\s*\d+\s*\^\s*\$?\w+\s*|\s*\$?\w+\s*\^\s*[23]\s*", expression):
+            yield Pitfall("exclusive or")
+        for found in list(_OPERAND.finditer(expression))[:_MOST_WORDS]:
+            number, name = found[0], found[0].strip("${}")
+            if name.isidentifier():
+                is_set = re.search(rf"\b{name}\s*=(?!=)", expression)
+                number = "" if is_set else _known(frame, step, name) or ""
+            if re.fullmatch(r"-?\d*\.\d+", number):
+                yield Pitfall("fraction", number)
+            elif re.fullmatch(r"0\d*[89]\d*", number):
+                yield Pitfall("bad octal", number)
+            elif re.fullmatch(r"0+[1-7][0-7]{1,9}", number) and not _is_a_mask(step, expression):
+                yield Pitfall("octal", number)
+
+
+def _is_a_mask(step: Step, expression: str) -> bool:
+    """Whether octal is meant, or is told already."""
+    return bool(re.search("[&|]", expression)) or isinstance(step.node, tree.Conditional)
+
+
+def _not_one_word(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
+    """In `[ $x = a ]`, anything else breaks the expression."""
+    given = node.words[1:-1] if step.name == "[" else node.words[1:] if step.name == "test" else ()
+    if len(given) != 3 or given[1].text not in ("=", "==", "!=", *_NUMERIC):
+        return
+    for word in given[::2] if not frame.module.flow.may_set_separators else ():
+        found = re.fullmatch(r"\$\{?([A-Za-z_]\w*)\}?", word.text)
+        text = _known(frame, step, found[1]) if found else None
+        if text is not None and re.fullmatch(r"\s*|\w+( \w+)+", text):
+            yield Pitfall("several words" if text.strip() else "no word", word.text)
+            return
+
+
+def _misleading_names(around: Surroundings, node: tree.Simple) -> Iterator[Pitfall]:
+    mentions = around.frame.module.mentions
+    for each in node.assignments[:_MOST_WORDS]:
+        name, _, key = each.name.removesuffix("]").partition("[")
+        if key.isidentifier() and len(mentions.of(key)) == 1 and around.is_indexed_array(name):
+            yield Pitfall("no key", key)
+    command, rest = around.step.name or "", [word.text for word in node.words[1:3]]
+    if command == "unset" and len(rest) == 1 and (referent := around.referent(rest[0])):
+        yield Pitfall("referent", referent)
+    is_unknown = rest[:1] == ["="] and command.isidentifier() and entries.lookup(command) is None
+    if is_unknown and not around.frame.may_call(around.step):
+        yield Pitfall("spaced")
+    if command in writes.DECLARATIONS and rest[1:] == ["="]:
+        yield Pitfall("spaced")
+
+
+def _read_only(around: Surroundings) -> Iterator[Pitfall]:
+    step = around.step
+    # A builtin that is given several names still sets the others.
+    is_whole = len(step.sets) == 1 and step.name in ("", "unset", "export", "read", "let")
+    for name in step.sets if is_whole else ():
+        if name.isidentifier() and "r" in around.attributes(name):
+            yield Pitfall("read-only", name)
+
+
+def _unexpanded(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
+    for word in node.words[1:_MOST_WORDS] if step.name in _TAKE_TEXT else ():
+        runs = segments(word) if "'" in word.text and "$" in word.text else ()
+        for run in (run for run in runs if run.kind == "literal" and run.quoted):
+            for found in re.finditer(r"(?<!\\)\$\{?([A-Za-z_]\w+)\}?", run.inner[:400]):
+                if found[1] in _FAMILIAR or _is_assigned(frame, found[1]):
+                    yield Pitfall("unexpanded", "$" + found[1])
+                    return
+
+
+def _is_assigned(frame: Frame, name: str) -> bool:
+    mentions = frame.module.mentions
+    lines = map(mentions.line, mentions.of(name)[:_MOST_WORDS])
+    return any(after.startswith(("=", " in "), len(name)) for _, after in lines)
