@@ -127,7 +127,7 @@ def _reaching(start: Step, setters: Sequence[Setter]) -> tuple[set[str], bool]:
         return set(), True
     given = {each.step: each.value for each in setters}
     values, is_open = set(), False
-    waiting, seen = list(start.before), set()
+    waiting, seen = list(start.before), set[Step]()
     while waiting and len(seen) < _LONGEST_WALK:
         step = waiting.pop()
         if step in given:

@@ -31,6 +31,7 @@ from bash2com.shell.tree import Simple
 from bash2com.text.features import Feature, opens_with
 from bash2com.text.wording import Quote, Wording, listed, marked_up
 
+_LONGEST_OPTIONS = 200
 _SUDO_VARIABLE = re.compile(r"\$(?:sudo|\{sudo(?::?-)?\})", re.IGNORECASE)
 # Sourced libraries often define functions with these names, so a man page proves nothing.
 _HELPER_NAMES = {
@@ -229,5 +230,7 @@ def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: 
 
 
 def _with(arguments: Sequence[Value]) -> Wording:
-    """Nothing else is said of them, so more of them is quoted than elsewhere."""
-    return (" with ", joined(arguments, len(arguments) > 1, longest=200)) if arguments else ()
+    """Nothing else is said of them, so a run of options is quoted at greater length."""
+    if sum(value.text.startswith("-") for value in arguments) > 2:
+        return (" with ", joined(arguments, as_written=True, longest=_LONGEST_OPTIONS))
+    return (" with ", joined(arguments, as_written=len(arguments) > 1)) if arguments else ()
