@@ -24,6 +24,8 @@ def faults(entry: Entry) -> Iterator[str]:
     family = {spelling for relative in entry.family() for spelling in relative.options}
     for spelling in {s for group in entry.exclusive for s in group} - spellings - family:
         yield f"{entry.name}: {spelling} in `exclusive` is no option"
+    for spelling in set(entry.overrules).union(*entry.overrules.values()) - spellings:
+        yield f"{entry.name}: {spelling} in `overrules` is no option"
     for rule in entry.effects or ():
         patterns = [f.operands for f in entry.forms] if rule.operands is None else [rule.operands]
         roles = {role.rstrip("?*+") for pattern in patterns for role in pattern.split()}

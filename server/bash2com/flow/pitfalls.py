@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bash2com.flow import redirecting, risks, writes
+from bash2com.flow.earlier import changes_of
 from bash2com.flow.frame import Frame
 from bash2com.flow.graph import Step
 from bash2com.flow.origins import path_of
@@ -32,7 +33,8 @@ _MAY_READ = re.compile(r"[$`]\(?|/dev/|/proc/|(?:^|=)-$|^-\w*[iI]|^--interactive
 
 def pitfalls_of(frame: Frame, step: Step) -> list[Pitfall]:
     node = step.node
-    found = list(dict.fromkeys(surprises_of(frame, step)))
+    around = Surroundings(frame, step)
+    found = list(dict.fromkeys([*surprises_of(around), *changes_of(around)]))
     if step.written is not None and _is_piped_into(step) and redirecting.input_of(step):
         found.append(Pitfall("overridden"))
     return [*_of_command(frame, step, node), *found] if isinstance(node, tree.Simple) else found
@@ -55,6 +57,8 @@ def _of_command(frame: Frame, step: Step, node: tree.Simple) -> list[Pitfall]:
     )
     if step.scope.subshell and not is_call:
         found += _in_a_subshell(frame, step, node)
+    if step.scope.subshell not in ("", "group") and is_call and _only_sets(frame, step):
+        found.append(Pitfall("background"))
     if step.name in _NEVER_READ and not is_call and _is_piped_into(step):
         runs = any(segment.kind != "parameter" for segment in step.expansions)
         asks = step.name in ("cp", "ln", "mv", "rm", "date", "du") and any(
@@ -73,6 +77,23 @@ def _of_command(frame: Frame, step: Step, node: tree.Simple) -> list[Pitfall]:
         if is_file and redirecting.is_guarded(frame, step, redirect):
             found.append(Pitfall("noclobber"))
     return found
+
+
+def _only_sets(frame: Frame, call: Step) -> bool:
+    """Whether a function is called alone in a subshell, and does nothing but change the shell."""
+    assert call.node is not None
+    text = frame.graph.source.text
+    is_alone = (
+        call.scope.stage is call.node
+        or _IN_BACKGROUND.match(text, call.node.end)
+        or (text.endswith("$(", 0, call.node.start) and text.startswith(")", call.node.end))
+    )
+    definitions = frame.definitions(call.name or "", call)[0] if is_alone else ()
+    graphs = [each.frame.graph for each in definitions]
+    return bool(graphs) and all(
+        graph.sets - graph.locals and {s.name for s in graph.steps} <= {"", "cd", "export", "local"}
+        for graph in graphs
+    )
 
 
 def _drains_the_loop(step: Step, node: tree.Simple) -> bool:

@@ -25,51 +25,33 @@ _PATH_OPTIONS = ("nullglob", "failglob", "dotglob", "nocaseglob")
 _NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 _OPERAND = re.compile(r"(?<![\w#.$])(?:\d+#[\w${}]*|\$?\{?[A-Za-z_]\w*\}?(?![\w\[{#])|[\d.]+\w*)")
 # The programs that are often handed a `$name` which was meant for the shell.
-_TAKE_TEXT = ("echo", "printf", "sed", "grep", "egrep", "fgrep", "curl", "find")
+_TAKE_TEXT = ("printf", "sed", "grep", "egrep", "fgrep", "curl", "find")
 _FAMILIAR = ("HOME", "USER", "PATH", "PWD", "HOSTNAME", "SHELL")
-_MOST_WORDS = 64
+MOST_WORDS = 64
 
 
-def surprises_of(frame: Frame, step: Step) -> Iterator[Pitfall]:
+def surprises_of(around: Surroundings) -> Iterator[Pitfall]:
+    frame, step, node = around.frame, around.step, around.step.node
     if frame.module.script.dialect != "bash":
         return
-    around, node = Surroundings(frame, step), step.node
     yield from _arithmetic(frame, step)
     if isinstance(node, tree.Simple | tree.For):
         words = _expanded_words(node)
         yield from _patterns(around, words)
         yield from _separators(frame, step, words)
-    yield from _read_only(around)
     if isinstance(node, tree.Simple):
-        yield from _misleading_names(around, node)
+        yield from _syntax(frame, step, node)
         yield from _not_one_word(frame, step, node)
         yield from _unexpanded(frame, step, node)
-        hides = step.name in writes.DECLARATIONS and any(
-            s.kind == "command" for s in step.expansions
-        )
-        if hides and around.is_on("errexit"):
-            yield Pitfall("errexit", step.name or "")
-    if _compares_text(node) and around.is_on("nocasematch"):
-        yield Pitfall("nocasematch")
-    for segment in step.expansions[:_MOST_WORDS]:
-        name = segment.inner.removeprefix("#")
-        if segment.kind == "parameter" and name.isidentifier() and around.is_indexed_array(name):
-            yield Pitfall("first item", name)
-
-
-def _compares_text(node: tree.Command | None) -> bool:
-    if isinstance(node, tree.Conditional):
-        return any(word.text in ("=", "==", "!=", "=~") for word in node.words)
-    return isinstance(node, tree.Case)
 
 
 def _expanded_words(node: tree.Simple | tree.For) -> Sequence[Word]:
     """Those that are split, and replaced by paths."""
     if isinstance(node, tree.For):
-        return (node.items or ())[:_MOST_WORDS]
+        return (node.items or ())[:MOST_WORDS]
     declares = bool(node.words) and node.words[0].text in writes.DECLARATIONS
     elements = (word for each in node.assignments for word in each.elements or ())
-    return [*elements, *(() if declares else node.words[1:])][:_MOST_WORDS]
+    return [*elements, *(() if declares else node.words[1:])][:MOST_WORDS]
 
 
 def _patterns(around: Surroundings, words: Sequence[Word]) -> Iterator[Pitfall]:
@@ -96,14 +78,14 @@ def may_be_a_match(frame: Frame, step: Step, run: Segment) -> bool:
     values = (*frame.value(step, key), *(frame.module.flow.anywhere(key) if frame.is_body else ()))
     texts = (p for items in values for term in items for p in term if isinstance(p, str))
     patterns = [text for text in texts if re.search(r"[*?\[]", text) and text[0] != "-"]
-    lines = [mentions.line(at)[1] for at in mentions.of(name)[:_MOST_WORDS]] if patterns else []
+    lines = [mentions.line(at)[1] for at in mentions.of(name)[:MOST_WORDS]] if patterns else []
     return not all(
         any(re.search(rf"(?:^{name}=|['\"]){re.escape(text)}", line) for line in lines)
         for text in patterns
     )
 
 
-def _known(frame: Frame, step: Step, name: str) -> str | None:
+def known_text(frame: Frame, step: Step, name: str) -> str | None:
     match frame.value(step, name):
         case ((term,),):
             return terms.literal(term)
@@ -122,7 +104,7 @@ def _separators(frame: Frame, step: Step, words: Sequence[Word]) -> Iterator[Pit
     fields = texts[1:] and all(map(str.isidentifier, texts[-2:]))
     reads = step.name == "read" and (fields or any(re.fullmatch(r"-\w*a", t) for t in texts))
     joins = any(s.quoted and re.fullmatch(r"\*|\w+\[\*\]", s.inner) for s in step.expansions)
-    separators = _known(frame, step, "IFS") if splits or reads or joins else None
+    separators = known_text(frame, step, "IFS") if splits or reads or joins else None
     if separators is None or separators == BLANKS:
         return
     if not joins:
@@ -155,11 +137,11 @@ def _arithmetic(frame: Frame, step: Step) -> Iterator[Pitfall]:
             yield Pitfall("by zero")
         if re.fullmatch(r"\s*\d+\s*\^\s*\$?\w+\s*|\s*\$?\w+\s*\^\s*[23]\s*", expression):
             yield Pitfall("exclusive or")
-        for found in list(_OPERAND.finditer(expression))[:_MOST_WORDS]:
+        for found in list(_OPERAND.finditer(expression))[:MOST_WORDS]:
             number, name = found[0], found[0].strip("${}")
             if name.isidentifier():
                 is_set = re.search(rf"\b{name}\s*=(?!=)", expression)
-                number = "" if is_set else _known(frame, step, name) or ""
+                number = "" if is_set else known_text(frame, step, name) or ""
             if re.fullmatch(r"-?\d*\.\d+", number):
                 yield Pitfall("fraction", number)
             elif re.fullmatch(r"0\d*[89]\d*", number):
@@ -180,39 +162,33 @@ def _not_one_word(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfa
         return
     for word in given[::2] if not frame.module.flow.may_set_separators else ():
         found = re.fullmatch(r"\$\{?([A-Za-z_]\w*)\}?", word.text)
-        text = _known(frame, step, found[1]) if found else None
+        text = known_text(frame, step, found[1]) if found else None
         if text is not None and re.fullmatch(r"\s*|\w+( \w+)+", text):
             yield Pitfall("several words" if text.strip() else "no word", word.text)
             return
 
 
-def _misleading_names(around: Surroundings, node: tree.Simple) -> Iterator[Pitfall]:
-    mentions = around.frame.module.mentions
-    for each in node.assignments[:_MOST_WORDS]:
-        name, _, key = each.name.removesuffix("]").partition("[")
-        if key.isidentifier() and len(mentions.of(key)) == 1 and around.is_indexed_array(name):
-            yield Pitfall("no key", key)
-    command, rest = around.step.name or "", [word.text for word in node.words[1:3]]
-    if command == "unset" and len(rest) == 1 and (referent := around.referent(rest[0])):
-        yield Pitfall("referent", referent)
+def _syntax(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
+    command, rest = step.name or "", [word.text for word in node.words[1:3]]
     is_unknown = rest[:1] == ["="] and command.isidentifier() and entries.lookup(command) is None
-    if is_unknown and not around.frame.may_call(around.step):
+    declares = command in writes.DECLARATIONS and rest[1:] == ["="]
+    if declares or (is_unknown and not frame.may_call(step)):
         yield Pitfall("spaced")
-    if command in writes.DECLARATIONS and rest[1:] == ["="]:
-        yield Pitfall("spaced")
+    for redirect in node.redirects:
+        if command == "[" and redirect.end <= node.words[-1].start:
+            yield Pitfall("no comparison", redirect.operator)
+        if command == "read" and redirect.operator == "<" and _opens_a_loop(frame, node):
+            target = redirect.target.text
+            if re.fullmatch(r"[\w.-]+\.\w+|\w+|\S*file\S*", target) and "fifo" not in target:
+                yield Pitfall("reopened")
 
 
-def _read_only(around: Surroundings) -> Iterator[Pitfall]:
-    step = around.step
-    # A builtin that is given several names still sets the others.
-    is_whole = len(step.sets) == 1 and step.name in ("", "unset", "export", "read", "let")
-    for name in step.sets if is_whole else ():
-        if name.isidentifier() and "r" in around.attributes(name):
-            yield Pitfall("read-only", name)
+def _opens_a_loop(frame: Frame, node: tree.Simple) -> bool:
+    return frame.graph.source.text.endswith("while ", 0, node.start)
 
 
 def _unexpanded(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
-    for word in node.words[1:_MOST_WORDS] if step.name in _TAKE_TEXT else ():
+    for word in node.words[1:MOST_WORDS] if step.name in _TAKE_TEXT else ():
         runs = segments(word) if "'" in word.text and "$" in word.text else ()
         for run in (run for run in runs if run.kind == "literal" and run.quoted):
             for found in re.finditer(r"(?<!\\)\$\{?([A-Za-z_]\w+)\}?", run.inner[:400]):
@@ -223,5 +199,5 @@ def _unexpanded(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall
 
 def _is_assigned(frame: Frame, name: str) -> bool:
     mentions = frame.module.mentions
-    lines = map(mentions.line, mentions.of(name)[:_MOST_WORDS])
+    lines = map(mentions.line, mentions.of(name)[:MOST_WORDS])
     return any(after.startswith(("=", " in "), len(name)) for _, after in lines)

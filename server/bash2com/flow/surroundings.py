@@ -17,7 +17,7 @@ from bash2com.shell.words import segments
 # What a command makes of a setting: empty if it takes it away, None if it leaves it alone.
 _Change: TypeAlias = Callable[[tree.Simple], str | None]
 
-_LETTERS = {"errexit": "e", "noglob": "f"}
+_LETTERS = {"errexit": "e", "noglob": "f", "nounset": "u", "allexport": "a", "noexec": "n"}
 _DECLARES = re.compile(rf"\b(?:{'|'.join(sorted(writes.DECLARATIONS))}|unset)\b")
 _MOST_CHANGES = 64
 _LONGEST_WALK = 3000
@@ -78,6 +78,20 @@ class Surroundings:
         setters = self._setters("alias " + name, places, partial(_aliased, name))
         start = self._module.script.block_start(self.frame.spot(self.step).offset)
         return _only(_before(setters, start))
+
+    def file_of(self, descriptor: str) -> str:
+        """The file that `exec` has opened for writing as a descriptor, as written."""
+        places = partial(self._module.mentions.of, "exec")
+        return self._settled("descriptor " + descriptor, places, partial(_opened, descriptor))
+
+    def is_unset(self, function: str) -> bool:
+        module = self._module
+        places = partial(module.mentions.of, "unset")
+        change = partial(_unsets, function)
+        setters = self._setters("function " + function, places, change)
+        defined = max(module.script.function_starts(function), default=len(module.script.text))
+        is_last = setters and setters[0].offset > defined
+        return bool(is_last and self._settled("function " + function, places, change))
 
     def _setters(
         self, key: str, places: Callable[[], Iterable[int]], change: _Change
@@ -195,6 +209,20 @@ def _made_array(variable: str, node: tree.Simple) -> str | None:
         return None
     is_list = any(text.startswith(variable + "=(") for text in rest)
     return _ON if is_list or "a" in flags.partition("=")[0] else ""
+
+
+def _opened(descriptor: str, node: tree.Simple) -> str | None:
+    own = [each for each in node.redirects if descriptor in each.descriptors]
+    if _texts(node) != ["exec"] or not own:
+        return None
+    last = own[-1]
+    is_file = ">" in last.operator and not last.duplicates and "(" not in last.target.text
+    return last.target.text.strip("\"'") if is_file else ""
+
+
+def _unsets(function: str, node: tree.Simple) -> str | None:
+    name, *rest = _texts(node)
+    return _ON if name == "unset" and "-f" in rest and function in rest else None
 
 
 def _aliased(alias: str, node: tree.Simple) -> str | None:

@@ -93,6 +93,8 @@ class View:
         if not self.flow.is_function(name):
             return ()
         found = self.step(node)
+        if found and Surroundings(*found).is_unset(name):
+            return ()
         return (
             found[0].definitions(name, found[1]) if found else self.flow.definitions(name, None)
         )[0]

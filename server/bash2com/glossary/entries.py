@@ -60,6 +60,7 @@ class Entry:
     forms: Sequence[Form] = ()
     effects: Sequence[Rule] | None = None  # None if they are not known.
     exclusive: Sequence[Sequence[str]] = ()
+    overrules: Mapping[str, Sequence[str]] = field(default_factory=dict)
     parent: "Entry | None" = None
     subcommands: dict[str, "Entry"] = field(default_factory=dict)
 

@@ -144,6 +144,8 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
             if found := re.fullmatch(pattern, value.text):
                 text = f"add {{1}} to the {end} of {{0}}"
                 return Clause(say(text, target, value.group(found, 1)), cannot_fail=cannot_fail)
+    if node.name == "IFS" and value.literal and "\\" in value.text:
+        return Clause(say("set {0} to split at {1}", target, filters.separators(value.text)))
     explains = worded != value.quote and not re.fullmatch(r"\$\{?\d\}?|", value.text)
     return Clause(
         say("set {0} to {1}", target, worded), obvious=not explains, cannot_fail=cannot_fail
@@ -193,7 +195,7 @@ def _tells_output(clause: Clause) -> bool:
     acts = clause.gives is not None or (
         clause.say is not None and clause.program not in _PRINT_NOTHING
     )
-    prints = acts and Setting.DIVERTED not in clause.setting
+    prints = acts and not clause.setting & (Setting.DIVERTED | Setting.SILENT)
     return prints and bool(clause.program) and (clause.known or bool(clause.lead))
 
 
@@ -201,6 +203,8 @@ def _too_late(nodes: Sequence[Assignment], words: Sequence[Value]) -> tuple[Word
     """A command's words are expanded before its assignments are made."""
     runs = (s for word in words for s in word.segments if s.kind in ("parameter", "arithmetic"))
     used = {name for run in runs for name in re.findall(r"(?<![\w:-])\w+", run.inner)}
+    if any(re.search(r"\$\*|\[\*\]\}", word.text) for word in words if not word.literal):
+        used.add("IFS")
     stale = [Quote("$" + node.name) for node in nodes if node.name in used]
     return (
         (say("where {0} is expanded before the new value is set", listed(stale)),) if stale else ()
@@ -217,7 +221,7 @@ def for_command(
         meaning = say("sets {0} for this command only", Quote(node.name))
         value = context.value(node.value)
         if node.name == "IFS" and clause.program == "read":
-            split = say("splitting at {0}", filters.character(value)) if value.text else None
+            split = say("splitting at {0}", filters.separator(value)) if value.text else None
             modifiers += [split] if split else []
             if (
                 not split

@@ -5,6 +5,8 @@ from typing import Literal, TypeAlias
 
 from bash2com.phrasing.clause import OTHERWISE, Clause, Test, one_after_another, say
 from bash2com.phrasing.conditions import either
+from bash2com.phrasing.context import Context
+from bash2com.shell.tree import Pipeline, Simple
 from bash2com.text.features import Feature, has, is_the, opens_with, word_count
 from bash2com.text.wording import Wording
 
@@ -21,6 +23,22 @@ def outcome(clause: Clause) -> Test:
     if clause.program == "declaration":
         subject = "the declaration itself (not the command in it)"
     return Test(f"{subject} succeeds", f"{subject} fails")
+
+
+def leaving(context: Context, node: Pipeline) -> str:
+    """The name of its command, if no command can run after that."""
+    command = node.stages[0] if len(node.stages) == 1 else None
+    if not isinstance(command, Simple) or not command.words:
+        return ""
+    name, *rest = (word.text for word in command.words)
+    if name == "exec":
+        may_return = context.view is not None and context.view.flow.mentions("execfail")
+        leaves = bool(rest) and rest[0][0] not in '$"' and not may_return
+    else:
+        # Outside a function or a loop, the others fail; a redirection hides that on purpose.
+        jumps = name in ("return", "break", "continue") and not command.redirects
+        leaves = name == "exit" or jumps
+    return name if leaves and not context.is_function(name) else ""
 
 
 def chained(clauses: list[Clause], operators: list[str], purpose: Purpose) -> Clause:

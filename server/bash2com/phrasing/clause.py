@@ -26,6 +26,7 @@ class Setting(Flag):
     ELEVATED = auto()  # It runs as another user, which its redirections do not.
     ELSEWHERE = auto()  # It runs a command on another host or in a container.
     DIVERTED = auto()  # Its output is redirected, so nothing can capture it.
+    SILENT = auto()  # It puts its result in a file, where its like would print it.
 
 
 class Test(NamedTuple):

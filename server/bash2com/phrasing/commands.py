@@ -153,6 +153,7 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     if entry.name == "find":
         call = Call(entry, [(name, entry)])
         clause = find.read(context, call, arguments)
+        clause = clause and twists.noted(clause, twists.in_find(arguments))
     else:
         call = read_call(entry, name, arguments, manuals)
         call.certain &= not twists.may_hold_options(call)

@@ -66,6 +66,16 @@ def character(value: Value, _: str = "") -> Wording:
     return _CHARACTERS.get(value.text) or value.quote
 
 
+def separators(text: str) -> Wording:
+    """The characters of `IFS`, each of which counts alone."""
+    each = (character(Value.of(one, 0, 0)) for one in dict.fromkeys(text[:12]))
+    return listed(each, "or") if text else "nothing"
+
+
+def separator(value: Value) -> Wording:
+    return separators(value.text) if value.literal and value.text[1:] else character(value)
+
+
 def ranges(value: Value, noun: str) -> Wording | None:
     if value.number is not None:
         return (f"{noun} ", value.number)

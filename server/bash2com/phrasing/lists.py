@@ -92,23 +92,6 @@ def _idiom(context: Context, statements: Body, literal: Clause) -> Clause | None
     return idiom if kinds <= _WORK_AS_MEANT else None
 
 
-def _leaving(context: Context, node: Pipeline) -> str:
-    """The name of its command, if no command can run after that."""
-    command = node.stages[0] if len(node.stages) == 1 else None
-    if not isinstance(command, Simple) or not command.words:
-        return ""
-    name, *rest = (word.text for word in command.words)
-    if name == "exec":
-        may_return = context.view is not None and context.view.flow.mentions("execfail")
-        leaves = bool(rest) and rest[0][0] not in '$"' and not may_return
-    else:
-        # Outside a function or a loop, the others fail; a redirection hides that on purpose.
-        leaves = name == "exit" or (
-            name in ("return", "break", "continue") and not command.redirects
-        )
-    return name if leaves and not context.is_function(name) else ""
-
-
 def _cut_short(context: Context, clause: Clause, rest: Sequence[Span]) -> Clause:
     unreached = Quote(shortened(context.source[rest[0].start : rest[-1].end]))
     worded = say("{0}, so that {1} never runs", clause.action(), unreached)
@@ -119,7 +102,7 @@ def sequence(context: Context, clauses: Sequence[Clause], nodes: Sequence[AndOr]
     if len(clauses) == 1:
         return clauses[0]
     for index, node in enumerate(nodes[: min(len(nodes) - 1, MAX_STEPS)]):
-        if not (node.background or node.operators) and _leaving(context, node.pipelines[0]):
+        if not (node.background or node.operators) and chains.leaving(context, node.pipelines[0]):
             return _cut_short(
                 context, sequence(context, clauses[: index + 1], ()), nodes[index + 1 :]
             )
@@ -205,7 +188,8 @@ def _is_only_a_test(node: Pipeline) -> bool:
 
 def _bypasses_pipe(node: Command, stage: Clause) -> bool:
     """Whether a stage's output is diverted, and no other descriptor or process has the pipe."""
-    return (
+    is_silent = Setting.SILENT in stage.setting and not getattr(node, "redirects", ())
+    return is_silent or (
         Setting.DIVERTED in stage.setting
         and isinstance(node, Simple)
         and all(redirect.descriptor in ("", "1", "2") for redirect in node.redirects)
@@ -284,7 +268,7 @@ def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) ->
         clauses = _as_tests(context, node, clauses)
     clause = clauses[0]
     unreached = [stage for one in node.pipelines[1:] for stage in one.stages]
-    if unreached and _leaving(context, node.pipelines[0]) in ("exit", "exec"):
+    if unreached and chains.leaving(context, node.pipelines[0]) in ("exit", "exec"):
         clause = _cut_short(context, clause, unreached)
     elif operators:
         tokens = clause.tokens

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from bash2com.flow.surprises import Pitfall
-from bash2com.phrasing import arithmetic, expansions, lists, subjects
+from bash2com.phrasing import arithmetic, expansions, filters, lists, subjects
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.semantics.shapes import Normaliser
-from bash2com.semantics.values import as_quoted, enumerated, shortened
+from bash2com.semantics.values import Value, as_quoted, enumerated, shortened
 from bash2com.shell import tree
 from bash2com.text.features import Feature, marked
 from bash2com.text.wording import Quote, Wording, listed
@@ -93,7 +93,7 @@ def _loop_idiom(
         return None
     stdin.named = True
     into = enumerated(names) if names else Quote("REPLY")
-    at = say(" at {0}", separator[0]) if separator and len(names) > 1 else ""
+    at = say(" at {0}", _separators(separator[0])) if separator and len(names) > 1 else ""
     gerund = "splitting" if len(names) > 1 else "reading"
     return (
         say(f"loop over the {unit}s{{0}}, {gerund} each{{1}} into {{2}}", source, at, into),
@@ -106,6 +106,10 @@ def _loop_idiom(
             into,
         ),
     )
+
+
+def _separators(value: Value) -> Wording:
+    return filters.separator(value) if value.text[1:] else value.quote
 
 
 def _keeps_last_line(condition: tree.AndOr, names: list[str]) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from bash2com.flow.surprises import Pitfall
 from bash2com.phrasing.clause import Clause, say
-from bash2com.phrasing.filters import character
-from bash2com.semantics.values import Value, shortened
-from bash2com.text.wording import Quote, Wording, listed
+from bash2com.phrasing.filters import separators
+from bash2com.semantics.values import shortened
+from bash2com.text.wording import Quote, Wording
 
 # These take the place of the sentence, which would be false.
 _INSTEAD = {
@@ -20,6 +20,9 @@ _INSTEAD = {
     "bad octal": "fail with an error, as shell arithmetic reads {0} as octal, which has no 8 or 9",
     "no word": "fail with an error, as {0} is empty and has no quotes, which breaks the test",
     "several words": "fail with an error, as {0} splits into several words, which breaks the test",
+    "required": "exit with an error, as {0} has no value here",
+    "nounset": "exit with an error, as {0} is unset and `set -u` is on",
+    "noexec": "do nothing, as commands are only read after `set -n`",
     "by zero": "fail with an error, as the arithmetic divides by zero",
 }
 _ASIDES = {
@@ -51,6 +54,12 @@ _ASIDES = {
     "no key": "where {0} is read as a number, as the array is not associative",
     "referent": "which unsets {0}, the variable that it refers to",
     "spaced": "which assigns nothing, as there are spaces around the `=`",
+    "no comparison": "as {0} redirects here and compares nothing",
+    "reopened": "always from the start, as the file is opened anew each time",
+    "was zero": "then exit, as {0} was 0, which `set -e` takes for a failure",
+    "allexport": "exporting it, as `set -a` is on",
+    "exported array": "though they never get an array",
+    "redirected": "which an earlier `exec` sends to {0}",
     "exclusive or": "where `^` is exclusive or, not a power",
     "octal": "where {0} is read as octal",
     "unexpanded": "with {0} as literal text, not its value",
@@ -62,14 +71,9 @@ def _code(text: str) -> Wording:
     return Quote(shortened(text))
 
 
-def _separators(text: str) -> Wording:
-    each = (character(Value.of(one, 0, 0)) for one in dict.fromkeys(text[:8]))
-    return listed(each, "or") if text else "nothing"
-
-
 def told(clause: Clause, pitfalls: Sequence[Pitfall]) -> Clause:
     for kind, subject in pitfalls:
-        quoted = _separators(subject) if kind in ("separators", "joined") else _code(subject)
+        quoted = separators(subject) if kind in ("separators", "joined") else _code(subject)
         if kind in _INSTEAD:
             status = say("with status {0}", quoted) if kind == "exit" and subject else None
             clause = Clause(

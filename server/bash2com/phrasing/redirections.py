@@ -18,6 +18,7 @@ from bash2com.text.wording import Wording, listed
 _STREAMS = {"0": "standard input", "1": "standard output", "2": "standard error"}
 _DEVICES = {"/dev/stdout": "1", "/dev/stderr": "2"}
 _NOT_A_FILE = re.compile(r"/dev/(null|tty|console|std|fd/|tcp/|udp/|kmsg)|/proc/|/sys/|>\(")
+_PRIVATE = re.compile(r"/(?:etc|root|var)/")
 HEREDOC = "the here-document"
 
 
@@ -166,6 +167,10 @@ def applied(
     redirected = any(redirect.descriptors == ("0",) for redirect in redirects)
     if redirected and stdin.source and not stdin.named:
         modifiers.insert(0, say("with input from {0}", stdin.source))
+    is_private = redirected and stdin.source and _PRIVATE.match(stdin.source.text)
+    if is_private and stdin.source and Setting.ELEVATED in clause.setting:
+        modifiers.append(say("though the calling user opens {0}", stdin.source))
+        tokens = None
     clause = replace(clause, modifiers=(*clause.modifiers, *modifiers), tokens=tokens)
     clause = _with_outputs(clause, table["1"], table["2"])
     unused = [
@@ -239,6 +244,8 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
         verb = {"stream": "sending", "write": "writing", "append": "appending"}[output.kind]
         what = "the output and errors" if together else "the output"
         head = clause.bare_action()
+        if Setting.SILENT in clause.setting and not together:
+            what = "its output, which is empty,"
         asides = (say(f"{verb} {what} to {{0}}", place), *(() if together else _errors(errors)))
     return replace(
         clause,

@@ -112,10 +112,20 @@ def _settle(call: Call) -> None:
         call.overridden += void
         kept = [each for each in (*kept, given) if not any(each is other for other in void)]
     call.given = kept
+    if overruled := _overruled(call):
+        call.overridden += [given for given in kept if given.option in overruled]
+        call.given = kept = [given for given in kept if given.option not in overruled]
     for option in {given.option for given in kept}:
         values = {tuple(v.text for v in g.values) for g in kept if g.option is option}
         if option and len(values) > 1 and not (option.repeat or option.minor):
             call.certain = False  # Whether they add up or the last one wins is not known.
+
+
+def _overruled(call: Call) -> set[Option]:
+    """The options that count for nothing beside another, wherever they stand."""
+    rules = call.entry.overrules.items()
+    spellings = (each for winner, losers in rules if call.has(winner) for each in losers)
+    return set(filter(None, map(call.entry.option, spellings)))
 
 
 def _overrides(call: Call, later: Given, earlier: Given) -> bool:

@@ -18,6 +18,10 @@ from bash2com.semantics.values import Value
 from bash2com.text.wording import Quote, Wording, listed
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+_SET_BY_AWK = (
+    "ARGC", "ARGIND", "ERRNO", "FILENAME", "FNR", "FS", "NF", "NR", "OFS", "ORS", "RLENGTH", "RS",
+    "RSTART", "RT", "SUBSEP",
+)  # fmt: skip
 _OUTSIDE = {
     "run": "run commands",
     "write": "write files",
@@ -47,7 +51,7 @@ def read(filling: Filling) -> Clause:
         clause = replace(clause, modifiers=(*clause.modifiers, ACROSS_FILES))
     clause = clause or _named_only(filling, program, words, inputs)
     if words and clause.known and not filling.call.option_variables:
-        clause = replace(clause, modifiers=(*clause.modifiers, *_unset_fields(words, preset)))
+        clause = replace(clause, modifiers=(*clause.modifiers, *_unset_names(words, preset)))
     filling.use("-F", "-f", "-e")
     separators = [] if words and _sets_separator(words.script) else call.values("-F")[-1:]
     split = [say("splitting fields at {0}", separator(value)) for value in separators]
@@ -105,24 +109,25 @@ def _named_only(
     return Clause(worded, known=False, obvious=not kinds)
 
 
-def _unset_fields(words: Statements, preset: list[str]) -> list[Wording]:
-    """`$name` is no shell variable, and a name that nothing sets counts as 0."""
-    names = Counter(node.name for node in words.nodes if isinstance(node, tree.Name))
-    fields = Counter(
-        node.index.name
+def _unset_names(words: Statements, preset: list[str]) -> list[Wording]:
+    """A name is neither a shell variable nor text, and is empty unless something sets it."""
+    fields = [node.index for node in words.nodes if isinstance(node, tree.Field)]
+    compared = [
+        node.right
         for node in words.nodes
-        if isinstance(node, tree.Field) and isinstance(node.index, tree.Name)
-    )
-    text = words.program.text
-    unset = [
-        name
-        for name, count in fields.items()
-        if count == names[name] == len(re.findall(rf"\b{name}\b", text))
-        and name not in (*preset, "NF", "NR", "FNR", "RSTART", "RLENGTH", "ARGC")
+        if isinstance(node, tree.Binary) and node.operator in ("==", "!=")
     ]
-    if not unset or words.program.holes:
-        return []
-    return [say("which is the whole line, as `awk` has no variable {0}", Quote(unset[0]))]
+    texts = Counter(re.findall(r"\w+", words.program.text))
+    notes = (
+        (fields, "which is the whole line, as `awk` has no variable {0}"),
+        (compared, "where {0} is an empty variable, not text"),
+    )
+    return [
+        say(note, Quote(name))
+        for nodes, note in (() if words.program.holes else notes)
+        for name, count in Counter(n.name for n in nodes if isinstance(n, tree.Name)).items()
+        if count == texts[name] and name not in (*preset, *_SET_BY_AWK)
+    ][:1]
 
 
 def _breaks_in_place(node: Node) -> bool:

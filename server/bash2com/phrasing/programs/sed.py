@@ -1,11 +1,14 @@
 """sed: its options and files, and the sentence for its script."""
 
+from collections.abc import Iterator
+
 from bash2com.languages import sed
 from bash2com.languages.sed_samples import worked
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Piece
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import sed as sed_pieces
+from bash2com.phrasing.programs import twists
 from bash2com.phrasing.programs.inputs import ACROSS_FILES, files
 from bash2com.phrasing.programs.sed_source import Source
 from bash2com.phrasing.programs.sed_summary import LINE_COUNT, NOTHING, Summary, summary
@@ -49,7 +52,7 @@ def read(filling: Filling) -> Clause:
     extra: tuple[Wording, ...] = (
         (say("keeping a backup with the suffix {0}", backups),) if backups else ()
     )
-    return filling.finished(
+    worded = filling.finished(
         Clause(
             clause.say,
             clause.gives,
@@ -59,6 +62,13 @@ def read(filling: Filling) -> Clause:
             reads_input=not inputs,
         )
     )
+    return twists.told(call, twists.noted(worded, _in_patterns(source) if source else ()))
+
+
+def _in_patterns(source: Source) -> Iterator[Wording]:
+    for pattern in (each for command in source.commands for each in command.patterns()):
+        if not pattern.program.holes:
+            yield from twists.in_regex(pattern.program.text, source.dialect == "basic")
 
 
 def _unread(
