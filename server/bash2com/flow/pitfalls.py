@@ -21,6 +21,7 @@ _SET_VARIABLES = frozenset({
     "readarray", "set", "shift", "unset",
 })  # fmt: skip
 _IN_BACKGROUND = re.compile(r"[ \t]*&(?![&>])")
+_AFTER_A_TEST = re.compile(r"\s*\[\[? [^][]* \]\]?\s*\|\|\s*")
 _FARTHEST_USE = 2000
 # They take their operands from the command line alone, and ask nothing unless they are told to.
 _NEVER_READ = frozenset({
@@ -72,6 +73,9 @@ def _of_command(frame: Frame, step: Step, node: tree.Simple) -> list[Pitfall]:
         stages = step.after_success.stages
         start = min(part.start for part in (*step.after_success.prefixes, stages[0]))
         found.append(Pitfall("status", frame.graph.source.text[start : stages[-1].end]))
+    if step.name in ("exit", "return") and node.words[-1].text.strip('"') == "$?":
+        before = frame.module.mentions.line(frame.spot(step).offset)[0]
+        found += [Pitfall("failed test")] if _AFTER_A_TEST.fullmatch(before) else []
     for redirect in node.redirects:
         is_file = not redirect.target.text.startswith("/dev/")
         if is_file and redirecting.is_guarded(frame, step, redirect):

@@ -133,8 +133,6 @@ def _arithmetic(frame: Frame, step: Step) -> Iterator[Pitfall]:
         # What other expansions hold is no operand, and a subscript may be a key.
         if re.search(r"[`\[]|\$\(|\$\{(?!\w+\})", expression):
             continue
-        if re.search(r"[/%]\s*0\s*(?:$|\))", expression) and not re.search("[?|&]", expression):
-            yield Pitfall("by zero")
         if re.fullmatch(r"\s*\d+\s*\^\s*\$?\w+\s*|\s*\$?\w+\s*\^\s*[23]\s*", expression):
             yield Pitfall("exclusive or")
         for found in list(_OPERAND.finditer(expression))[:MOST_WORDS]:
@@ -142,17 +140,24 @@ def _arithmetic(frame: Frame, step: Step) -> Iterator[Pitfall]:
             if name.isidentifier():
                 is_set = re.search(rf"\b{name}\s*=(?!=)", expression)
                 number = "" if is_set else known_text(frame, step, name) or ""
-            if re.fullmatch(r"-?\d*\.\d+", number):
+            divides = re.search(r"[/%]\s*$", expression[max(found.start() - 8, 0) : found.start()])
+            if number == "0" and divides and not re.search(r"[?|&]|\+\+|--|\*\*", expression):
+                yield Pitfall("by zero")
+            elif re.fullmatch(r"-?\d*\.\d+", number):
                 yield Pitfall("fraction", number)
             elif re.fullmatch(r"0\d*[89]\d*", number):
                 yield Pitfall("bad octal", number)
-            elif re.fullmatch(r"0+[1-7][0-7]{1,9}", number) and not _is_a_mask(step, expression):
+            elif re.fullmatch(r"0+[1-7][0-7]{1,9}", number) and not _is_a_mask(
+                step, expression, number
+            ):
                 yield Pitfall("octal", number)
 
 
-def _is_a_mask(step: Step, expression: str) -> bool:
+def _is_a_mask(step: Step, expression: str, number: str) -> bool:
     """Whether octal is meant, or is told already."""
-    return bool(re.search("[&|]", expression)) or isinstance(step.node, tree.Conditional)
+    return bool(re.search("[&|]", expression)) or (
+        isinstance(step.node, tree.Conditional) and expression == number
+    )
 
 
 def _not_one_word(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
@@ -161,9 +166,12 @@ def _not_one_word(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfa
     if len(given) != 3 or given[1].text not in ("=", "==", "!=", *_NUMERIC):
         return
     for word in given[::2] if not frame.module.flow.may_set_separators else ():
-        found = re.fullmatch(r"\$\{?([A-Za-z_]\w*)\}?", word.text)
+        found = re.fullmatch(r'"?\$\{?([A-Za-z_]\w*)\}?"?', word.text)
         text = known_text(frame, step, found[1]) if found else None
-        if text is not None and re.fullmatch(r"\s*|\w+( \w+)+", text):
+        if text and given[1].text in _NUMERIC and re.fullmatch(r"\d*\.\d+|\d*[A-Za-z%]+", text):
+            yield Pitfall("no integer", text)
+            return
+        if text is not None and word.text[0] == "$" and re.fullmatch(r"\s*|\w+( \w+)+", text):
             yield Pitfall("several words" if text.strip() else "no word", word.text)
             return
 

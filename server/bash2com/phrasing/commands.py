@@ -41,7 +41,7 @@ _HELPER_NAMES = {
     "status", "stop", "success", "title", "try", "verify", "view", "warn", "write",
 }  # fmt: skip
 # They take their arguments as written, or as text whatever it holds.
-_OWN_SYNTAX = frozenset({":", "[", "let", "set", "test", "trap", *assignments.DECLARATIONS})
+_OWN_SYNTAX = frozenset({":", "[", "let", "test", *assignments.DECLARATIONS})
 
 
 def _on_demand(program: str) -> Callable[[Filling], Clause | None]:
@@ -149,6 +149,9 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     if entry is None:
         context.note(name, "command", None)
         breakdown.note_unknown(context, arguments)
+        if re.match(r"[\w-]+ -", name.text):
+            text = "look for one program named {0}, as the quotes keep those words together"
+            return Clause(say(text, name), known=False)
         return Clause(("run ", name.quote, _with(arguments)), known=False, obvious=True)
     if entry.name == "find":
         call = Call(entry, [(name, entry)])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from bash2com.flow.view import Expansions
@@ -18,7 +19,7 @@ Read: TypeAlias = Callable[[Context, Sequence[Value]], Clause]
 _Attempt: TypeAlias = Callable[[Sequence["_Known"]], Clause]
 
 # A name, a path or a count, which no program takes for anything else.
-_ORDINARY = re.compile(r"(?!0$)[\w./~][\w./-]*(?<![/.])")
+_ORDINARY = re.compile(r"[1-9]\d?|1\d\d|[A-Za-z_./~][\w./-]*(?<![/.])")
 _OPTION = re.compile(r"--?[A-Za-z]")
 _PLAIN_VARIABLE = re.compile(r"\w+(?:\[[@*]\])?")
 _MOST_VARIABLES = 6
@@ -48,9 +49,19 @@ class _Known(NamedTuple):
 
     @property
     def is_ordinary(self) -> bool:
-        texts = [re.sub(r"\$\{?\w+\}?", "x", terms.shown(field)) for field in self.ways[0]]
-        few = len(texts) in range(2, _MOST_OPERANDS + 1) or not texts
-        return not few and all(map(_ORDINARY.fullmatch, texts))
+        way = self.ways[0]
+        if len(way) <= _MOST_OPERANDS and len(way) != 1:
+            return False
+        texts = ["".join(p if isinstance(p, str) else "x" for p in field) for field in way]
+        return all(_ORDINARY.fullmatch(self.own(text)) for text in texts)
+
+    def own(self, text: str) -> str:
+        """Of what `s/a/$new/` becomes, the part that its one variable gives."""
+        if len(self.word.holes) != 1 or len(self.ways[0]) != 1:
+            return text
+        (hole,) = self.word.holes
+        before, after = self.word.text[: hole.start], self.word.text[hole.end :]
+        return text.removeprefix(before).removesuffix(after)
 
 
 def read(context: Context, node: Command, words: Sequence[Value], reader: Read) -> Clause:
@@ -137,8 +148,14 @@ def _is_exact(known: _Known) -> bool:
     """An expansion that does something is better told by what it does."""
     runs = (run for run in known.word.segments if run.kind == "parameter")
     plain = all(_PLAIN_VARIABLE.fullmatch(run.inner) for run in runs)
-    changes = [terms.shown(field) for field in known.ways[0]] != [known.word.text]
+    fields = known.ways[0]
+    # One unknown in place of another tells nothing.
+    changes = len(fields) != 1 or _outline(fields[0]) != _outline(known.word.term)
     return known.is_certain and plain and changes
+
+
+def _outline(term: Term) -> list[str | None]:
+    return [piece if isinstance(piece, str) else None for piece in term]
 
 
 def _spelled(words: Sequence[Value], chosen: Sequence[_Known]) -> list[Value]:
@@ -152,7 +169,12 @@ def _spelled(words: Sequence[Value], chosen: Sequence[_Known]) -> list[Value]:
 
 def _value(word: Value, field: Term) -> Value:
     """A field, quoted as its word was, so that what is special in it stays so."""
-    value = Value.holding(field, word.start, word.end)
+    pieces = [*field]
+    for index, (piece, following) in enumerate(pairwise(field)):
+        joins = isinstance(following, str) and re.match(r"\w", following)
+        if joins and not isinstance(piece, str):
+            pieces[index] = piece._replace(shown=re.sub(r"^\$(\w+)$", r"${\1}", piece.shown))
+    value = Value.holding(tuple(pieces), word.start, word.end)
     runs = [run for run in word.segments if run.kind == "parameter"]
     quoted = all(run.quoted for run in runs)
     written = f"'{value.text}'" if " " in value.text else value.text
@@ -166,7 +188,7 @@ def _head(clause: Clause) -> Wording:
 
 
 def _differs(one: Clause, other: Clause) -> bool:
-    if not one.known and not other.known:
+    if not any(each.known or each.program for each in (one, other)):
         return False
     shapes = [(_head(each), without_quotes(each.action())) for each in (one, other)]
     return shapes[0] != shapes[1]
@@ -196,15 +218,14 @@ def _remarks(chosen: Sequence[_Known], sure: bool) -> list[Wording]:
 def _remark(known: _Known) -> Wording:
     word, (way, *others) = known.word, known.ways
     name, text = word.quote, " ".join(map(terms.shown, way))
-    if len(word.holes) == 1 and len(way) == 1 and not others and text:
-        # Of `s/a/$new/`, only the variable is news.
-        hole = word.holes[0]
-        before, after = word.text[: hole.start], word.text[hole.end :]
-        if text.startswith(before) and text[len(before) :].endswith(after):
-            name, text = Quote(hole.content.shown), text[len(before) : len(text) - len(after)]
-            way = [(text,)]
+    if len(word.holes) == 1 and len(way) == 1 and not others:
+        name, text = Quote(word.holes[0].content.shown), known.own(text)
+        way = [(text,)]
+    if not way and known.is_certain:
+        return say("{0} expands to nothing", name)
     if len(text) > _LONGEST_SHOWN and not others:
         return say("{0} has the value that the script gives it", name)
     rest = [*map(_shown, others), *([] if known.sure or not others else ["something else"])]
     also = (" (it may also be ", listed(rest, "or"), ")") if rest else ()
-    return (say("{0} is {1}", name, _shown(way)), also)
+    quotes = known.moves_the_others and re.search("['\"]", text)
+    return (say("{0} is {1}", name, _shown(way)), also, ", quotes and all" if quotes else "")

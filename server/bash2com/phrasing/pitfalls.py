@@ -23,6 +23,7 @@ _INSTEAD = {
     "required": "exit with an error, as {0} has no value here",
     "nounset": "exit with an error, as {0} is unset and `set -u` is on",
     "noexec": "do nothing, as commands are only read after `set -n`",
+    "no integer": "fail with an error, as the test needs an integer and gets {0}",
     "by zero": "fail with an error, as the arithmetic divides by zero",
 }
 _ASIDES = {
@@ -60,6 +61,7 @@ _ASIDES = {
     "allexport": "exporting it, as `set -a` is on",
     "exported array": "though they never get an array",
     "redirected": "which an earlier `exec` sends to {0}",
+    "failed test": "which is always 1 here, the status of the test itself",
     "exclusive or": "where `^` is exclusive or, not a power",
     "octal": "where {0} is read as octal",
     "unexpanded": "with {0} as literal text, not its value",
@@ -81,7 +83,7 @@ def told(clause: Clause, pitfalls: Sequence[Pitfall]) -> Clause:
                 modifiers=(status,) if status else (),
                 reads_input=kind in _ABOUT_INPUT,
             )
-        else:
+        elif not (kind == "inner input" and subject.startswith("!")):  # An option has said so.
             words = _ASIDES[kind]
             if kind == "status" and clause.program not in ("exit", "return"):
                 words = "where `$?` is always 0, the status of {0} itself"

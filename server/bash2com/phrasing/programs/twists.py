@@ -27,9 +27,10 @@ _SILENT = {
     "wget": "files !--spider",
 }
 _TAKE_A_PROGRAM = ("awk", "grep", "jq", "sed")
+_TAKE_A_PLACE = ("ssh", "docker run", "docker exec", "kubectl exec")
 _NAMES_A_PLACE = re.compile(
     r"host|server|srv|user|ip|addr|node|remote|target|dest|machine|vm|box|login|peer|master"
-    r"|im(?:a)?g|tag|repo|container|name|id|pod|service|time|sec|dur|dir|root|path|mnt|lock|file"
+    r"|im(?:a)?g|tag|repo|container|name|id|pod|service"
     r"|^(?-i:[a-z\d])$",
     re.IGNORECASE,
 )
@@ -45,8 +46,7 @@ def may_hold_options(call: Call) -> bool:
         return False
     if call.entry.name in _TAKE_A_PROGRAM:
         return second.written.startswith("'") and not call.has("-e", "-f")
-    has_place = any(re.search(r"^\w+ command\+", form.operands) for form in call.entry.forms)
-    if not has_place or _NAMES_A_PLACE.search(run.inner):
+    if call.entry.name not in _TAKE_A_PLACE or _NAMES_A_PLACE.search(run.inner):
         return False
     is_a_host = second.text == "host" or "@" in second.text.partition(" ")[0]
     is_a_command = entry_of(second) or re.search(r"^[./~]|\s|\.sh$", second.text)
