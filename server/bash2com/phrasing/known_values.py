@@ -13,7 +13,7 @@ from bash2com.semantics import terms
 from bash2com.semantics.terms import Term
 from bash2com.semantics.values import Value, shortened
 from bash2com.shell.tree import Command, Segment, Word
-from bash2com.text.wording import Quote, Wording, listed, without_quotes
+from bash2com.text.wording import Quote, Wording, listed, separated, without_quotes
 
 Read: TypeAlias = Callable[[Context, Sequence[Value]], Clause]
 _Attempt: TypeAlias = Callable[[Sequence["_Known"]], Clause]
@@ -50,6 +50,8 @@ class _Known(NamedTuple):
     @property
     def is_ordinary(self) -> bool:
         way = self.ways[0]
+        if re.match(r"-[A-Za-z]*\$", self.word.text) and not terms.shown(way[0])[-1].isdigit():
+            return False  # It may spell more options.
         if len(way) <= _MOST_OPERANDS and len(way) != 1:
             return False
         texts = ["".join(p if isinstance(p, str) else "x" for p in field) for field in way]
@@ -76,6 +78,9 @@ def read(context: Context, node: Command, words: Sequence[Value], reader: Read) 
             context.note(each.word, "expansion", "gives no argument at all when it is empty")
     remarks = [(word, _remarks(chosen, sure)) for word, sure in (("as ", True), ("if ", False))]
     added = tuple((word, listed(told)) for word, told in remarks if told)
+    if clause.compound:
+        worded = (clause.action(), " (", separated(added, ", "), ")")
+        return Clause(worded, known=clause.known, compound=True, setting=clause.setting)
     # A test keeps its modifiers when it becomes a condition, and drops its asides.
     if clause.test is not None:
         return replace(clause, modifiers=(*clause.modifiers, *added), tokens=None, obvious=False)
@@ -188,7 +193,7 @@ def _head(clause: Clause) -> Wording:
 
 
 def _differs(one: Clause, other: Clause) -> bool:
-    if not any(each.known or each.program for each in (one, other)):
+    if not any(each.known or each.program or not each.obvious for each in (one, other)):
         return False
     shapes = [(_head(each), without_quotes(each.action())) for each in (one, other)]
     return shapes[0] != shapes[1]
