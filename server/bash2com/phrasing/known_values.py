@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from bash2com.flow.view import Expansions
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context
+from bash2com.phrasing.filters import separators
 from bash2com.semantics import terms
 from bash2com.semantics.terms import Term
 from bash2com.semantics.values import Value, shortened
@@ -96,11 +97,19 @@ def _telling(known: Sequence[_Known], attempt: _Attempt) -> list[_Known]:
     chosen = [each for each in known if each.moves_the_others]
     clause = attempt(chosen) if chosen else first
     for each in known:
-        if not each.moves_the_others and _differs(other := attempt([*chosen, each]), clause):
+        if not each.moves_the_others and (
+            _differs(other := attempt([*chosen, each]), clause) or _is_a_regex(each, first)
+        ):
             chosen, clause = [*chosen, each], other
-    if not chosen or not _differs(clause, first):
+    if not (_differs(clause, first) or any(_is_a_regex(each, first) for each in chosen)):
         return []
     return [] if first.known and _agree(chosen, first, attempt) else chosen
+
+
+def _is_a_regex(known: _Known, clause: Clause) -> bool:
+    """One that reads the same with its value, but has pieces to show."""
+    text = known.own(" ".join(map(terms.shown, known.ways[0])))
+    return clause.program == "grep" and known.is_certain and bool(re.search(r"^\^|\[.+\]", text))
 
 
 def pattern(context: Context, node: Command, word: Value) -> Value | None:
@@ -213,7 +222,7 @@ def _agree(chosen: Sequence[_Known], first: Clause, attempt: _Attempt) -> bool:
 
 def _shown(way: Sequence[Term]) -> Wording:
     text = " ".join(map(terms.shown, way))
-    return Quote(shortened(text)) if text.strip() else "blank" if text else "empty"
+    return Quote(shortened(text)) if text.strip() else separators(text) if text else "empty"
 
 
 def _remarks(chosen: Sequence[_Known], sure: bool) -> list[Wording]:
