@@ -149,6 +149,12 @@ def test_programs_are_named_behind_wrappers_and_by_path():
     ]
 
 
+def test_a_long_chain_of_calls_is_followed_to_its_end():
+    chain = "".join(f"f{n}() {{ f{n + 1}; }}\n" for n in range(60))
+    (effect,) = full(f"f60() {{ rm a; }}\n{chain}f0").effects
+    assert effect.text.plain() == "Delete `a`"
+
+
 def chosen(name, values):
     arms = "".join(f"{n}) {name}='{value}';;\n" for n, value in enumerate(values))
     return f"pick() {{\ncase $RANDOM in\n{arms}esac\n}}\npick\n"

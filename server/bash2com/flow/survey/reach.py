@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bash2com.flow import calls
 from bash2com.flow.calls import Definition
 from bash2com.flow.ledger import Ledger
-from bash2com.flow.outcome import COMPUTED, FUNCTION, RECURSION
+from bash2com.flow.outcome import COMPUTED, FUNCTION, PAST_A_BOUND, RECURSION
 from bash2com.flow.survey.census import Census, Command
 from bash2com.flow.survey.guesses import guessed
 from bash2com.flow.survey.spellings import Spellings
@@ -29,13 +29,26 @@ class Reach:
         self._waiting: set[Effect] = set()
         self._spots: set[Spot | None] = set()
         self._calls: dict[str, dict[Spot, None]] = {}  # By function, or by sourced file.
+        self._stops: list[Effect] = []
         self._callers: dict[str, list[Spot]] = {}
         self._take(census.bodies[""], called=True)
+        self._take_past_bounds()
         self.called = set(self._calls)
         # Callers go first, since they know what their callees are given.
         for definition in sorted(census.definitions, key=lambda each: each.name in census.calls):
             self._take(self._left_over(definition), called=False)
         self._guess(spellings)
+
+    def _take_past_bounds(self) -> None:
+        """Flow follows a chain of calls only so far. Go on from each call at which it stopped."""
+        calls_at = {call.spot: name for name, found in self._census.calls.items() for call in found}
+        while stopped := [e for e in self._stops if e.spot in calls_at]:
+            self._stops = []
+            for effect in stopped:
+                assert effect.spot
+                name = calls_at[effect.spot]
+                self._calls.setdefault(name, {})[effect.spot] = None
+                self._take(self._census.bodies.get(name, ()), called=True)
 
     def _guess(self, spellings: Spellings) -> None:
         lost = {e.spot: reached for e, reached in self.effects.items() if e.rule is COMPUTED}
@@ -79,6 +92,8 @@ class Reach:
             return
         if effect.kind == "run" and (module := self._flow.included(spot)):
             self._calls.setdefault(module.path, {})[spot] = None
+        if effect.rule is PAST_A_BOUND and effect not in self.effects:
+            self._stops.append(effect)
         self.effects.setdefault(effect, reached)
 
     def offsets(self, effect: Effect) -> tuple[list[int], list[int]]:
