@@ -15,7 +15,8 @@ from bash2com.text.wording import AnyOrder, Choice, Quote, Wording
 
 Token: TypeAlias = str | Code
 
-_WORD = re.compile(r"[,;:()%]|[^\s,;:()%]+")
+# A mark inside a word, as in HH:MM, belongs to it: `Masked.restore` would put a space after it.
+_WORD = re.compile(r"[,;:()%]|(?:[^\s,;:()%]|(?<=\w)[,:](?=\w))+")
 _SYNONYMS = {
     "show": "print",
     "display": "print",

@@ -39,8 +39,6 @@ def refined(context: Context, call: Call, stdin: Input, clause: Clause) -> Claus
         clause = replace(clause, modifiers=(*clause.modifiers, expanded))
     if context.capturing and clause.gives is not None and _prints_file_name(call):
         clause = replace(clause, modifiers=(*clause.modifiers, "followed by the name"))
-    if name == "date" and any(re.search(r"%[TRr]|:", value.text) for value in call.operands):
-        clause = replace(clause, tokens=None)  # The network would put a space after each colon.
     for value in _variable_names(call):
         clause = _indirect(clause, value)
     numeric = (
