@@ -74,12 +74,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--lines", type=int, default=200, help="of each function, at most")
     parser.add_argument("--count", type=int, help="how many of each to count; all by default")
+    parser.add_argument("--each", type=int, help="how many of each one script may give, at most")
     options = parser.parse_args()
     found: dict[str, list[Use]] = {"definitions": [], "calls": []}
-    for path in options.scripts:
-        for kind, use in uses(path):
-            found[kind].append(use)
     chance = random.Random(options.seed)
+    for path in options.scripts:
+        own = list(uses(path))
+        chance.shuffle(own)
+        for kind, every in found.items():
+            every += [use for its_kind, use in own if its_kind == kind][: options.each]
     for kind, every in found.items():
         for use in chance.sample(every, min(options.n, len(every))):
             show(use, kind == "calls", options.lines)
