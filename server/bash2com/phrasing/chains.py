@@ -60,7 +60,8 @@ def chained(clauses: list[Clause], operators: list[str], purpose: Purpose) -> Cl
         if len(operators) == 1 and test is None:
             ignored = (*first.asides, "ignoring any failure")
             return replace(first, asides=ignored, cannot_fail=True)
-        kept = _then(first, test, rest[:-1], operators[:-1]) if rest[:-1] else first.action()
+        whole = first if clauses[0] is first else Clause(test=test, lead=first.lead)
+        kept = _then(first, test, rest[:-1], operators[:-1]) if rest[:-1] else whole.action()
         return Clause((kept, ", ignoring any failure"), cannot_fail=True, compound=True)
     gives = _output(first, test, rest, operators) if purpose == "output" else None
     return Clause(_then(first, test, rest, operators), gives, compound=True)

@@ -40,6 +40,7 @@ class Reader(Context):
         self.view = view
         self.brief = brief
         self.defined: list[Definition] = []
+        self.called: list[tuple[Sequence[Definition], Sequence[Value]]] = []
         self.for_comment = False  # The words will stand right above the statement.
         self._depth = depth
         self._values: dict[Word, Value] = {}
@@ -122,6 +123,7 @@ class Reader(Context):
     ) -> Clause:
         from bash2com.phrasing.functions import calls  # It builds on this class.
 
+        self.called.append((definitions, words))
         return calls.call(self, definitions, node, words, stdin)
 
     def definition(self, node: Function) -> Clause | None:
@@ -160,6 +162,10 @@ class Reader(Context):
     def reading(self, clause: Clause, start: int, end: int, found: Found) -> Reading:
         """The clause, with the parts that lie between two offsets."""
         wording = clause.action()
+        if self.called and not self.defined:
+            from bash2com.phrasing.functions import calls
+
+            wording = calls.glossed(wording, self.called)
         if len(prose(wording)) > _MAX_PROSE:
             wording = (
                 "run ",

@@ -7,7 +7,7 @@ from bash2com.errors import LimitError
 from bash2com.shell import tree
 from bash2com.shell.parser import parse
 from bash2com.shell.tree import Body, Command, Redirect, Segment, Word
-from bash2com.shell.words import heredoc_segments, segments
+from bash2com.shell.words import assignment, heredoc_segments, segments
 
 _MAY_EXPAND = re.compile(r"[$`]|[<>]\(")
 SUBSTITUTIONS = ("command", "process_in", "process_out")
@@ -96,7 +96,10 @@ def expands(heredoc: Redirect) -> bool:
 def expansions(command: Command) -> Iterator[Segment]:
     """The expansions in a command's own words and redirections, outer ones first."""
     for word in words(command):
-        yield from expansions_in(word)
+        # Between the elements of an array there may be comments.
+        array = assignment(word) if "#" in word.text and word.text.endswith(")") else None
+        for each in (word,) if array is None or array.elements is None else array.elements:
+            yield from expansions_in(each)
     for redirect in () if isinstance(command, tree.Function) else command.redirects:
         if redirect.body is None:
             yield from expansions_in(redirect.target)

@@ -92,7 +92,7 @@ def _copies(definition: Definition) -> Iterator[tuple[Argument, Alias, bool]]:
 def aliases(definition: Definition) -> dict[str, Alias]:
     steps = definition.frame.graph.steps
     setters = Counter(name for step in steps for name in given_values_by(step))
-    first_read = {name: step.order for step in reversed(steps) for name in _read_by(step)}
+    first_read = {name: step.order for step in reversed(steps) for name in read_by(step)}
     found = {
         argument.name: alias
         for argument, alias, is_word in _copies(definition)
@@ -161,7 +161,7 @@ def globals_set(definition: Definition, arm: tree.Arm | None = None) -> dict[str
 def results(definition: Definition, arm: tree.Arm | None = None) -> list[str]:
     """The globals that it sets for others, the likeliest first. Scratch variables are left out."""
     copies = {argument.name for argument, _, _ in _copies(definition)}
-    last_read = {name: step.order for step in definition.steps(arm) for name in _read_by(step)}
+    last_read = {name: step.order for step in definition.steps(arm) for name in read_by(step)}
     found = []
     for name, steps in globals_set(definition, arm).items():
         again = name in last_read and any(step.scope.rounds for step in steps)
@@ -188,7 +188,7 @@ def _is_shared(definition: Definition, name: str) -> bool:
     return any(not start <= use.start() < end for use in uses)
 
 
-def _read_by(step: Step) -> Iterator[str]:
+def read_by(step: Step) -> Iterator[str]:
     for segment in step.expansions:
         if segment.kind == "arithmetic":
             yield from re.findall(r"(?<![\w#])[A-Za-z_]\w*", segment.inner)
@@ -205,7 +205,7 @@ def globals_read(definition: Definition) -> list[str]:
     found: dict[str, None] = {}
     own = set(graph.locals)
     for step in graph.steps:
-        found.update((name, None) for name in _read_by(step) if name not in own)
+        found.update((name, None) for name in read_by(step) if name not in own)
         own |= step.sets
     return [name for name in found if _NAME.fullmatch(name) and not _OF_THE_SHELL.fullmatch(name)]
 
@@ -274,3 +274,23 @@ def runs_arguments(definition: Definition) -> tuple[int, list[Step]] | None:
         case [(int(skipped), steps)]:
             return skipped, steps
     return None
+
+
+@once
+def labels(definition: Definition) -> dict[str, str]:
+    """The texts that its opening declarations give to local variables, as in `local desc="..."`."""
+    found = {}
+    for statement in body_of(definition):
+        node = sole_command((statement,))
+        if not isinstance(node, tree.Simple) or not writes.declares_locally(node):
+            break
+        for each in assignments_of(node):
+            if each.elements is None and (text := writes.plain(each.value)):
+                found[each.name] = text
+    return found
+
+
+@once
+def unread_labels(definition: Definition) -> frozenset[str]:
+    read = {name for step in definition.frame.graph.steps for name in read_by(step)}
+    return frozenset(labels(definition).keys() - read)

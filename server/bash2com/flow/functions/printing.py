@@ -30,18 +30,21 @@ _LOG_FILE = re.compile(
     r"(?<![a-z])(?:log|LOG|Log)(?!in|IN|o|O)|[a-z]Log|^/dev/(?:tty|std|null)|/fd/\d"
 )
 _REPORTING_NAME = re.compile(
-    r"(?<![a-z])(?:log|info|warn|warning|debug|dbg|err|error|msg|message|say|notice|note|trace"
+    r"(?<![a-z])(?:log|info(?:rmation)?|warn|warning|debug|dbg|err|error|msg|message|say"
+    r"|notice|note|trace"
     r"|verbose|success|ok|status|step|header|title|section|timestamp|log_(?:write|print))[\d_]*$"
+    r"|(?<![a-z])(?:log|print|echo)_(?:menu|prompt|fail\w*|good|bad|red|green|yellow|blue|bold)$"
 )
 # Variables that hold a colour or a mark to put before a message.
 DECORATION = re.compile(
     r"\$\{?(?:COL(?:OU?R)?_\w+|[BC]?_?(?:RED|GREEN|YELLOW|BLUE|CYAN|MAGENTA|WHITE|BOLD|RESET|NC)"
-    r"|NORMAL|INFO|TICK|CROSS|OVER|WARN)\b\}?",
+    r"|NORMAL|INFO|TICK|CROSS|OVER|WARN|tty_\w+|(?:bld|txt)[a-z]{3}|SGR_\w+|PURPLE|ORANGE)\b\}?",
     re.IGNORECASE,
 )
 _USAGE = re.compile(r"^\W*usage(?::|\s*$| \S+ [\[<-])", re.IGNORECASE | re.MULTILINE)
 _PROSE = re.compile(
     r"(?<![\w$/.{-])(?:[A-Za-z][a-z]+[:,]?|[A-Z]{4,}:) +(?:[A-Za-z]{2}|\W*\$)|[a-z]{3}\.\.\."
+    r"|^[A-Z]{4,} [A-Z]{3,}$"
 )
 _MOST_DEPTH = 4
 _ACTS_ON_THE_SHELL = ("exit", "exec", "cd", "trap", "sleep", "read")
@@ -159,15 +162,6 @@ def only_logs(definition: Definition) -> bool:
     return changes_nothing(definition) and bool(streams(definition))
 
 
-def only_gives_up(definition: Definition) -> bool:
-    """Whether it is like `die`: it says something, and then surely exits."""
-    total = definition.total() if len(definition.frame.graph.steps) < _MOST_HELPERS else None
-    if total is None or not any(total.exits.values()):
-        return False
-    effects = (effect for effect in total.effects if effect.kind not in ("call", "read"))
-    return all(map(is_log, effects))
-
-
 def filters_input(definition: Definition) -> bool:
     """Whether it is one pipeline whose first command is a filter, which may read its input."""
     body = body_of(definition)
@@ -181,17 +175,29 @@ def is_reporter(definition: Definition) -> bool:
         return False
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", definition.name).lower()
     where = streams(definition)
-    if "output" in where and (not _REPORTING_NAME.search(name) or is_captured(definition)):
+    body = definition.node.body
+    coloured = DECORATION.search(definition.frame.graph.source.text, body.start, body.end)
+    reports = _REPORTING_NAME.search(name) or (coloured and len(body_of(definition)) == 1)
+    if "output" in where and (not reports or is_captured(definition)):
         return False
     return bool(where) and _shows_arguments(definition) and changes_nothing(definition)
+
+
+def _argument_pattern(definition: Definition) -> re.Pattern[str]:
+    names = "|".join(["\\d", "[@*]", *(a.name for a in interface.arguments(definition) if a.name)])
+    return re.compile(rf"\$\{{?(?:{names})(?!\w)")
+
+
+def mentions_arguments(definition: Definition) -> bool:
+    """Whether one of its arguments is in what it prints."""
+    return any(_argument_pattern(definition).search(each.text) for each in prints(definition))
 
 
 def _shows_arguments(definition: Definition) -> bool:
     """One that complains about its argument is no reporter: it judges, and has words of its own."""
     own = list(_own_prints(definition))
     told = [each for each in own if each.kind in ("message", "usage", "text")]
-    names = "|".join(["\\d", "[@*]", *(a.name for a in interface.arguments(definition) if a.name)])
-    shown = re.compile(rf"\$\{{?(?:{names})(?!\w)")
+    shown = _argument_pattern(definition)
     if any(each.step.scope.depth or not shown.search(each.text) for each in told):
         worded = [DECORATION.sub("", each.text) for each in told]
         if any(len(re.findall(r"(?<![$\w{])[a-z]{2,}", text)) > 1 for text in worded):
@@ -248,7 +254,7 @@ def text_of(name: str, given: Sequence[tree.Word]) -> str:
 
 
 def kind_of(text: str) -> Kind:
-    if _USAGE.search(text):
+    if _USAGE.search(DECORATION.sub("", text)):
         return "usage"
     if "\n" in text and not text.startswith("$("):
         return "text"
@@ -287,9 +293,9 @@ def _own_prints(definition: Definition) -> Iterator[Printed]:
 
 
 @once
-def prints(definition: Definition, arm: tree.Arm | None = None) -> list[Printed]:
+def prints(definition: Definition) -> list[Printed]:
     """What its own commands spell out and print, themselves or through a reporter."""
-    steps = definition.steps(arm)
+    steps = definition.frame.graph.steps
     found = {each.step: each for each in _own_prints(definition)}
     for step in steps:
         callees = called_by(definition, step)

@@ -3,16 +3,21 @@
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import interface, printing
+from bash2com.flow.functions import deeds, interface, printing
+from bash2com.flow.functions.main_path import ANY, Given, always_exits, gives_up
 from bash2com.flow.functions.steps import once
 from bash2com.phrasing.clause import Clause
-from bash2com.phrasing.functions import remarks
-from bash2com.phrasing.functions.brevity import MOST_WORDS
+from bash2com.phrasing.functions import names, remarks
+from bash2com.phrasing.functions.brevity import MOST_WORDS_OF_AN_OUTLINE, cited, length
 from bash2com.phrasing.functions.outline import outline
 from bash2com.phrasing.functions.retelling import Setting, retold
 from bash2com.shell import tree
 from bash2com.text.features import Feature, opens_with
 from bash2com.text.wording import Wording, listed, phrase, sentence
+
+_MOST_PLAIN_STEPS = 3
+_MOST_STEPS_OF_A_HELPER = 30
+_MOST_WORDS_OF_A_PLAIN_ACCOUNT = 8
 
 
 class Account(NamedTuple):
@@ -40,23 +45,68 @@ def reported(definition: Definition, what: Wording) -> Account:
     return Account(listed(ways)) if sure else Account(("may ", listed(ways, "or")), "may")
 
 
+def stopping(definition: Definition, message: Wording | None = None) -> Account | None:
+    """What an error helper does, unless it is plain enough to be retold."""
+    steps = definition.frame.graph.steps
+    if not always_exits(definition) or not printing.streams(definition):
+        return None
+    text, body = definition.frame.graph.source.text, definition.node.body
+    coloured = printing.DECORATION.search(text, body.start, body.end)
+    calls = deeds.callees(definition) or any(deeds.is_talk(definition, step) for step in steps)
+    is_plain = len(steps) <= _MOST_PLAIN_STEPS and all(step.name != "printf" for step in steps)
+    if is_plain and not calls and not coloured:
+        return None
+    if any(deed.is_own and not deeds.is_scratch(deed.effect) for deed in deeds.changes(definition)):
+        return None
+    prints = printing.prints(definition)
+    usage = any(each.kind == "usage" for each in prints) or names.speaks_of_help(definition.name)
+    if not usage and (not gives_up(definition) or len(steps) > _MOST_STEPS_OF_A_HELPER):
+        return None
+    if not prints or len(deeds.callees(definition)) > 2:
+        return None
+    what: Wording = "the usage text" if usage else "a message"
+    if not usage and printing.mentions_arguments(definition):
+        what = message or "the given message"
+    status = " ".join(interface.statuses(definition).exited)
+    return Account(("print ", what, " and exit", f" with status {status}" * status.isdigit()))
+
+
 @once
 def account(definition: Definition, arm: tree.Arm | None = None) -> Account | None:
     """None if nothing is known that is worth saying."""
     if printing.is_reporter(definition):
         single = [each.onwards for each in interface.arguments(definition)] == [False]
         return reported(definition, f"its argument{'' if single else 's'} as a message")
+    return stopping(definition) or in_short(definition, arm) or outlined(definition)
+
+
+def in_short(definition: Definition, arm: tree.Arm | None) -> Account | None:
     short = retold(definition, arm, None, Setting(printing.filters_input(definition)))
-    if short:
-        return of_clause(short.clause)
-    return outlined(definition, arm)
+    return of_clause(short.clause) if short else None
 
 
 def outlined(
-    definition: Definition, arm: tree.Arm | None, room: int = MOST_WORDS
+    definition: Definition, given: Given = ANY, room: int = MOST_WORDS_OF_AN_OUTLINE
 ) -> Account | None:
-    long = outline(definition, arm, room)
+    long = outline(definition, given, room)
     return Account(long.wording, "may" if long.hedged else "verb") if long else None
+
+
+def description(definition: Definition, found: Account | None) -> Wording:
+    """The author's word for what it is for, unless the facts are few and say it all."""
+    clause = found.clause if found else None
+    if found and printing.is_reporter(definition):
+        return ()
+    if clause and clause.known and length(clause.bare_action()) <= _MOST_WORDS_OF_A_PLAIN_ACCOUNT:
+        return ()
+    text = remarks.declared(definition) or (
+        authors_comment(definition) and remarks.gist(definition)
+    )
+    return ("described as ", cited(text)) if text else ()
+
+
+def appended(remark: Wording) -> Wording:
+    return (", ", remark) if remark else ()
 
 
 def summary(definition: Definition) -> Wording:

@@ -38,6 +38,7 @@ def bound(definition: Definition, arm: tree.Arm | None, given: Sequence[str] | N
     aliases = frozenset(interface.aliases(definition)).difference(
         interface.results(definition, arm)
     )
+    aliases |= interface.unread_labels(definition)
     if given is None:
         return Bound(_spliced(definition, arm, []), aliases)
     steps = definition.steps(arm)

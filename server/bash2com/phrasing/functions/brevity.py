@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from bash2com.text.wording import Quote, Wording, listed, phrase
 
-MOST_WORDS = 25
+MOST_WORDS = 25  # Of a retelling.
+MOST_WORDS_OF_AN_OUTLINE = 20
 
 
 def length(wording: Wording) -> int:

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from bash2com.flow.assigning import spreading
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, interface, printing
+from bash2com.flow.functions import interface, naming, printing
+from bash2com.flow.functions.main_path import Given, given_by
 from bash2com.flow.functions.steps import always_reached
 from bash2com.flow.writes import ARGUMENTS
 from bash2com.phrasing.clause import Clause, Test
 from bash2com.phrasing.context import Context, Input
-from bash2com.phrasing.functions import accounts, effects, remarks
+from bash2com.phrasing.functions import accounts, effects
 from bash2com.phrasing.functions.accounts import Account
 from bash2com.phrasing.functions.binding import is_many
+from bash2com.phrasing.functions.body import Body
 from bash2com.phrasing.functions.brevity import MOST_WORDS, cited, length
 from bash2com.phrasing.functions.retelling import Reteller, Setting, retold
 from bash2com.semantics.values import Value, joined
@@ -43,27 +45,62 @@ def call(
     context.note(
         name, "command", (whose, ("; its comment says ", cited(comment)) if comment else ())
     )
+    if shadowed := _shadowed(context, definitions, words, stdin):
+        return shadowed
     wrapped = _wrapped(context, definitions, node, named, stdin)
     for position, argument in enumerate(() if wrapped else arguments, 1):
         context.note(argument, "operand", _label(definitions, arguments, position))
     found, is_bound = _account(definitions, arguments, stdin, context.capturing)
     alone = node is context.alone and not node.redirects
+    described = accounts.description(definitions[0], found) if len(definitions) == 1 else ()
+    remark = accounts.appended(described)
     if found and found.clause and is_bound:
-        return _passed_on(found, named, alone, context.capturing)
+        if described and found.clause.compound:
+            return _linked(("call ", named), Account((found.wording, remark), found.opening), alone)
+        clause = _passed_on(found, named, alone, context.capturing)
+        return replace(clause, asides=(*clause.asides, described)) if described else clause
     if wrapped:
         return wrapped
-    gist = remarks.gist(comment, definitions[0])
-    remark: Wording = (" (", cited(gist), ")") if gist else ()
     if found is None:
-        opening: Wording = ("call the function ", named, remark, _with(arguments))
-        return Clause(opening, known=False, obvious=not gist)
+        opening: Wording = ("call the function ", named, _with(arguments), remark)
+        return Clause(opening, known=False, obvious=not remark)
     if is_bound:
         return _linked(("call ", named), found, alone=True)
     shown = {quote.text for quote in quotes(found.wording) if found.clause is None}
     given = () if all(each.text in shown for each in arguments) else _with(arguments)
-    return _linked(
-        ("call ", named, remark if alone else (), given), found._replace(clause=None), alone
-    )
+    return _linked(("call ", named, given), Account((found.wording, remark), found.opening), alone)
+
+
+def glossed(
+    wording: Wording, calls: Sequence[tuple[Sequence[Definition], Sequence[Value]]]
+) -> Wording:
+    """Adds what a function does, where a sentence only quotes the code that calls it."""
+    shown = list(quotes(wording))
+    if any(words[0].quote in shown for _, words in calls):
+        return wording
+    for definitions, (name, *arguments) in reversed(calls):
+        quoted = any(name.text in quote.text for quote in shown)
+        if not quoted or len(definitions) > 1 or definitions[0].step.scope.depth:
+            continue
+        found, _ = _account(definitions, arguments, Input(), capturing=False)
+        if found and _is_tangled(found) and found.clause:
+            found = accounts.outlined(definitions[0], _given(arguments)) or found
+        if found:
+            link = {"verb": " will ", "may": " ", "other": ": "}[found.opening]
+            remark = accounts.appended(accounts.description(definitions[0], found))
+            return (wording, " (", Quote(name.text), link, found.wording, remark, ")")
+    return wording
+
+
+def _shadowed(
+    context: Context, definitions: Sequence[Definition], words: Sequence[Value], stdin: Input
+) -> Clause | None:
+    """A program that the script replaces with a function only on some condition."""
+    if not all(each.step.scope.depth for each in definitions) or naming.is_unknown(words[0].text):
+        return None
+    clause = context.wrapped(words, stdin)
+    other = ("or call the script's own ", Quote(words[0].text), " where that is defined")
+    return replace(clause, modifiers=(*clause.modifiers, other), tokens=None)
 
 
 def nested_call(
@@ -71,6 +108,10 @@ def nested_call(
 ) -> Clause:
     """A call in a function that is being retold, where few words are left for it."""
     name, *arguments = words
+    if shadowed := _shadowed(reader, definitions, words, stdin):
+        return shadowed
+    if not reader.terse and (stops := _stopping(definitions, arguments)):
+        return Clause(stops.wording)
     if all(map(printing.echoes, definitions)):
         echo = Value.of("echo", name.start, name.end)
         return reader.wrapped([echo, *arguments[: _echoed(definitions[0])]], stdin)
@@ -94,14 +135,15 @@ def nested_call(
         if found and found.opening == "verb":
             return Clause(found.wording)
     opening = ("call ", name.quote, _with(arguments))
-    if reader.commands == 1 or (reader.commands == 2 and not reader.terse):
+    deletes = len(definitions) == 1 and any(
+        p.stays for p in effects.points(Body(definitions[0], _given(arguments)))
+    )
+    if deletes or reader.commands == 1 or (reader.commands == 2 and not reader.terse):
         room = _MOST_WORDS_INSIDE if reader.terse else MOST_WORDS - length(opening)
-        is_plain = len(definitions) == 1 and not reader.setting.depth
-        if is_plain and (
-            long := accounts.outlined(definitions[0], _arm(definitions[0], arguments), room)
-        ):
+        is_plain = len(definitions) == 1 and (deletes or not reader.setting.depth)
+        if is_plain and (long := accounts.outlined(definitions[0], _given(arguments), room)):
             return _linked(opening, _filled(long, definitions[0], arguments), alone=False)
-    reader.only_named += definitions
+    reader.only_named += 1
     return Clause(opening, program="function")
 
 
@@ -123,14 +165,30 @@ def _account(
         shown = arguments[: _echoed(definitions[0])]
         clause = Clause(gives=joined(shown) if shown else "an empty line", obvious=True)
         return accounts.of_clause(clause), True
+    if stops := _stopping(definitions, arguments):
+        return stops, True
     setting = Setting(stdin.open, stdin.source, capturing)
     short = [retold(d, _arm(d, arguments), _written(arguments), setting) for d in definitions]
     if found := accounts.shared([each and accounts.of_clause(each.clause) for each in short]):
         stdin.named = all(each and each.names_input for each in short)
         return found, True
-    general = [accounts.account(each, _arm(each, arguments)) for each in definitions]
+    general = [
+        accounts.in_short(each, _arm(each, arguments)) or accounts.outlined(each, _given(arguments))
+        for each in definitions
+    ]
     found = accounts.shared(general)
     return found and _filled(found, definitions[0], arguments), False
+
+
+def _stopping(definitions: Sequence[Definition], arguments: Sequence[Value]) -> Account | None:
+    message = ("the message ", arguments[0].quote) if len(arguments) == 1 else None
+    if len(arguments) > 1:
+        message = ("a message made from ", joined(arguments, True))
+    return accounts.shared([accounts.stopping(d, message or "a message") for d in definitions])
+
+
+def _given(arguments: Sequence[Value]) -> Given:
+    return given_by([tree.Word(each or "''", 0) for each in _written(arguments)])
 
 
 def _arm(definition: Definition, arguments: Sequence[Value]) -> tree.Arm | None:
@@ -239,8 +297,7 @@ def _wrapped(
     repeats = ", perhaps more than once" if any(step.scope.rounds for step in steps) else ""
     if length(told.wording) > 2 * MOST_WORDS:
         return None
-    own_deeds = (deed for each in definitions for deed in deeds.main_effects(each))
-    also = effects.possible_deletions(own_deeds)[:1]
+    also = [p.wording for each in definitions for p in effects.points(Body(each)) if p.stays][:1]
     also += ["exit"] if any(interface.statuses(each).exited for each in definitions) else []
     whole = told._replace(wording=(told.wording, repeats, ("; may ", listed(also)) if also else ()))
     return _linked(("call ", named, _with(values)), whole, alone=True)

@@ -8,11 +8,11 @@ from bash2com.flow.functions.interface import Argument
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Fact
 from bash2com.phrasing.functions import accounts, effects
+from bash2com.phrasing.functions.body import Body
 from bash2com.phrasing.functions.brevity import cited, few
-from bash2com.phrasing.functions.traits import gives_value
 from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
-_LINKS = {"verb": ", which will ", "may": ", which ", "other": ", which will do this: "}
+_LINKS = {"verb": " to ", "may": ", which ", "other": " to do this: "}
 _MOST_LISTED = 10
 _LONGEST_COMMENT = 400
 _STREAMS = {"output": "standard output", "errors": "standard error", "log": "a log"}
@@ -21,19 +21,20 @@ _PRINTED = {"usage": "the usage text", "message": "messages", "text": "text", "v
 
 def defined(definition: Definition, as_comment: bool) -> Clause:
     """A comment stands right above the name, so it needs neither that nor the word "define"."""
-    opening = ("define the function ", Quote(definition.name))
+    name = Quote(definition.name)
     found = accounts.account(definition)
+    remark = () if as_comment else accounts.appended(accounts.description(definition, found))
     if found is None:
-        return Clause(opening, known=False, obvious=True)
-    wording = found.wording if as_comment else (opening, _LINKS[found.opening], found.wording)
-    return Clause(wording, compound=True)
+        return Clause(("define the function ", name, remark), known=False, obvious=not remark)
+    opening = () if as_comment else ("define ", name, _LINKS[found.opening])
+    return Clause((opening, found.wording, remark), compound=True)
 
 
 def facts(definition: Definition) -> tuple[Fact, ...]:
     comment = accounts.authors_comment(definition)
     if len(comment) > _LONGEST_COMMENT:
         comment = comment[:_LONGEST_COMMENT] + "…"
-    done = effects.points(definition, None, most_named=4)
+    done = sorted(effects.points(Body(definition), most_named=4), key=lambda point: -point.rank)
     called = list(deeds.callees(definition))
     lines: dict[str, list[Wording]] = {
         "Author's comment": [cited(comment)] if comment else [],
@@ -77,7 +78,7 @@ def outputs(definition: Definition) -> Iterator[Wording]:
         kinds = {each.kind for each in prints if stream in each.streams} - {"blank"}
         if "value" in kinds:
             kinds = kinds - {"value"} | {"message" if stream != "output" else "text"}
-        if stream == "output" and gives_value(definition):
+        if stream == "output" and Body(definition).givers:
             kinds = kinds - {"text"} | {"value"}
         if printing.is_reporter(definition):
             kinds = {"message"} if stream in printing.streams(definition) else set()

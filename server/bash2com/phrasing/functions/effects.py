@@ -1,15 +1,12 @@
-"""A function's main effects, as short imperatives. Like goes with like."""
+"""A function's effects, as short imperatives. Like goes with like."""
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds
+from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.deeds import Deed
-from bash2com.flow.functions.steps import always_reached
-from bash2com.flow.outcome import COMPUTED
 from bash2com.phrasing import targets
+from bash2com.phrasing.functions.body import Body, Point
 from bash2com.semantics import terms
 from bash2com.semantics.values import value_of
 from bash2com.shell import tree, walk
@@ -31,106 +28,81 @@ ON_A_TARGET = {
     ("unknown", "program"): "run {}",
     ("unknown", "computed"): "run {}",
 }
-# In the order in which they are told.
-_BY_KIND = {
-    "install": "install software",
-    "uninstall": "uninstall software",
-    "upload": "send data",
-    "download": "download data",
-    "process": "control processes or services",
-    "configure": "change settings",
-    "delete": "delete files",
-    "write": "write files",
-    "run": "run other code",
-    "unknown": "run other commands",
-    "permissions": "change permissions",
+_RANKS = {"install": 9, "uninstall": 9, "upload": 9, "process": 8, "download": 8, "configure": 7,
+          "write": 7, "delete": 7, "run": 4, "unknown": 4, "permissions": 4}  # fmt: skip
+_UNNAMED = {
+    "install": "install packages",
+    "uninstall": "remove packages",
+    "upload": "send a request",
+    "download": "download something",
 }
-_LONGEST_TARGET = 48
-_POSITIONAL = re.compile(r"\$\{?[\d@*]")
+_LONGEST_TARGET = 56
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*(])")
 
 
-class Point(NamedTuple):
-    """One thing that a function does."""
-
-    wording: Wording
-    sure: bool
-    brief: Wording | None = None  # What must still be said where there is no room.
-    deep: bool = False
-    opaque: bool = False  # It runs something of which nothing is known.
-    trails: bool = False  # Whatever followed it would seem to be part of it.
-
-
-def points(definition: Definition, arm: tree.Arm | None, most_named: int = 2) -> list[Point]:
-    groups: dict[tuple[str, str, object], list[Deed]] = {}
-    found = deeds.main_effects(definition, arm)
-    near = {deed.effect.kind for deed in found if deed.reach != "deep"}
-    for deed in found:
+def points(body: Body, most_named: int = 2) -> list[Point]:
+    groups: dict[tuple[str, str, object, bool, bool], list[Deed]] = {}
+    for deed in deeds.changes(body.definition, body.given, with_logs=True):
         effect = deed.effect
-        if deed.reach != "deep":
-            groups.setdefault((effect.kind, _template(deed), effect.place), []).append(deed)
-        elif effect.kind != "unknown" and (effect.kind not in near or _deletes(deed)):
-            groups.setdefault((effect.kind, "", _by_kind(deed)), []).append(deed)
-    vague = [key for key in groups if key[0] in ("run", "unknown") and not key[1]]
-    if any(key[0] in ("run", "unknown") and key[1] for key in groups):
-        groups = {key: group for key, group in groups.items() if key not in vague}
-    order = list(_BY_KIND)
-    keys = sorted(groups, key=lambda key: (groups[key][0].reach == "deep", order.index(key[0])))
-    return [_point(definition, arm, key[1], groups[key], most_named) for key in keys]
 
-
-def possible_deletions(found: Iterable[Deed]) -> list[Wording]:
-    return [_by_kind(deed) for deed in found if _deletes(deed)]
-
-
-def _deletes(deed: Deed) -> bool:
-    return deed.effect.kind == "delete" and not deed.effect.rule.how
-
-
-def _template(deed: Deed) -> str:
-    rule = deed.effect.rule
-    return rule.say or ON_A_TARGET.get((rule.does, rule.how), "")
-
-
-def _by_kind(deed: Deed) -> Wording:
-    rule = deed.effect.rule
-    if rule.does in ("delete", "write") and rule.on:
-        return "delete data" if rule.does == "delete" else "change data"
-    if rule.does == "delete" and rule.how:
-        return "move files" if rule.how == "moved" else "remove empty directories"
-    return _BY_KIND[rule.does]
+        template = effect.rule.say or ON_A_TARGET.get((effect.kind, effect.rule.how), "")
+        scratch = deeds.is_scratch(effect) or printing.is_log(effect)
+        if deeds.is_temporary(effect) or (effect.rule.how == "program" and deed.step.name):
+            continue
+        named = template and ("{}" not in template or target_of(deed))
+        told = named and not scratch and effect.kind not in ("run", "unknown")
+        if deed.is_own or told:
+            key = (effect.kind, template, effect.place, deed.is_own, scratch)
+            groups.setdefault(key, []).append(deed)
+    found = (_point(body, key[1], group, most_named) for key, group in groups.items())
+    return [point for point in found if point]
 
 
 def target_of(deed: Deed) -> Wording | None:
     """As the function spells it. None if it would tell a reader nothing, or mislead."""
-    effect = deed.effect
-    target = effect.target
-    if target is None:
+    effect, node = deed.effect, deed.step.node
+    if effect.target is None or node is None:
         return None
-    shown, is_own = terms.shown(target), deed.reach == "own"
-    node = deed.step.node if deed.step and is_own else None
-    if (
-        effect.rule is COMPUTED
-        and isinstance(node, tree.Simple)
-        and deed.step
-        and deed.step.name is None
-    ):
-        usual = re.fullmatch(r'"?\$\{\w+:?-([\w.-]+)\}"?', node.words[0].text)
-        effect = effect._replace(written=usual[1] if usual else node.words[0].text, certain=False)
-    elif node and not effect.rule.on_path and _may_be_options(effect.written, node):
+    shown, written = terms.shown(effect.target), effect.written
+    is_constant = terms.literal(effect.target) is not None and not deed.varies
+    is_constant &= effect.doubt != "value" and (effect.certain or "$" not in written)
+    if any(isinstance(piece, terms.Unknown) and "{}" in piece.shown for piece in effect.target):
+        return targets.named(effect.target) if deed.is_own and not written else None
+    if not deed.is_own:
+        shown = shown if is_constant else _for_a_caller(deed, shown)
+    elif not effect.rule.on_path and _may_be_options(written, node):
         return None
-    is_plain = terms.literal(target) is not None and effect.certain
-    if is_own and effect.written and not (is_plain and len(shown) <= _LONGEST_TARGET):
-        word = tree.Word(effect.written, 0)
-        shown = value_of(word, segments(word)).text
-    elif any(isinstance(piece, terms.Unknown) and "{}" in piece.shown for piece in target):
-        return targets.named(target)
-    # Another function's `$1` is not this one's.
-    words = walk.words(deed.step.node) if deed.step and deed.step.node else []
-    spelled = (is_own and effect.written) or any(_POSITIONAL.search(word.text) for word in words)
-    foreign = _POSITIONAL.search(shown) and (not spelled or len(effect.through) > 1)
-    if shown in ("", ".", "$@") or len(shown) > _LONGEST_TARGET or foreign:
+    elif written and not (is_constant and len(shown) <= _LONGEST_TARGET):
+        shown = _text(written)
+        if name := re.fullmatch(r"\$\{?(\w+)\}?", shown):
+            held = interface.just_assigned(deed.doer, deed.step, name[1])
+            is_path = "/" in held and len(held) <= _LONGEST_TARGET
+            shown = held if is_path and not re.search(r"\$\(|`|\$\{\w+[^\w}]", held) else shown
+    elif deed.varies and "$" in shown:
+        return None
+    if re.match(r"https?://", shown) and len(shown) > _LONGEST_TARGET:
+        return Quote(shown[: _LONGEST_TARGET - 1] + "…")
+    if shown in ("", ".", "$@") or len(shown) > _LONGEST_TARGET:
         return None
     return Quote(re.sub(r"\$\{(\w+)\}(?![\w\[])", r"$\1", shown))
+
+
+def _for_a_caller(deed: Deed, filled: str) -> str:
+    """A callee's target, if it can be put in the caller's words or in the script's globals."""
+    assert deed.step.node is not None
+    passed = {name for word in walk.words(deed.step.node) for name in _VARIABLE.findall(word.text)}
+    used = set(_VARIABLE.findall(filled))
+    if used and used <= passed and len(deed.effect.through) == 1 and not deed.varies:
+        return filled
+    written = _text(deed.effect.written) if deed.effect.written else filled
+    own = deed.doer.frame.graph.sets
+    names = _VARIABLE.findall(written)
+    return written if names and all(n.isupper() and n not in own for n in names) else ""
+
+
+def _text(written: str) -> str:
+    word = tree.Word(written, 0)
+    return value_of(word, segments(word)).text
 
 
 def _may_be_options(word: str, node: tree.Command) -> bool:
@@ -139,42 +111,57 @@ def _may_be_options(word: str, node: tree.Command) -> bool:
     return word in earlier and re.fullmatch(r"\$\{?\w+\}?", word) is not None
 
 
-def _point(
-    definition: Definition, arm: tree.Arm | None, template: str, group: Sequence[Deed], most: int
-) -> Point:
+def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point | None:
     first = group[0]
+    effect = first.effect
     by_target: dict[Wording | None, list[Deed]] = {}
-    seen = set()
     for deed in group:
-        # Of the values that one word may have, the first will do.
-        place = deed.effect.spot, deed.effect.through, deed.effect.written
-        vague = not deed.effect.certain and terms.literal(deed.effect.target or ()) is None
-        if vague and place in seen and not _deletes(deed):
-            continue
-        seen.add(place)
         by_target.setdefault(target_of(deed) if "{}" in template else None, []).append(deed)
     named = [target for target in by_target if target is not None]
-    if not template or ("{}" in template and not named):
-        wording: Wording = _by_kind(first)
-        sure = _is_sure(definition, arm, group)
-    else:
-        shown = named[:most] if len(by_target) > most + 1 else named
-        sure = all(_is_sure(definition, arm, by_target[each]) for each in shown or by_target)
+    shown = ([each for each in named if _is_sure(body, by_target[each])] or named)[:most]
+    sure = all(_is_sure(body, by_target[each]) for each in shown or by_target)
+    is_named = bool(template) and ("{}" not in template or bool(named))
+    steps = {deed.step for deed in group}
+    copies = first.program in ("ln", "cp", "install", "rsync", "tar", "unzip")
+    tells_more = not is_named or (len(steps) == 1 and copies and effect.kind == "write")
+    sentence = (
+        body.sentence(first.step)
+        if first.is_own and tells_more and not body.is_fed(first.step)
+        else None
+    )
+    programs = list(dict.fromkeys(deed.program for deed in group if deed.program))
+    tools = listed(map(Quote, programs), "or") if programs else ()
+    wording: Wording
+    if first.is_own and first.step.name is None and effect.kind in ("unknown", "run"):
+        wording, sure = ("run ", body.code(first.step)), body.sure([first.step])
+    elif sentence:
+        wording, sure = sentence, body.sure([first.step])
+    elif is_named:
         more = ["more"] if shown and len(shown) < len(by_target) else []
         wording = targets.filled(template, [*shown, *more])
-    if first.reach == "own" and first.effect.kind in ("download", "upload"):
-        tools = list(dict.fromkeys(deed.program for deed in group if deed.program))
-        if len(tools) == 2:
-            wording = (wording, " with ", listed(map(Quote, tools), "or"))
-    if first.reach != "deep":
+        if first.is_own and effect.kind in ("download", "upload") and len(programs) == 2:
+            wording = (wording, " with ", tools)
         wording = (wording, " as root" * all(deed.as_root for deed in group))
-        wording = (wording, targets.where(first.effect.place))
-    brief = _by_kind(first) if any(map(_deletes, group)) else None
-    return Point(
-        wording, sure, brief, first.reach == "deep", first.effect.kind in ("run", "unknown")
+        wording = (wording, targets.where(effect.place))
+    elif first.program and (deeds.deletes(effect) or effect.kind in _UNNAMED):
+        wording = (_UNNAMED.get(effect.kind, "delete something"), " with ", tools)
+        sure = body.sure([deed.step for deed in group])
+    else:
+        return None
+    rank = _RANKS[effect.kind] - (not first.is_own) * 2
+    is_a_detail = effect.kind == "write" and (
+        first.program in ("curl", "wget")
+        or not (first.is_own or terms.literal(effect.target or ()))
     )
+    is_asked = effect.kind in ("run", "unknown") and first.step.scope.subshell == "substitution"
+    if is_a_detail or is_asked or first.program == "mkdir" or effect.rule.how in ("moved", "empty"):
+        rank = 3
+    if deeds.is_scratch(effect) or printing.is_log(effect):
+        rank = 1
+    stays = first.is_own and deeds.deletes(effect) and rank > 1
+    kinds = {effect.kind, effect.rule.how, effect.rule.say.partition(" ")[0]}
+    return Point(wording, sure, rank, first.step.order, frozenset(kinds), stays)
 
 
-def _is_sure(definition: Definition, arm: tree.Arm | None, group: Sequence[Deed]) -> bool:
-    steps = [deed.step for deed in group if deed.step and deed.effect.certain]
-    return bool(steps) and always_reached(definition, steps, arm)
+def _is_sure(body: Body, group: Sequence[Deed]) -> bool:
+    return body.sure([deed.step for deed in group if deed.effect.certain])

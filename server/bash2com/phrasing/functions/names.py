@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Set
+from typing import NamedTuple
 
 from bash2com.glossary import entries
 from bash2com.text.wording import Quote, Wording
@@ -13,7 +14,7 @@ _EVIDENCE = {
     "install reinstall upgrade deploy": "install write upload",
     "download fetch pull clone": "download",
     "upload send post push publish notify submit": "upload",
-    "remove delete uninstall purge clean cleanup clear prune wipe erase": "delete uninstall",
+    "remove delete uninstall purge clean cleanup clear flush prune wipe erase": "delete uninstall",
     "check verify validate ensure require assert test": "status",
     "get detect find determine resolve compute calculate read lookup locate guess select choose "
     "extract count": "value sets",
@@ -29,13 +30,15 @@ _EVIDENCE = {
     "run execute launch": "run program",
     "ask prompt confirm": "asks",
     "choose select": "asks",
-    "clear reset": "write sets",
+    "clear flush reset": "write sets",
     "remove delete": "edit",
     "use": "sets",
     "set": "write configure",
     "check": "tests",
     "search filter sort compare analyze analyse summarize describe": "prints value",
     "wait": "waits",
+    "renew revoke sign import export register": "write upload configure",
+    "enable disable": "write configure edit",
     **{verb: verb for verb in ("start", "stop", "restart", "reload", "enable", "disable", "mount")},
 }
 _SPELLED_OUT = {
@@ -44,10 +47,9 @@ _SPELLED_OUT = {
 }  # fmt: skip
 _SAID_AS = {"setup": "set up", "cleanup": "clean up", "backup": "back up", "lookup": "look up",
             "init": "initialise"}  # fmt: skip
-_QUESTIONS = ("is", "has", "can", "should", "needs", "supports", "are")
+_QUESTIONS = ("is", "has", "have", "can", "should", "needs", "supports", "are")
 _TAKES_NO_ARTICLE = re.compile(
-    r"if|for|from|to|in|on|by|with|without|at|as|and|or|all|any|no|not|up|is|has|the|an?|my|each"
-    r"|existing|remote|local|installed"
+    r"about|if|for|from|to|in|on|by|with|without|at|as|and|or|all|any|no|not|up|is|has|the|an?|my|each"
 )
 # Before a verb, these say that the function does not itself do it.
 _NO_PREFIX = re.compile(r"no|not|dont|never|skip|un|pre|post|before|after|on|maybe|try|fake|mock")
@@ -57,7 +59,22 @@ _GLUED = re.compile(
     r"^(get|show|create|make|save|install|remove|update|print|check)"
     r"(?!(?:ing|ers?|able|ation|ations|sums?|out|point|opts?|ent|file|list|env)$)([a-z]{3,})$"
 )
-_MOST_WORDS = 6
+_MOST_WORDS = 4
+_ENDS_NO_PHRASE = re.compile(
+    r"full|early|late|tmp|v\d|init|new|old|main|sudo|internal|only|if|for|to|in|on|as|with|all|up"
+    r"|once|local|remote|global|common|quiet|default|[a-z]{3,}(?<!e)ed|[a-z]{3,}ly"
+)
+_INITIALS = frozenset([
+    "acl", "api", "ca", "cn", "cpu", "crl", "csr", "db", "dh", "dkim", "dns", "gpu", "http", "id",
+    "ip", "json", "ldap", "os", "pid", "pki", "sasl", "sql", "ssh", "ssl", "tls", "uri", "url",
+    "vpn", "xml",
+])  # fmt: skip
+_VALUES = frozenset([
+    "address", "arch", "branch", "count", "date", "dir", "directory", "domain", "file", "hash",
+    "host", "id", "ip", "key", "label", "level", "list", "name", "number", "owner", "path",
+    "platform", "port", "prefix", "repo", "root", "size", "status", "tag", "time", "token", "type",
+    "uri", "url", "user", "value", "version",
+])  # fmt: skip
 
 
 def _needs() -> dict[str, set[str]]:
@@ -79,40 +96,85 @@ def words_of(name: str) -> list[str]:
 
 def speaks_of_help(name: str) -> bool:
     """`usage` and `show_help` do, but not `disk_usage`."""
-    words = set(words_of(name)) - {"show", "print", "display", "func", "text"}
-    return words == {"usage"} or ("help" in words and len(words) <= 2)
+    words = set(words_of(name)) - {"show", "print", "display", "func", "fn", "text"}
+    return (
+        words == {"usage"}
+        or ("help" in words and len(words) <= 2)
+        or name.endswith(("_help", "-help"))
+    )
+
+
+def asks_a_question(name: str) -> bool:
+    return any(
+        word in (*_QUESTIONS, "exists", "in", "contains", "startswith", "endswith")
+        for word in words_of(name)
+    )
 
 
 def speaks_of_testing(name: str) -> bool:
     return any(word in _QUESTIONS or "status" in _NEEDS.get(word, ()) for word in words_of(name))
 
 
-def lent(name: str, facts: Set[str], neighbours: Collection[str]) -> Wording | None:
+class Lent(NamedTuple):
+    verb: str
+    thing: Wording  # With its article.
+    needs: Set[str]  # The kinds of fact, any of which bears the verb out.
+
+    @property
+    def wording(self) -> Wording:
+        return (_SAID_AS.get(self.verb, self.verb), " ", self.thing)
+
+
+def lent(name: str, neighbours: Collection[str]) -> Lent | None:
     """`get_cache_dir` as "get the cache dir". Before the verb may stand a library's prefix."""
     words = words_of(name)
     for index, word in enumerate(words[:3]):
         verb, rest = _SPELLED_OUT.get(word, word), words[index + 1 :]
-        rest = rest[:-1] if rest[-1:] in (["impl"], ["func"], ["fn"], ["helper"]) else rest
-        if verb not in _NEEDS and verb not in _QUESTIONS:
+        if verb not in _NEEDS:
             continue
-        if not 0 < len(rest) <= _MOST_WORDS or not _is_prefix(words[:index], name, neighbours):
+        rest = rest[:-1] if rest[-1:] in (["impl"], ["func"], ["fn"], ["helper"]) else rest
+        if not _is_a_thing(rest) or not _is_prefix(words[:index], name, neighbours):
             return None
-        # The name's words are the script's own, so they have no features.
-        thing = Quote(" ".join(rest), bare=True)
-        if verb in _QUESTIONS:
-            return (f'check "{verb} ', thing, '?"') if "status" in facts else None
-        if _NEEDS[verb].isdisjoint(facts) or rest[0] in ("and", "or") or _VERBS & {*rest}:
-            return None
-        if "options" in facts and rest[-1] in ("options", "opts", "args", "arguments"):
-            return None  # The options themselves will be named.
-        proper = rest[0] in words[:index] or (len(rest) == 1 and _is_a_program(rest[0]))
+        proper = rest[0] in words[:index] or (
+            len(rest) == 1
+            and ((rest[0] in _INITIALS and verb == "configure") or _is_a_program(rest[0]))
+        )
         plain = (
             proper
             or _TAKES_NO_ARTICLE.fullmatch(rest[0])
-            or {"install", "status", verb} & _NEEDS[verb]
+            or verb
+            in ("install", "setup", "start", "stop", "restart", "reload", "enable", "disable")
         )
-        return (_SAID_AS.get(verb, verb), " " if plain else " the ", thing)
+        return Lent(verb, ("" if plain else "the ", _spelled(rest)), _NEEDS[verb])
     return None
+
+
+def value_named(name: str) -> Wording | None:
+    """`default_branch` as "the default branch", for a function that only prints a value."""
+    words = [word for word in words_of(name) if word != "fn"]
+    words = words[1:] if words[:1] == ["get"] else words
+    if (
+        not _is_a_thing(words)
+        or words[-1].removesuffix("s") not in _VALUES
+        or not _NEEDS.keys().isdisjoint(words[:-1])
+    ):
+        return None
+    return None if any(map(_TAKES_NO_ARTICLE.fullmatch, words)) else ("the ", _spelled(words))
+
+
+def _is_a_thing(words: list[str]) -> bool:
+    return (
+        0 < len(words) <= _MOST_WORDS
+        and words[0] not in ("and", "or")
+        and _VERBS.isdisjoint(words)
+        and not _ENDS_NO_PHRASE.fullmatch(words[-1])
+        and all(len(word) > 1 and not word.isdigit() for word in words)
+    )
+
+
+def _spelled(words: list[str]) -> Wording:
+    """The name's words are the script's own, so they have no features."""
+    return Quote(" ".join(w.upper() if w in _INITIALS else w for w in words), bare=True)
 
 
 def _is_a_program(word: str) -> bool:
@@ -121,6 +183,8 @@ def _is_a_program(word: str) -> bool:
 
 
 def _is_prefix(words: list[str], name: str, neighbours: Collection[str]) -> bool:
+    if words in (["cmd"], ["command"], ["do"], ["fn"]):
+        return True
     if not words or any(map(_NO_PREFIX.fullmatch, words)):
         return not words
     start = name[: name.lower().index(words[0].lower()) + len(words[0])]

@@ -1,19 +1,20 @@
-"""Sums up a function that is too long to retell, by the facts about it that matter most."""
+"""Sums up a function that is too long to retell, by the main things on its main path."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
+from bash2com.flow.functions import deeds, interface
+from bash2com.flow.functions.main_path import Given, always_exits
 from bash2com.flow.functions.steps import once
-from bash2com.phrasing.functions import names
-from bash2com.phrasing.functions.brevity import MOST_WORDS, length
-from bash2com.phrasing.functions.effects import Point
-from bash2com.phrasing.functions.traits import Traits
-from bash2com.shell import tree
+from bash2com.phrasing.functions import effects, names, results, traits
+from bash2com.phrasing.functions.body import Body, Point
+from bash2com.phrasing.functions.brevity import length
 from bash2com.text.features import Feature, has
-from bash2com.text.wording import Wording, listed, separated
+from bash2com.text.wording import Wording, listed, quotes, separated
 
-_MOST_POINTS = 4
+_MOST_POINTS = 3
+_LEAST_RANK_OF_AN_EXTRA = 5
 
 
 class Outline(NamedTuple):
@@ -22,48 +23,70 @@ class Outline(NamedTuple):
 
 
 @once
-def outline(definition: Definition, arm: tree.Arm | None, room: int = MOST_WORDS) -> Outline | None:
+def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     """None if nothing is known that is worth saying."""
-    facts = Traits(definition, arm)
-    neighbours = definition.outer.module.script.function_names
-    head = None if arm else names.lent(definition.name, facts.kinds(), neighbours)
-    ending = facts.ending()
-    last = ending.wording if ending and ending.sure else None
-    offered = [*facts.points(), *([ending] if ending and not last else ())]
-    kept = _chosen(offered, room - length((head or (), last or ())))
-    if not kept and not last:
-        return None
-    kept.sort(key=lambda point: point.trails)
+    body = Body(definition, given)
+    lent = names.lent(definition.name, definition.outer.module.script.function_names)
+    offered = [
+        *traits.usage(body),
+        *traits.arguments(body),
+        *traits.wrapping(body),
+        *results.printed(body, lent),
+        *effects.points(body),
+        *traits.questions(body),
+        *traits.calls(body),
+        *traits.programs(body),
+        *results.globals_set(body, lent),
+        *traits.checks(body),
+        *traits.in_the_shell(body),
+        *traits.messages(body),
+    ]
+    facts = {kind for point in offered for kind in point.kinds}
+    facts |= {deed.effect.kind for deed in deeds.changes(definition, given)}
+    lent = lent if lent and not lent.needs.isdisjoint(facts) else None
+    offered = [point._replace(rank=_rank(point, definition, lent)) for point in offered]
+    offered.sort(key=lambda point: -point.rank)
+    head = lent.wording if lent and offered and not offered[0].whole else None
+    kept = sorted(_chosen(offered, room - length(head or ())), key=lambda point: point.order)
+    last = _ending(definition)
+    if not kept:
+        return Outline(last, False) if last else None
     sure = [point.wording for point in kept if point.sure]
     unsure = [point.wording for point in kept if not point.sure]
-    told = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
-    body = separated(told, "; ")
-    if last:
-        body = (body, "; then " if unsure else ", then ", last) if kept else last
-    return Outline((head, ": ", body) if head else body, not head and bool(unsure) and not sure)
+    parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
+    told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
+    return Outline((head, ": ", told) if head else told, not head and not sure)
+
+
+def _rank(point: Point, definition: Definition, lent: names.Lent | None) -> int:
+    """What the name speaks of comes first."""
+    own = {word for word in names.words_of(definition.name) if len(word) > 2}
+    shares = any(own.intersection(names.words_of(quote.text)) for quote in quotes(point.wording))
+    bears_out = lent is not None and not lent.needs.isdisjoint(point.kinds - {"program"})
+    return point.rank + (point.rank > 1) * (shares + 2 * bears_out)
 
 
 def _chosen(offered: Sequence[Point], room: int) -> list[Point]:
-    kept: list[Point] = []
-    for index, point in enumerate(offered):
-        owed = 3 * any(each.brief for each in offered[index + 1 :])
-        fits = length(point.wording) < room - owed and len(kept) < _MOST_POINTS
-        if not fits and kept and point.brief:
-            point = point._replace(wording=point.brief)
-        if (fits or point.brief or not kept) and not _is_told(point, kept):
+    kept = [point for point in offered if point is offered[0] or point.stays]
+    room -= sum(length(point.wording) + 1 for point in kept)
+    for point in offered[1:]:
+        least = _LEAST_RANK_OF_AN_EXTRA - (offered[0].rank <= _LEAST_RANK_OF_AN_EXTRA)
+        matters = point.rank >= max(offered[0].rank - 2, least)
+        fits = length(point.wording) < room and len(kept) < _MOST_POINTS
+        if matters and fits and all(point.wording != each.wording for each in kept):
             kept.append(point)
             room -= length(point.wording) + 1
     return kept
 
 
-def _is_told(point: Point, kept: Sequence[Point]) -> bool:
-    vague = point.brief is not None and (point.deep or point.wording == point.brief)
-    return any(
-        each.wording == point.wording or (vague and each.wording == point.brief) for each in kept
-    )
+def _ending(definition: Definition) -> str:
+    if not always_exits(definition):
+        return ""
+    status = " ".join(interface.statuses(definition).exited)
+    return "exit" + f" with status {status}" * status.isdigit()
 
 
 def _joined(items: Sequence[Wording]) -> Wording:
-    if len(items) > 1 and any(has(item, Feature.AND, Feature.OR) for item in items):
+    if len(items) > 1 and any(has(item, Feature.AND, Feature.OR, Feature.COMMA) for item in items):
         return (separated(items[:-1], ", "), ", and ", items[-1])
     return listed(items)

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 from bash2com.flow import writes
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import interface, printing
+from bash2com.flow.functions import interface, naming, printing
+from bash2com.flow.functions.main_path import gives_up, settled
 from bash2com.flow.functions.steps import alone, command_of, fails, passes_failure_on, sole_command
 from bash2com.shell import tree, walk
 from bash2com.shell.tree import AndOr, Body, Command, Pipeline, Simple, Word
@@ -55,7 +56,7 @@ class Pruner:
             return all(self.only_tests(b.condition) and self._stops(b.body) for b in only.branches)
         *tests, last = statement.pipelines
         stops = all(map(self._is_test, tests)) and self._stops((_of(last),))
-        return assigns(statement) or bool(stops)
+        return assigns(statement) or bool(stops) or command_of(only)[0] == "sleep"
 
     def _body(self, body: Body, quiet: bool) -> Body:
         kept: list[AndOr] = []
@@ -85,7 +86,7 @@ class Pruner:
         if isinstance(only, tree.If) and not only.redirects:
             return self._if(only, quiet)
         first, *rest = statement.pipelines
-        if len(rest) == 1 and (holds := _settled(first)) is not None:
+        if len(rest) == 1 and (holds := settled(first)) is not None:
             goes_on = holds == (statement.operators[0].text == "&&")
             if goes_on or not self._is_test(rest[0]):
                 return self._statement(_of(rest[0]), quiet) if goes_on else ()
@@ -100,6 +101,8 @@ class Pruner:
             node = replace(node, words=tuple(writes.unwrapped(node.words)))
         if node.redirects or any("$(" in word.text for word in given if name == ":"):
             return alone(node)
+        if name == "set" and [word.text for word in given] in (["-x"], ["+x"]):
+            return ()
         if name == "shift" or (name == ":" and not given):
             return ()
         is_local = writes.declares_locally(node) and all(w.text[0] != "-" for w in given)
@@ -112,7 +115,7 @@ class Pruner:
         branches: list[tree.Branch] = []
         for branch in node.branches:
             only = branch.condition[0] if len(branch.condition) == 1 else None
-            holds = _settled(only.pipelines[0]) if only and not only.operators else None
+            holds = settled(only.pipelines[0]) if only and not only.operators else None
             if holds is False:
                 continue
             body = self._body(branch.body, quiet)
@@ -172,6 +175,8 @@ class Pruner:
             reports = all(map(printing.is_reporter, called))
             self.chats |= reports and any("output" in printing.streams(each) for each in called)
             return reports
+        if not called and given and naming.suggests_logging(name):
+            return True
         if not called and (name not in ("echo", "printf") or (given[:1] and given[0].text == "-v")):
             return False
         text = printing.text_of(name, given)
@@ -195,7 +200,8 @@ class Pruner:
         if name in ("return", "exit"):
             return "fails" if fails(last) else "returns"
         called = self._definitions(name)
-        return "fails" if called and all(map(printing.only_gives_up, called)) else ""
+        ends = all(map(gives_up, called)) if called else naming.suggests_giving_up(name)
+        return "fails" if ends else ""
 
     def _is_test(self, node: Pipeline) -> bool:
         for stage in node.stages:
@@ -258,27 +264,3 @@ def _as_echo(node: Command) -> Command:
     if not re.fullmatch(r"""["']?%s(\\+n)?["']?""", given[0].text) or "@" in given[1].text:
         return node
     return replace(node, words=(Word("echo", node.words[0].start), given[1]))
-
-
-def _settled(pipeline: Pipeline) -> bool | None:
-    """The outcome of a test whose words are all known, as they often are for one call."""
-    node = pipeline.stages[0] if len(pipeline.stages) == 1 and not pipeline.prefixes else None
-    name, given = command_of(node)
-    if isinstance(node, tree.Conditional):
-        given = [word for word in node.words if word.text not in ("[[", "]]")]
-    elif name != "[":
-        return None
-    texts = [writes.plain(word) for word in given if word.text != "]"]
-    if any(text is None or re.search(r"[*?\[(~]", text) for text in texts):
-        return None
-    match texts:
-        case [text] | ["-n", text]:
-            return bool(text)
-        case ["-z" | "!", text]:
-            return not text
-        case [str(left), "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" as operator, str(right)]:
-            if re.fullmatch(r"(0|[1-9]\d{0,8}) (0|[1-9]\d{0,8})", f"{left} {right}"):
-                return bool(getattr(int(left), f"__{operator[1:]}__")(int(right)))
-        case [left, "=" | "==" | "!=" as operator, right]:
-            return (left == right) == (operator != "!=")
-    return None

@@ -2,10 +2,10 @@
 
 import re
 
+from bash2com.flow import writes
 from bash2com.flow.calls import Definition
 from bash2com.flow.functions import interface
-from bash2com.flow.functions.steps import once
-from bash2com.semantics.values import shortened
+from bash2com.flow.functions.steps import body_of, command_of, once, sole_command
 from bash2com.shell.script import Script
 from bash2com.shell.trivia import is_directive, line_begun_by, prose
 
@@ -18,13 +18,29 @@ _CODE = re.compile(
     r"|(?:local |export )?\w+=\S*|(?:local |export )?\w+=[\"'$].*|(?:echo|printf) [-\"'$].*"
     r"|set [-+]\w+.*|(?:rm|cd|mv|cp|mkdir|source|\.) [-/~\"$].*|.* (?:&&|\|\|) .*|.*(?:;;|\\))\s*"
 )
+_OUR_RULE = "#" * 39
+_DESCRIPTIONS = ("desc", "description", "about", "_about")
+_DESCRIBES = re.compile(r"(?i)^@?(?:description|purpose|summary|brief)\b\s*:?\s*")
+_SYNOPSIS = re.compile(r"(?i)^usage\b| [\[<]\w|^[\[<]\w")
+_ASIDE = re.compile(
+    r"(?i)^(?:usage|todo|fixme|note|xxx|params?|parameters?|arg\w*|examples?|ie|eg|see)\b\s*:"
+    r"|^(?:todo|fixme|usage|also|note|see|ref)\b|^(?:https?:|[$@*<\[-])"
+    r"|^\w+(?: +[\[<]?[a-z_]\w*[\]>]?)* +[\[<]\w"
+)
+_GOES_ON = re.compile(r"(?:,|\b(?:the|an?|of|to|for|in|on|by|with|from|and|or|if|is|that|as))$")
+_LONGEST_GIST = 200
+_SHORTEST_WRAPPED_LINE = 50
 _MOST_HEADING_WORDS = 4
 _MOST_LINES = 60
 _LONGEST_LINE = 200
 
 
-@once
 def comment_of(definition: Definition) -> str:
+    return prose("\n".join(_comment(definition)))
+
+
+@once
+def _comment(definition: Definition) -> list[str]:
     """Empty if what stands there is a heading, a licence, old code or the file's own header."""
     lines = _lines_above(definition.outer.module.script, definition.spot.offset)
     lines = [line for line in lines if not is_directive(line) or line.startswith("#!")]
@@ -33,7 +49,7 @@ def comment_of(definition: Definition) -> str:
         or any(map(_LICENCE.search, lines))
         or (lines[0].startswith("#!") and "#" in lines)
     ):
-        return ""
+        return []
     section = next((index for index, line in enumerate(lines) if _SECTION.match(line)), None)
     lines = lines[:section]
     apart = [i for i, line in enumerate(lines) if _BANNER.fullmatch(line) or _CODE.fullmatch(line)]
@@ -41,11 +57,12 @@ def comment_of(definition: Definition) -> str:
     rules = [index for index, line in enumerate(lines) if _RULE.fullmatch(line)]
     if rules and section is None:
         # Words below a box are about the function. A few words in it are a heading.
-        if below := prose("\n".join(lines[rules[-1] :])):
-            return below
+        if prose("\n".join(lines[rules[-1] :])):
+            return lines[rules[-1] :]
         if len(prose("\n".join(lines)).split()) <= _MOST_HEADING_WORDS:
-            return ""
-    return prose("\n".join(lines))
+            return []
+    # Our own header, which may be of an earlier body, quotes code.
+    return [] if lines[:1] == [_OUR_RULE] and any("`" in line for line in lines) else lines
 
 
 def _lines_above(script: Script, offset: int) -> list[str]:
@@ -60,12 +77,41 @@ def _lines_above(script: Script, offset: int) -> list[str]:
     return found[::-1]
 
 
-def gist(comment: str, definition: Definition) -> str:
-    """Its first sentence, unless that only lists the arguments."""
-    first = re.split(r"\.(?:\s|$)", comment)[0]
-    words = first.lower().split()
-    named = {each.name.lower().strip("_") for each in interface.arguments(definition)}
-    lists = any(word.strip("_[]<>$") in named for word in words[:1]) or first.lower().startswith(
-        "usage"
-    )
-    return "" if len(words) < 3 or lists or re.search(r" [\[<]\w", first) else shortened(first)
+def declared(definition: Definition) -> str:
+    """The description that its body starts with, as in `declare desc="..."`."""
+    labels = interface.labels(definition)
+    texts = [text for name, text in labels.items() if name.lower() in _DESCRIPTIONS]
+    name, given = command_of(sole_command(body_of(definition)[:1]))
+    if name in _DESCRIPTIONS and len(given) == 1:
+        texts.append(writes.plain(given[0]) or "")
+    return _first_sentence(texts[0]) if texts else ""
+
+
+def gist(definition: Definition) -> str:
+    """The first sentence of its comment, past lines that only show how it is called."""
+    lines = [prose(line) for line in _comment(definition)]
+    labelled = [i for i, line in enumerate(lines) if _DESCRIBES.match(line)]
+    kept: list[str] = []
+    for line in lines[labelled[0] if labelled else 0 :]:
+        line = _DESCRIBES.sub("", line)
+        is_aside = (
+            not line
+            or _ASIDE.search(line)
+            or definition.name
+            in re.findall(r"[\w:.-]*\w", line)[: 1 + line.split()[0].endswith(":")]
+        )
+        # A line that ends well before the margin was not wrapped.
+        is_new = bool(kept and line) and (
+            line[0].isupper() or len(kept[-1]) < _SHORTEST_WRAPPED_LINE
+        )
+        if kept and (is_aside or (is_new and not _GOES_ON.search(kept[-1]))):
+            break
+        if is_aside and line and not _SYNOPSIS.search(line) and definition.name not in line:
+            break
+        kept += [] if is_aside else [line]
+    return _first_sentence(" ".join(kept))
+
+
+def _first_sentence(text: str) -> str:
+    first = re.split(r"(?<!e\.g)(?<!i\.e)\.(?:\s|$)", text)[0].rstrip(" :,")
+    return first if " " in first and first[0] != "(" and len(first) <= _LONGEST_GIST else ""

@@ -6,16 +6,18 @@ from functools import partial
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, printing
+from bash2com.flow.functions import deeds, naming, printing
 from bash2com.flow.functions.steps import alone, command_of, fails, once, sole_command
 from bash2com.flow.view import View
 from bash2com.phrasing import lists
 from bash2com.phrasing.chains import MAX_STEPS
 from bash2com.phrasing.clause import Clause, Test, one_after_another
 from bash2com.phrasing.context import Input
-from bash2com.phrasing.functions import binding, effects
+from bash2com.phrasing.functions import binding, names, results
+from bash2com.phrasing.functions.body import Body
 from bash2com.phrasing.functions.brevity import MOST_WORDS, length
 from bash2com.phrasing.functions.pruning import Pruner, assigns
+from bash2com.phrasing.functions.rewriting import as_a_condition, printed_at_once
 from bash2com.phrasing.functions.verdicts import verdict
 from bash2com.phrasing.reader import Reader
 from bash2com.semantics.values import Value, shortened
@@ -27,6 +29,7 @@ from bash2com.text.wording import Quote, Wording, phrase
 _MOST_STEPS = 48
 _MOST_CHARACTERS = 6000
 _MOST_COMMANDS = 8
+_MOST_ONLY_NAMED = 2
 _MOST_DEPTH = 3
 _LONGEST_MESSAGE = 60
 _UNLESS = {
@@ -63,7 +66,7 @@ class Reteller(Reader):
         self.capturing = setting.capturing
         self.terse = self.is_bound = self.returns = self.could_be_terser = False
         self.commands = 0  # How many it is to read.
-        self.only_named: list[Definition] = []
+        self.only_named = 0  # How many of them it could only name.
 
     def call(
         self,
@@ -80,9 +83,16 @@ class Reteller(Reader):
     def command(self, node: tree.Command, stdin: Input) -> Clause:
         name, given = command_of(node)
         if name not in ("exit", "return") or not isinstance(node, tree.Simple):
+            if given and not self.is_function(name) and naming.suggests_logging(name):
+                return Clause(
+                    ("pass the message ", self.value(given[-1]).quote, " to ", Quote(name))
+                )
+            self.only_named += naming.is_unknown(name) and not self.is_function(name)
             return self._text(node) or super().command(node, stdin)
         self.returns |= name == "return"
         clause = super().command(node, stdin)
+        if name == "return" and not given:
+            clause = replace(clause, say="return", tokens=None)
         if name == "return" and given and given[0].text in ("0", "1"):
             clause = replace(
                 clause, say="return failure" if fails(node) else "return success", tokens=None
@@ -112,7 +122,8 @@ class Reteller(Reader):
         if any(not each.body and each.target.text != "2" for each in node.redirects):
             return None
         text = heredoc.text if heredoc and not given else printing.text_of(name, given)
-        if printing.kind_of(text) == "usage" and (heredoc or name != "cat"):
+        helps = "\n" in text and names.speaks_of_help(self.owner.name)
+        if (helps or printing.kind_of(text) == "usage") and (heredoc or name != "cat"):
             return Clause("print the usage text", cannot_fail=True)
         if heredoc and name == "cat" and not given and text.strip():
             start = Quote(shortened(text.strip().partition("\n")[0].strip()))
@@ -140,11 +151,16 @@ def retold(
         count = sum(map(_takes_words, source.walk(pruned)))
         if count > _MOST_COMMANDS or (drops_guards and not pruner.skipped):
             continue
+        said = {command_of(each)[0] for each in source.walk(pruned)}
         for terse in (False, True):
             reader = Reteller(source, definition, pruner, setting)
             reader.terse, reader.is_bound, reader.commands = terse, given is not None, count
             stdin = setting.input()
             clause = _told(reader, pruned, stdin)
+            if reader.only_named > _MOST_ONLY_NAMED or (pruner.chats and "read" in said):
+                return None
+            if clause and not clause.known and _has_a_main_effect(definition):
+                return None
             if clause and length(clause.action()) <= MOST_WORDS:
                 return Retold(clause, reader.returns, stdin.named)
             if not reader.could_be_terser:
@@ -157,10 +173,19 @@ def _may_be_short(definition: Definition, arm: tree.Arm | None) -> bool:
     """Spares each call of a long function the attempt."""
     if len(definition.steps(arm)) > _MOST_STEPS:
         return False
+    if results.falls_back(Body(definition)):
+        return False
     code, spent = binding.bound(definition, arm, None)
     body = readable(code) if len(code) <= _MOST_CHARACTERS else None
     pruned = Pruner(partial(_definitions, definition), spent, True).whole(body or ())
     return bool(body) and sum(map(_takes_words, Source(code).walk(pruned))) <= 2 * _MOST_COMMANDS
+
+
+def _has_a_main_effect(definition: Definition) -> bool:
+    return any(
+        deed.is_own and deed.effect.kind in ("install", "uninstall")
+        for deed in deeds.changes(definition)
+    )
 
 
 def _takes_words(node: tree.Command) -> bool:
@@ -185,6 +210,7 @@ def _told(reader: Reteller, body: tree.Body, stdin: Input) -> Clause | None:
         masked = pruner.hides_status or (ends_well and bool(given) and given[0].text == "0")
         said = [each for node in pruner.last_words.get(body[-1].start, ()) for each in alone(node)]
         body = (body[:-1] or tuple(said)) if ends_well else body
+        body = printed_at_once(as_a_condition(pruner, body), reader.owner)
         clause = lists.body(reader, body, stdin if len(body) == 1 else Input(stdin.open))
         clause = _same_everywhere(reader, body) or clause
         if masked and clause.test is not None:
@@ -194,19 +220,10 @@ def _told(reader: Reteller, body: tree.Body, stdin: Input) -> Clause | None:
     if clause.test and clause.say is None and clause.gives is None:
         clause = replace(clause, asides=())
     endings = [text for ending, text in _UNLESS.items() if ending in pruner.skipped]
-    hidden = (each for called in reader.only_named for each in deeds.main_effects(called))
-    deletions = effects.possible_deletions(hidden)
-    if not endings and not deletions:
+    if not endings:
         return clause
     pause = "; " if clause.compound or has(clause.action(), Feature.SEMICOLON) else ", "
-    return lists.block(
-        (
-            clause.action(),
-            *((pause, each) for each in endings[:1]),
-            *(("; may ", each) for each in deletions[:1]),
-        ),
-        [clause],
-    )
+    return lists.block((clause.action(), pause, endings[0]), [clause])
 
 
 def _as_test(reader: Reteller, body: tree.Body) -> Clause | None:

@@ -1,299 +1,289 @@
-"""Each thing that can be said of a long function, the most telling first."""
+"""What a long function does besides its effects and results: it asks, tests, calls and shows."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
-from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, interface, printing
-from bash2com.flow.functions.printing import Printed
-from bash2com.flow.functions.steps import always_reached, called_by, command_of, fails
+from bash2com.flow.functions import deeds, interface, naming, printing
+from bash2com.flow.functions.main_path import ANY, gives_up
+from bash2com.flow.functions.steps import body_of, called_by, command_of
 from bash2com.flow.graph import Step
-from bash2com.phrasing import targets
-from bash2com.phrasing.clause import Clause
-from bash2com.phrasing.context import Input
-from bash2com.phrasing.functions import effects, names
+from bash2com.phrasing import lists, targets
+from bash2com.phrasing.clause import Test
+from bash2com.phrasing.functions import names
+from bash2com.phrasing.functions.body import FILTERS, Body, Point, is_short
 from bash2com.phrasing.functions.brevity import cited, few, length
-from bash2com.phrasing.functions.effects import Point
-from bash2com.phrasing.reader import Reader
-from bash2com.semantics import terms
-from bash2com.shell import tree
-from bash2com.shell.words import segments
-from bash2com.text.features import Feature, has
-from bash2com.text.wording import Quote, Wording, listed, quotes
+from bash2com.shell import tree, walk
+from bash2com.text.wording import Quote, Wording, listed, marked_up, phrase, separated
 
-_MOST_RESULTS = 4
-_MOST_WORDS_OF_A_TEST = 12
-_MOST_WORDS_OF_A_SOURCE = 7
-_LONGEST_VALUE = 32
-_LONGEST_MESSAGE = 60
-_PRINTS_A_RESULT = ("awk", "basename", "cut", "dirname", "head", "jq", "sed", "sort", "tail", "tr")
-_CHANGES = ("install", "uninstall", "process", "configure", "delete", "write")
-# They shape text, and say nothing of where it comes from.
-_FILTERS = frozenset(
-    ["awk", "basename", "cat", "cut", "dirname", "egrep", "expr", "grep", "head", "sed", "sort",
-     "tail", "tee", "tr", "uniq", "wc", "xargs", "sudo", "env", "sleep", "seq", "mktemp",
-     "dialog", "whiptail", "tput"]
-)  # fmt: skip
+_LONGEST_MESSAGE = 70
+_MOST_STEPS_NAMED = 4
+_MOST_WORDS_OF_TESTS = 18
+_MOST_READ = 6
+_LONGEST_TEST = 300
+_PLUMBING = FILTERS | {"echo", "printf", "[", "test", "true", "false", ":", "sleep", "tee", "tput",
+                       "which", "type", "command", "mktemp", "clear", "date", "logger"}  # fmt: skip
 
 
-class Traits:
-    def __init__(self, definition: Definition, arm: tree.Arm | None) -> None:
-        self.definition, self.arm = definition, arm
-        self.steps = definition.steps(arm)
-        self.prints = printing.prints(definition, arm)
-        self.values = [p for p in self.prints if p.kind == "value" and "output" in p.streams]
-        self.results = interface.results(definition, arm)
-        self.callees = deeds.callees(definition, arm)
-        self.deeds = deeds.main_effects(definition, arm)
-        self.statuses = interface.statuses(definition, arm)
-        self.filters = [step for step in self.steps if self._gives_output(step)]
-        acts = any(deed.reach != "deep" and deed.effect.kind in _CHANGES for deed in self.deeds)
-        chatty = any(p.kind == "message" and "output" in p.streams for p in self.prints)
-        if (acts or chatty) and not printing.is_captured(definition):
-            self.values, self.filters = [], []
-        self.asks = [step for step in self.steps if self._asks(step)]
+def usage(body: Body) -> Iterator[Point]:
+    shown = [each.step for each in body.prints if each.kind == "usage"]
+    texts = [each.step for each in body.prints if each.kind in ("text", "message")]
+    if body.sure(shown):
+        yield Point("print the usage text", True, 10, whole=True)
+    elif texts and names.speaks_of_help(body.definition.name):
+        yield Point("print the help text", body.sure(texts), 10, whole=True)
 
-    def _gives_output(self, step: Step) -> bool:
-        name, given = command_of(step.node)
-        if step.output is not self.definition.frame.graph.output:
-            return False
-        quiet = any(re.fullmatch(r"-\w*[qi].*|--quiet|--in-place.*", word.text) for word in given)
-        if called := called_by(self.definition, step):
-            kinds = {each.kind for callee in called for each in printing.prints(callee)}
-            used = all(map(printing.is_captured, called)) or step.scope.stage is not None
-            return step.name in self.callees and kinds == {"value"} and used and not quiet
-        return name in _PRINTS_A_RESULT and not quiet
 
-    def _asks(self, step: Step) -> bool:
-        name, given = command_of(step.node)
-        prompts = any(re.fullmatch(r"-[a-z]*p", word.text) for word in given)
-        fed = self.definition.frame.is_fed(step)
-        return (name == "read" and prompts and not fed) or name in ("dialog", "whiptail")
-
-    def sure(self, steps: Sequence[Step]) -> bool:
-        return always_reached(self.definition, steps, self.arm)
-
-    def kinds(self) -> set[str]:
-        found: set[str] = {deed.effect.kind for deed in self.deeds}
-        found |= {deed.effect.rule.say.partition(" ")[0] for deed in self.deeds}
-        found |= {deed.effect.rule.how for deed in self.deeds if deed.effect.kind == "write"}
-        last = self.steps[-1].node if self.steps else None
-        tests = isinstance(last, tree.Conditional | tree.Arithmetic) or command_of(last)[0] in (
-            "[",
-            "test",
-            "grep",
-        )
-        holding = {
-            "value": self.values or self.filters,
-            "prints": self.prints,
-            "tests": any(isinstance(step.node, tree.If | tree.Case) for step in self.steps),
-            "sets": self.results,
-            "options": interface.options(self.definition, self.arm),
-            "status": tests or self.statuses.exited or set(self.statuses.returned) - {"0"},
-            "asks": self.asks or any(step.name == "read" for step in self.steps),
-            "waits": any(step.name in ("sleep", "wait") for step in self.steps),
-            "program": "unknown" in found,
+def arguments(body: Body) -> Iterator[Point]:
+    definition = body.definition
+    choices, dispatch = interface.choices(definition), definition.dispatch
+    is_open = body.given == ANY or body.path.undecided
+    if len(choices) > 1 and is_open and dispatch and isinstance(dispatch[0].node, tree.Case):
+        subject = targets.as_written(dispatch[0].node.subject.text)
+        words = few([word for word, _ in choices], 3, "or")
+        yield Point(("act on ", subject, " (", words, ")"), True, 8)
+    if options := interface.options(definition):
+        parses = {"parse", "options", "opts", "args", "arguments"} & {
+            *names.words_of(definition.name)
         }
-        return found | {kind for kind, holds in holding.items() if holds}
+        wording = ("parse the option", "s " if options[1:] else " ", few(options, 3))
+        yield Point(wording, True, 10 if parses else 3, kinds=frozenset({"options"}), whole=True)
 
-    def points(self) -> Iterator[Point]:
-        """The most telling first."""
-        definition, arm = self.definition, self.arm
-        done = effects.points(definition, arm)
-        near = [point for point in done if not point.deep and not point.opaque]
-        opaque = [point for point in done if not point.deep and point.opaque]
-        yield from self._usage()
-        yield from self._choices()
-        if options := interface.options(definition, arm):
-            noun = "option" if len(options) == 1 else "options"
-            yield Point((f"parse the {noun} ", few(options, 2)), True)
-        if self.asks:
-            dialog = all(step.name != "read" for step in self.asks)
-            yield Point("show a dialog" if dialog else "prompt for input", self.sure(self.asks))
-        yield from near[:2]
-        yield from self._in_the_shell()
-        is_scratch = near and len(self.results) > _MOST_RESULTS
-        worked_out = [*self._values(), *(() if is_scratch else self._results())]
-        if worked_out and not near:
-            worked_out[0] = worked_out[0]._replace(wording=(worked_out[0].wording, self._sources()))
-        yield from worked_out
-        yield from () if worked_out and not near else opaque
-        if not near and not self.values:
-            yield from self._test()
-        yield from () if any(self._usage()) else self._announcement()
-        yield from near[2:]
-        yield from self._calls()
-        yield from (point for point in done if point.deep)
-        if worked_out and not near:
-            told = set(quotes(worked_out[0].wording))
-            yield from (point for point in opaque if told.isdisjoint(quotes(point.wording)))
-        if not near and not opaque and not worked_out and not any(self._usage()):
-            yield from self._looks()
 
-    def _usage(self) -> Iterator[Point]:
-        usage = [each.step for each in self.prints if each.kind == "usage"]
-        texts = [each.step for each in self.prints if each.kind in ("text", "message")]
-        if usage and self.sure(usage):
-            yield Point("print the usage text", True)
-        elif texts and names.speaks_of_help(self.definition.name):
-            yield Point("print the help text", self.sure(texts))
-
-    def _choices(self) -> Iterator[Point]:
-        choices = [] if self.arm else interface.choices(self.definition)
-        dispatch = self.definition.dispatch
-        if len(choices) > 1 and dispatch and isinstance(dispatch[0].node, tree.Case):
-            subject = targets.as_written(dispatch[0].node.subject.text)
-            words = few([word for word, _ in choices], 3, "or")
-            yield Point(("choose by ", subject, " (", words, ")"), True)
-
-    def _in_the_shell(self) -> Iterator[Point]:
-        inner = [step for step in self.steps if isinstance(step.node, tree.Function)]
-        if inner:
-            defined = [
-                step.node.name.text for step in inner if isinstance(step.node, tree.Function)
-            ]
-            yield Point(
-                ("define ", few(list(dict.fromkeys(defined)), 2)),
-                all(self.sure([s]) for s in inner[:3]),
-            )
-        moves = [step for step in self.steps if step.name == "cd" and not step.scope.subshell]
-        if len(moves) == 1 and not self.deeds and (given := command_of(moves[0].node)[1]):
-            yield Point(("change to ", targets.as_written(given[-1].text)), self.sure(moves))
-        pauses = [step for step in self.steps if step.name == "sleep"]
-        if pauses and all(step.scope.rounds for step in pauses):
-            yield Point("loop with pauses", self.sure(pauses))
-
-    def _read(self, step: Step) -> Clause:
-        assert step.node and not isinstance(step.node, tree.Function)
-        reader = Reader(self.definition.frame.graph.source, None, brief=True)
-        return reader.command(replace(step.node, redirects=()), Input())
-
-    def _test(self) -> Iterator[Point]:
-        """Of a function that is named for a test, the last and outermost thing that it tests."""
-        if not names.speaks_of_testing(self.definition.name):
-            return
-        tests = [
-            step
-            for step in self.steps
-            if isinstance(step.node, tree.Conditional) or step.name in ("[", "test")
-        ]
-        for step in sorted(tests, key=lambda step: (step.scope.depth, -step.order))[:3]:
-            if any(each.kind == "command" or each.inner in "?#" for each in step.expansions):
-                continue
-            test = self._read(step).test
-            if test and length(test.holds) <= _MOST_WORDS_OF_A_TEST:
-                opening = "test such things as whether " if len(tests) > 1 else "test whether "
-                yield Point((opening, test.holds), self.sure([step]), trails=True)
-                return
-
-    def _values(self) -> Iterator[Point]:
-        steps = [*(each.step for each in self.values), *self.filters]
-        if not steps:
-            return
-        texts = list(dict.fromkeys(text for each in self.values for text in self._texts(each)))
-        short = [text for text in texts if len(text) <= _LONGEST_VALUE and "$(" not in text]
-        if len(steps) == len(short) == len(texts) == 1:
-            what: Wording = Quote(short[0])
-        elif len(short) > 1:
-            what = ("values such as ", listed(map(Quote, short[:2])))
+def questions(body: Body) -> Iterator[Point]:
+    asked: dict[Step, str] = {}
+    for step in body.steps:
+        name, given = command_of(step.node)
+        if name in ("dialog", "whiptail"):
+            flag = "--title"
+        elif name == "read" and not body.is_fed(step):
+            flag = "-[a-z]*p"
         else:
-            what = ("a result such as ", Quote(short[0])) if short else "a result"
-        yield Point(("print ", what), self.sure(steps))
+            continue
+        prompts = [given[i + 1 : i + 2] for i, w in enumerate(given) if re.fullmatch(flag, w.text)]
+        before = [each.text for each in body.prints if 0 < step.order - each.step.order <= 2]
+        if prompts or name != "read":
+            asked[step] = printing.text_of("", prompts[0]) if prompts else ""
+        elif before and not step.scope.rounds:
+            asked[step] = before[-1]
+    if asked:
+        first = next(iter(asked))
+        text = _message(asked[first])
+        wording: Wording = ("ask ", cited(text), " and more" * (len(asked) > 1))
+        if first.name != "read":
+            wording = ("show the dialog ", cited(text)) if text else "show a dialog"
+        elif not text:
+            wording = "ask the user for input"
+        yield Point(wording, body.sure([first]), 7, first.order, frozenset({"asks"}))
 
-    def _texts(self, printed: Printed) -> list[str]:
-        """What a variable is known to hold tells more than its name."""
-        _, given = command_of(printed.step.node)
-        name = re.fullmatch(r"\$\{?(\w+)\}?", printed.text)
-        if name and name[1] in self.definition.frame.graph.locals:
-            held = self.definition.frame.texts(printed.step, segments(given[-1]))
-            if len(known := list(filter(None, map(terms.literal, held)))) > 1:
-                return known
-        return [printed.text]
 
-    def _results(self) -> Iterator[Point]:
-        if not self.results:
+def checks(body: Body) -> Iterator[Point]:
+    """What its status depends on: the last test, the guards, or else its conditions."""
+    definition, guards = body.definition, body.path.guards
+    is_named = names.speaks_of_testing(definition.name)
+    statuses = interface.statuses(definition)
+    last = body_of(definition)[-1:]
+    is_guarded = (
+        body.path.failing.intersection(body.graph.between(last[0].start, last[0].end))
+        if last
+        else ()
+    )
+    verdict = _test(body, last) if is_named and not is_guarded else None
+    judges = verdict or statuses.returned or statuses.exited or guards
+    if verdict:
+        opening, tests = "check whether ", [(last, True)]
+    elif guards:
+        # `a && b` reads better as the reason to fail than turned round.
+        joins = any(each.condition[0].operators and not each.must_hold for each in guards[:2])
+        opening = "fail if " if joins else "check that "
+        tests = [(each.condition, each.must_hold != joins) for each in guards]
+    else:
+        nodes = [step.node for step in body.steps if isinstance(step.node, tree.If)]
+        tests = [(b.condition, True) for node in nodes for b in node.branches if b.condition]
+        opening, tests = "check whether ", tests if is_named or judges else []
+    found = {
+        test.holds if holds else test.fails: body.graph.between(
+            condition[0].start, condition[0].end
+        )
+        for condition, holds in tests[:_MOST_READ]
+        if (test := _test(body, condition))
+    }
+    sure = [wording for wording, steps in found.items() if body.sure(steps)]
+    shown = list({phrase(each): each for each in sure or found}.values())[:2]
+    if shown:
+        shown = shown if length(tuple(shown)) <= _MOST_WORDS_OF_TESTS else shown[:1]
+        joint = ", or if " if opening == "fail if " else " and " + opening.removeprefix("check ")
+        others = len(tests) > len(shown) or bool(verdict and guards)
+        wording = (opening, separated(shown, joint), ", among other checks" * others)
+        acts = any(
+            d.is_own and d.effect.kind != "unknown" for d in deeds.changes(definition, body.given)
+        )
+        rank = 2 if not is_named or (acts and not judges) else 7 if sure else 4
+        kinds = frozenset({"status", "tests"} if judges else {"tests"})
+        yield Point(wording, bool(sure), rank, kinds=kinds)
+
+
+def _test(body: Body, condition: tree.Body) -> Test | None:
+    if len(condition) != 1 or any(map(walk.bodies, walk.stages(condition))):
+        return None
+    if any(command_of(each)[0] in ("exit", "return") for each in walk.stages(condition)):
+        return None
+    code = body.graph.source.text[condition[0].start : condition[0].end]
+    if "$?" in code or "${?}" in code or len(code) > _LONGEST_TEST:
+        return None
+    clause, lead, test, step = lists.condition(body.reader(), condition)
+    if clause.test is None or lead or step is not None:
+        return None
+    return test if is_short(test.holds, _MOST_WORDS_OF_TESTS + 4) else None
+
+
+def wrapping(body: Body) -> Iterator[Point]:
+    """Whether it hands all its arguments to something that runs them."""
+    copies = [a.name for a in interface.arguments(body.definition) if a.onwards and a.name]
+    spellings = {'"$@"', '"${@}"', *(f'"${{{name}[@]}}"' for name in copies)}
+    running: dict[Step, bool] = {}
+    for step in body.steps:
+        words = (
+            [word.text for word in step.node.words] if isinstance(step.node, tree.Simple) else []
+        )
+        if words and words[-1] in spellings and not interface.shifted(body.definition, step):
+            called = called_by(body.definition, step)
+            passes = called and all(map(interface.runs_arguments, called))
+            before = {word.strip('"').rpartition("/")[2] for word in words[bool(passes) : -1]}
+            if before <= {"sudo", "exec", "command"}:
+                running[step] = "sudo" in before
+    if running:
+        how = ", through `sudo`" if all(running.values()) else ", perhaps through `sudo`"
+        wording = (
+            "run its arguments as a command",
+            marked_up(how) if any(running.values()) else (),
+        )
+        yield Point(wording, body.sure(list(running)), 9, whole=True)
+
+
+def _is_a_step(body: Body, step: Step) -> bool:
+    """Whether it calls, for more than an answer, a function or something that is not known."""
+    name = step.name or ""
+    if not name or step.scope.subshell in ("substitution", "pipe") or step in body.givers:
+        return False
+    if deeds.is_talk(body.definition, step) or naming.suggests_giving_up(name):
+        return False
+    if names.asks_a_question(name):
+        return False
+    if called := called_by(body.definition, step):
+        return name != body.definition.name and not (
+            step.scope.depth and all(map(gives_up, called))
+        )
+    return naming.is_unknown(name)
+
+
+def _belies(body: Body, step: Step, lent: names.Lent) -> bool:
+    """Whether all that a callee changes is to delete, though its name says something else."""
+    done = [deed for each in called_by(body.definition, step) for deed in deeds.changes(each)]
+    return bool(done) and all(deeds.deletes(d.effect) for d in done) and "delete" not in lent.needs
+
+
+def calls(body: Body) -> Iterator[Point]:
+    """The steps that it takes, in the words of their names where those read as steps."""
+    steps: dict[str, list[Step]] = {}
+    for step in body.steps:
+        if step.name and _is_a_step(body, step):
+            steps.setdefault(step.name, []).append(step)
+    if not steps:
+        return
+    neighbours = {*body.definition.outer.module.script.function_names, *steps}
+    lent = {
+        name: found
+        for name in steps
+        if (found := names.lent(name, neighbours)) and not _belies(body, steps[name][0], found)
+    }
+    doing = [name for name in steps if name not in lent or "status" not in lent[name].needs]
+    chosen = doing or list(steps)
+    worded = [name for name in chosen if name in lent]
+    in_words = len(worded) > 1 and (len(worded) > 2 or 2 * len(worded) >= len(chosen))
+    shown = (worded if in_words else chosen)[
+        : _MOST_STEPS_NAMED - (len(chosen) > _MOST_STEPS_NAMED)
+    ]
+    rest = len(chosen) - len(shown)
+    wording: Wording
+    if in_words:
+        told = [*(lent[name].wording for name in shown), *(["more"] if rest else [])]
+        wording = (listed(told), ", by calling functions so named")
+    else:
+        told = [
+            body.code(steps[n][0]) if len(steps[n]) == 1 and len(shown) < 3 else Quote(n)
+            for n in shown
+        ]
+        is_function = any(called_by(body.definition, steps[name][0]) for name in shown)
+        wording = (
+            "call " if is_function else "run ",
+            listed([*told, *([f"{rest} more"] if rest else [])]),
+        )
+    sure = all(body.sure(steps[name]) for name in shown)
+    rank = 8 if in_words and len(shown) > 2 else 6 if in_words else 4
+    yield Point(wording, sure, rank, steps[shown[0]][0].order, frozenset({"program"}))
+
+
+def programs(body: Body) -> Iterator[Point]:
+    """The last program that it runs for the user to see, where that changes nothing."""
+    changing = {deed.step for deed in deeds.changes(body.definition, body.given)}
+    shown = [
+        deed.step
+        for deed in deeds.effects(body.definition, body.given)
+        if deed.is_own and deed.program and deed.program not in _PLUMBING
+        if deed.step.output is body.graph.output and deed.step not in changing
+        if not body.is_fed(deed.step)
+    ]
+    for step in list(dict.fromkeys(shown))[::-1][:_MOST_READ]:
+        if wording := body.sentence(step):
+            yield Point(wording, body.sure([step]), 5, step.order, frozenset({"prints"}))
             return
-        setters = interface.globals_set(self.definition, self.arm)
-        sure = [name for name in self.results[:8] if self.sure(setters[name])]
-        leads = self.results[0] in sure
-        yield Point(("set ", few(sure if leads else self.results, 2)), leads)
-
-    def _origins(self) -> list[Wording]:
-        read = map(effects.target_of, deeds.files_read(self.definition, self.arm))
-        files = [each for each in read if isinstance(each, Quote) and len(each.text) > len("$0")]
-        run = deeds.programs(self.definition, self.arm)
-        programs = [self._output(name, step) for name, step in run.items() if name not in _FILTERS]
-        return list(dict.fromkeys([*programs[:2], *files]))[:3]
-
-    def _output(self, program: str, step: Step) -> Wording:
-        """What a command gives tells more than the name of its program."""
-        is_plain = step.name == program and not self.definition.frame.is_fed(step)
-        gives = self._read(step).output() if is_plain and step.scope.subshell else None
-        short = gives and length(gives) <= _MOST_WORDS_OF_A_SOURCE and not has(gives, Feature.COMMA)
-        return gives if gives and short else Quote(program)
-
-    def _sources(self) -> Wording:
-        run = deeds.programs(self.definition, self.arm)
-        asked = [name for name, steps in self.callees.items() if steps[0].scope.subshell]
-        others = [*asked, *(name for name in run if name in ("awk", "sed"))]
-        origins: Sequence[Wording] = self._origins() or [Quote(name) for name in others[:2]]
-        return (" (using ", listed(origins), ")") if origins else ()
-
-    def _announcement(self) -> Iterator[Point]:
-        """A message that it always prints often says what it is about."""
-        for each in self.prints[:6]:
-            text = message_of(each.text) if each.kind == "message" else ""
-            quiet = "debug" in (each.step.name or "").lower()
-            if text and not quiet and self.sure([each.step]):
-                yield Point(("report ", cited(text)), True)
-                return
-
-    def _calls(self) -> Iterator[Point]:
-        told = {deed.step for deed in self.deeds if deed.reach == "asked"}
-        others = {
-            name: called
-            for name, steps in self.callees.items()
-            for called in [called_by(self.definition, steps[0])]
-            if not all(map(printing.only_gives_up, called)) and not told.issuperset(steps)
-            if names.words_of(name)[-1:] not in ([each] for each in _FILTERS)
-        }
-        weighty = [n for n, each in others.items() if not all(map(printing.changes_nothing, each))]
-        if weighty or (others and not (self.deeds or self.values or self.results)):
-            called = weighty or list(others)
-            sure = all(self.sure(self.callees[name]) for name in called[:3])
-            yield Point(("call ", few(called, 2)), sure)
-
-    def _looks(self) -> Iterator[Point]:
-        """What is left to say of a function that changes nothing."""
-        if origins := self._origins():
-            yield Point(("use ", listed(origins)), False)
-        told = [each for each in self.prints if each.kind != "blank"]
-        if told and not any(self._usage()) and not any(self._announcement()):
-            steps = [each.step for each in told]
-            first = next(filter(None, (message_of(each.text) for each in told)), "")
-            opening = "report " if len(told) == 1 else "print messages such as "
-            yield Point((opening, cited(first)) if first else "print text", self.sure(steps))
-        if not any(self._test()) and any(s.name == "return" and fails(s.node) for s in self.steps):
-            yield Point("return a failure", False)
-
-    def ending(self) -> Point | None:
-        exits = self.statuses.exited
-        if not exits:
-            return None
-        (status, *others) = exits
-        told = f"exit with status {status}" if status.isdigit() and not others else "exit"
-        return Point(told, any(exits.values()))
 
 
-def message_of(text: str) -> str:
+def in_the_shell(body: Body) -> Iterator[Point]:
+    inner = {s.node.name.text: s for s in body.steps if isinstance(s.node, tree.Function)}
+    if inner:
+        sure = all(body.sure([step]) for step in list(inner.values())[:3])
+        yield Point(("define ", few(list(inner), 2)), sure, 2)
+    moves = [step for step in body.steps if step.name == "cd" and not step.scope.subshell]
+    if len(moves) == 1 and (given := command_of(moves[0].node)[1]):
+        yield Point(("change to ", targets.as_written(given[-1].text)), body.sure(moves), 2)
+    pauses = [step for step in body.steps if step.name == "sleep"]
+    if pauses and all(step.scope.rounds for step in pauses):
+        yield Point("wait in a loop", body.sure(pauses), 3, kinds=frozenset({"waits"}))
+
+
+def messages(body: Body) -> Iterator[Point]:
+    """Only what it spells out itself: a logger may show nothing."""
+    definition = body.definition
+    if naming.suggests_logging(definition.name) and interface.arguments(definition):
+        echoes = [
+            s
+            for s in body.steps
+            if s.name in ("echo", "printf")
+            and any(e.inner in ("1", "2", "*", "@") for e in s.expansions)
+        ]
+        if echoes and printing.streams(definition) - {"log"}:
+            yield Point("print the given message", body.sure(echoes), 8, whole=True)
+    told = [
+        each
+        for each in body.prints
+        if each.kind in ("message", "text") and each.streams - {"log"}
+        if all(map(printing.echoes, called_by(body.definition, each.step)))
+    ]
+    for each in told[:_MOST_READ]:
+        if text := _message(each.text):
+            wording = ("print ", cited(text), " and more" * (len(told) > 1))
+            rank = 4 if 2 * len(told) > len(body.steps) or body.sure([each.step]) else 2
+            yield Point(wording, body.sure([each.step]), rank, 0, frozenset({"prints"}))
+            return
+    if told:
+        sure = body.sure([each.step for each in told])
+        yield Point("print a text", sure, 1, kinds=frozenset({"prints"}))
+
+
+def _message(text: str) -> str:
     """A message without the colours and marks around it; empty if it is no short sentence."""
     bare = printing.DECORATION.sub("", text[: 4 * _LONGEST_MESSAGE])
-    trimmed = re.sub(r"^(?:\\+[a-z]|[^\w$'\"])+", "", bare).rstrip(" .:")
+    trimmed = re.sub(r"^(?:\\+[a-z]|[^\w$'\"\[(])+", "", bare).rstrip(" .:")
     plain = len(trimmed) <= _LONGEST_MESSAGE and not re.search(r'\$\(|["\n\\`]', trimmed)
-    return trimmed if plain and " " in trimmed and trimmed[0].isalpha() else ""
-
-
-def gives_value(definition: Definition) -> bool:
-    facts = Traits(definition, None)
-    return bool(facts.values or facts.filters)
+    return trimmed if plain and re.match(r"(?:\$\w+ )?[A-Za-z]", trimmed) else ""

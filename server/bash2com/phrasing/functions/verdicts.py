@@ -73,7 +73,8 @@ def _of_list(context: Context, node: AndOr, after: Verdict, ends: bool) -> Verdi
     end = earlier[-1].stages[-1].end
     before = AndOr(node.start, end, tuple(earlier), node.operators[:-1], None)
     on_success = node.operators[-1].text == "&&"
-    taken = verdict(context, tail, None, last=False)
+    is_bare = [word.text for word in _returned(tail)] == ["return"]
+    taken = on_success if is_bare else verdict(context, tail, None, last=False)
     if any(command_of(each.stages[0])[0] == "return" for each in earlier):
         return None if on_success else _of_list(context, before, taken, ends=False)
     passed = not on_success if ends else after

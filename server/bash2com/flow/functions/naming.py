@@ -1,0 +1,27 @@
+"""What the name of a command that cannot be seen suggests: enough to leave it out, never more."""
+
+import re
+
+from bash2com.glossary import entries
+
+_LOGS = re.compile(
+    r"(?:.*_)?(?:log(?:it|ger)?|info|warn|warning|debug|err|error|msg|notice|trace|verbose)\d*"
+    r"|(?:.*_)?log_(?:info|warn|debug|err|verbose|msg|trace|success|notice|exclaim|quiet|\w+_msg)\w*"
+    r"|timestamp|pass|note|success"
+)
+_GIVES_UP = re.compile(
+    r"(?:.*_)?(?:die|fatal|abort|panic|bail|fail|usage|exiterr|exit_with_error|(?:user|exit)_error"
+    r"|error_exit)(?:__\w+)?"
+)
+
+
+def is_unknown(name: str) -> bool:
+    return bool(name) and entries.lookup(name.rpartition("/")[2]) is None
+
+
+def suggests_logging(name: str) -> bool:
+    return _LOGS.fullmatch(name.lower().replace("-", "_")) is not None and is_unknown(name)
+
+
+def suggests_giving_up(name: str) -> bool:
+    return _GIVES_UP.fullmatch(name.lower().replace("-", "_")) is not None and is_unknown(name)
