@@ -41,6 +41,10 @@ def pitfalls_of(frame: Frame, step: Step) -> list[Pitfall]:
     return [*_of_command(frame, step, node), *found] if isinstance(node, tree.Simple) else found
 
 
+def never_runs(frame: Frame, step: Step) -> bool:
+    return any(each.kind in ("noexec", "nounset", "required") for each in pitfalls_of(frame, step))
+
+
 def _is_piped_into(step: Step) -> bool:
     pipeline = step.scope.pipeline
     return step.scope.stage is step.node and bool(pipeline and pipeline.stages[0] is not step.node)

@@ -56,8 +56,7 @@ def _risks(flow: "Flow", effect: Effect) -> Iterator[Risk]:
 
 def _on_path(effect: Effect, target: Term, own: list[Risk]) -> list[Risk]:
     rule, path = effect.rule, path_of(target)
-    first = target[0]
-    temporary = isinstance(first, Unknown) and terms.TEMPORARY in first.marks
+    temporary = terms.TEMPORARY in terms.marks(target[:1]) and "/.." not in terms.shown(target)
     found = [*_by_hazard(effect, path)]
     if rule.does == "write":
         if hazards.among("disks", path) and rule.how != "create":
@@ -78,7 +77,7 @@ def _on_path(effect: Effect, target: Term, own: list[Risk]) -> list[Risk]:
         case (Unknown() as base, str(rest)) if _may_be_empty(base) and rest.startswith("/"):
             if hazards.among("system", path_of((rest,))) and (rule.tree or rest.endswith("*")):
                 found.append(named("empty", effect, (base,)))
-    return [*found, named("temporary" if temporary else "tree" if rule.tree else "file", effect)]
+    return found if temporary else [*found, named("tree" if rule.tree else "file", effect)]
 
 
 def _may_be_empty(value: Unknown) -> bool:

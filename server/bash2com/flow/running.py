@@ -51,8 +51,15 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
         return Outcome()
     patterns = [(frame.with_holes(p), word) for word in node.words for p in words.patterns(word)]
 
+    # A program that a global names is one of those that the script gives it.
+    named = terms.symbols(patterns[0][0]) if frame.is_body and step.name is None else set()
+    programs = {key for key in named if key.isidentifier() and key not in frame.graph.sets}
+
+    def lookup(key: str) -> words.Values:
+        return site.flow.anywhere(key) if key in programs else frame.value(step, key)
+
     def expanded() -> list[list[tuple[Term, int]]]:
-        return words.fields([pattern for pattern, _ in patterns], frame.lookup(step))
+        return words.fields([pattern for pattern, _ in patterns], lookup)
 
     if plain and step.name in ("echo", "printf"):
         name = step.name

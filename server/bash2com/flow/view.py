@@ -134,6 +134,8 @@ def _risks(frame: Frame, steps: Sequence[Step]) -> Found:
     flow = frame.module.flow
     spots = list(map(frame.spot, steps))
     effects = flow.effects(frame, steps)
+    if len(steps) == 1 and risks_of(flow, effects) and pitfalls.never_runs(frame, steps[0]):
+        return Found((), spots)
     for step in steps:
         if isinstance(step.node, tree.Function):
             body = frame.definition(step).frame

@@ -51,7 +51,7 @@ _BRACES = re.compile(r"\{(?:[^{},]*,[^{}]*|(?:\d+\.\.\d+|[a-zA-Z]\.\.[a-zA-Z])(?
 _TRIMS = {
     "##*/": "the last component of the path in {0}",
     "%/*": "the path in {0} without its last component",
-    "%.*": "{0} without its last extension",
+    "%.*": "{0} up to its last dot",
     "%%.*": "{0} up to its first dot",
     "##*.": "what follows the last dot in {0}",
     "%/": "{0} without a trailing slash",

@@ -217,7 +217,7 @@ def _destination(
 
 def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> Clause:
     if output == _OUTPUT:
-        return replace(clause, asides=(*clause.asides, *_errors(errors)))
+        return replace(clause, asides=(*clause.asides, *_errors(errors, moved=False)))
     if errors != _OUTPUT:
         clause = replace(clause, setting=clause.setting | Setting.DIVERTED)
     printed = clause.output()
@@ -258,11 +258,13 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
     )
 
 
-def _errors(errors: Destination) -> tuple[Wording, ...]:
+def _errors(errors: Destination, moved: bool = True) -> tuple[Wording, ...]:
     if errors == _ERRORS:
         return ()
     if errors == _NOWHERE:
         return (marked(Feature.HIDES_ERRORS, say("(hiding|discarding) errors")),)
+    if errors == _OUTPUT and moved:
+        return ("sending errors to where the output went before",)
     if errors.file is None:
         return (say("sending errors to {0}", _stream(errors.stream)),)
     verb = "appending" if errors.kind == "append" else "writing"

@@ -190,7 +190,8 @@ def _with_verb(sign: Sign, words: Sequence[str]) -> str | None:
         parts = _PARTS.findall(name.rpartition(".")[2])
         ends = [parts[0], parts[-1], *name.split(":")[1:]] if parts else []
         if "." in name:
-            ends = [name.rpartition(".")[2]]
+            # Two letters after a dot, as in `setup.rb`, are a file's suffix.
+            ends = [end for end in name.split(".")[-1:] if len(end) > 2]
         elif len(parts) > 1 and parts[0] in ("batch", "force", "bulk"):
             ends.append(parts[1])
         if not is_option and room >= 0 and hazards.is_word("other_verbs", name):

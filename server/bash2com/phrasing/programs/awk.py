@@ -104,7 +104,10 @@ def _named_only(
     on = () if begins and not inputs and not filling.stdin.open else say(" on {0}", subject)
     actions = outside_actions(words.script) if words else []
     kinds = list(dict.fromkeys(_OUTSIDE[action.kind] for action in actions))
-    able = (" (the program can ", listed(kinds), ")") if kinds else ()
+    able: Wording = (" (the program can ", listed(kinds), ")") if kinds else ()
+    if program and program.holes and not program.expansion:
+        expanded = [program.slice(hole.start, hole.end) for hole in program.holes]
+        able = (say(", after the shell has replaced {0} in it", expanded), able)
     worded = say("run the `awk` program {0}{1}{2}", source, on, able)
     return Clause(worded, known=False, obvious=not kinds)
 
