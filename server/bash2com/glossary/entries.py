@@ -26,6 +26,7 @@ class Option:
     value_names: tuple[str, ...] = ()
     repeat: Literal["all", "last"] | None = None
     ordered: bool = False
+    means_if: Mapping[str, str] = field(default_factory=dict)  # By a regex for its value.
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,8 @@ class _Sample(NamedTuple):
     def in_a_line(self, twice: bool = False) -> str:
         if self.first and self.last:
             return self.text
-        gap = " " if self.text[:1].isalnum() and self.text[-1:].isalnum() else ""
+        wordy = any(c.isalnum() for c in self.text) and self.text == self.text.strip()
+        gap = " " if wordy else ""
         if self.first or self.last:
             return gap.join([self.text, "one"] if self.first else ["one", self.text])
         return gap.join(["one", self.text, "two", *([self.text, "three"] if twice else [])])
@@ -77,7 +78,9 @@ def _drafts(commands: Sequence[Command], dialect: Dialect) -> Iterator[list[str]
     edits += (_Sample(text.replace("\n", ""), True, True) for text in mapped)
     # Those tied to the start come first, and those tied to the end last.
     edits.sort(key=lambda edit: edit.last - edit.first)
-    together = "one".join(edit.text for edit in edits[:2]) + "".join(e.text for e in edits[2:])
+    wordy = all(any(c.isalnum() for c in edit.text) for edit in edits[:2])
+    between = " one " if wordy else "one"
+    together = between.join(e.text for e in edits[:2]) + "".join(e.text for e in edits[2:])
     changed = [together] if edits[1:] else []
     changed += (edit.in_a_line(twice=True) for edit in edits[:2])
     changed += (edit.text for edit in edits[:1])

@@ -1,5 +1,6 @@
 """Notes the parts of a call: its names, options and operands."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,7 +23,8 @@ def note_options(context: Context, call: Call) -> None:
     for given in call.given:
         note_option(context, given)
     for given in call.overridden:
-        void = given.option and replace(given.option, means=f"{given.option.means}; {_VOID}")
+        means = f"{_meaning(given)}; {_VOID}"
+        void = given.option and replace(given.option, means=means, means_if={})
         note_option(context, given._replace(option=void))
     for variable in call.option_variables:
         context.note(variable, "option", "a variable that, by its name, holds more options")
@@ -31,18 +33,37 @@ def note_options(context: Context, call: Call) -> None:
 
 
 def note_option(context: Context, given: Given) -> None:
-    meaning = given.option.means if given.option else None
     at, values = given.at, given.values
     attached = bool(values) and (given.spelling == "-" or values[0].start < at.end)
     label = context.source[at.start : at.end] if attached else given.spelling
     rest = values[1:] if attached else values
+    if rest and rest[0].origin.argument == at.origin.argument:
+        # A space would change the meaning: `-i.tmp` is not `-i .tmp`.
+        label += _as_attached(context.source, at, rest[0])
+        at, rest = replace(at, end=max(at.end, rest[0].end)), rest[1:]
     text = " ".join([label, *(value.written or value.text for value in rest)])
     if rest and not context.source[at.end : rest[0].start].strip("\\\r\n\t "):
         at = replace(at, end=rest[-1].end)
     else:
         for value in rest:
             context.note(value, "operand", ("the value of ", Code(given.spelling)))
-    context.note(at, "option", meaning, text)
+    context.note(at, "option", _meaning(given), text)
+
+
+def _as_attached(source: str, option: Value, value: Value) -> str:
+    written = source[option.end : value.end]
+    for mark in "'\"":
+        if written.removeprefix("$").startswith(mark) and written.count(mark) == 1:
+            return written + mark
+    return f"'{value.text}'" if value.text != value.text.strip() else value.text
+
+
+def _meaning(given: Given) -> str | None:
+    if given.option is None:
+        return None
+    text = given.values[0].text if given.values else ""
+    rows = given.option.means_if.items()
+    return next((means for when, means in rows if re.fullmatch(when, text)), given.option.means)
 
 
 def note_roles(context: Context, call: Call, filling: Filling) -> None:

@@ -18,12 +18,14 @@ from bash2com.phrasing import (
     pitfalls,
     redirections,
     step_files,
+    unquoted,
 )
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import arguments as languages
 from bash2com.phrasing.programs import builtins, find, refinements, sed, twists, xargs
+from bash2com.phrasing.programs.inputs import wrapped_program
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.commands import entry_of, program_name
 from bash2com.semantics.values import Value, as_quoted, brace_expanded, joined
@@ -147,12 +149,7 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     manuals = not context.brief and plain not in _HELPER_NAMES
     entry = entries.lookup(plain) or (manual_entry(plain) if manuals else None)
     if entry is None:
-        context.note(name, "command", None)
-        breakdown.note_unknown(context, arguments)
-        if re.match(r"[\w-]+ -", name.text):
-            text = "look for one program named {0}, as the quotes keep those words together"
-            return Clause(say(text, name), known=False)
-        return Clause(("run ", name.quote, _with(arguments)), known=False, obvious=True)
+        return _unknown(context, name, arguments)
     if entry.name == "find":
         call = Call(entry, [(name, entry)])
         clause = find.read(context, call, arguments)
@@ -162,6 +159,19 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
         call.certain &= not twists.may_hold_options(call)
         clause = _called(context, call, stdin)
     return clause or _named_only(context, call, arguments)
+
+
+def _unknown(context: Context, name: Value, arguments: Sequence[Value]) -> Clause:
+    context.note(name, "command", None)
+    at = wrapped_program(arguments)
+    breakdown.note_unknown(context, arguments[:at])
+    if re.match(r"[\w-]+ -", name.text):
+        text = "look for one program named {0}, as the quotes keep those words together"
+        return Clause(say(text, name), known=False)
+    if at is not None and (inner := program(context, arguments[at:], Input())).known:
+        passed = listed([*([joined(arguments[:at], as_written=True)] if at else []), "a command"])
+        return Clause(say("run {0} with {1} that would {2}", name, passed, inner.action()))
+    return Clause(("run ", name.quote, _with(arguments)), known=False, obvious=True)
 
 
 def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
@@ -188,7 +198,8 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
-    return twists.told(call, refinements.refined(context, call, stdin, languages.reworded(fit)))
+    clause = unquoted.hedged(fit, languages.reworded(fit))
+    return twists.told(call, refinements.refined(context, call, stdin, clause))
 
 
 def _count_newline(call: Call, stdin: Input) -> None:

@@ -25,8 +25,12 @@ class Part:
 
     @property
     def label(self) -> str:
-        """Its text on one line."""
-        return re.sub(r"\n\s*", " ", self.text.strip("\n")) or self.text
+        """Its text on one line. Spaces at its ends would not be seen, and are marked."""
+        text = self.text if "\n" not in self.text else self.text.strip() or self.text
+        line = re.sub(r"\n\s*", " ", text) if text.strip() else text
+        inner = line.strip(" ")
+        before = len(line) - len(line.lstrip(" "))
+        return ("␣" * before + inner).ljust(len(line), "␣")
 
     def told(self) -> Text:
         """Its meaning, or what stands in for one."""

@@ -26,6 +26,8 @@ def named(target: Term) -> Wording:
             return ("what ", Code("find"), " finds in ", where, itself)
         case (Unknown(marks=marks),) if terms.ITEM in marks:
             return "the items that it is given"
+        case (Unknown(shown="…"),):
+            return "a path that it computes"
     return Quote(shortened(terms.shown(target)) or '""')
 
 

@@ -1,6 +1,9 @@
+"""For a long run of the fuzzer: python tests/server/languages/test_awk_and_jq_parsers.py 100000"""
+
 import random
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -79,9 +82,9 @@ def test_nothing_inside_a_hole_is_syntax(language, code):
 
 
 @pytest.mark.parametrize("language", PARSERS)
-def test_any_text_gives_none_or_nodes_that_nest(language):
+def test_any_text_gives_none_or_nodes_that_nest(language, count=3000):
     chance, parsed = random.Random(1), 0
-    for _ in range(3000):
+    for _ in range(count):
         code = soup(language, chance)
         start = chance.randrange(len(code))
         holes = ((start, chance.randint(start + 1, len(code))),) if chance.random() < 0.3 else ()
@@ -111,3 +114,8 @@ def test_what_gawk_accepts_is_parsed():
             accepted += 1
             assert awk.parse(Program(code)), code
     assert accepted
+
+
+if __name__ == "__main__":
+    for name in PARSERS:
+        test_any_text_gives_none_or_nodes_that_nest(name, int(sys.argv[1]))

@@ -12,7 +12,7 @@ def meanings(code):
     [
         ("ps axu", {"a": "other users", "x": "no terminal", "u": "show the owner"}),
         ("tar xfC pack.tar dest", {"f pack.tar": "archive file", "C dest": "directory"}),
-        ("tar -tfpack.tar", {"-t": "list", "-f pack.tar": "archive file"}),
+        ("tar -tfpack.tar", {"-t": "list", "-fpack.tar": "archive file"}),
         ('wget -nc "$url"', {"-nc": "already exist", '"$url"': "URL"}),
         ("sudo -u app ls -l", {"-u app": "as this user", "-l": "long format"}),
         ("xargs -0 rm -f", {"-0": "NUL", "-f": "never ask"}),
@@ -35,6 +35,15 @@ def meanings(code):
         ("echo ${a[$(date -u)]}", {"-u": "UTC"}),
         ("mv -T a b c", {"a": "to move"}),
         ("x=$(date -u)", {"-u": "UTC"}),
+        ("head -1", {"-1": "from the start"}),
+        ("head -n -1", {"-n -1": "leave off the end"}),
+        ("tail -n +2", {"-n +2": "line to start at"}),
+        ("tail -n 2", {"-n 2": "from the end"}),
+        ("sed -i.tmp s/a/b/ f", {"-i.tmp": "keeping the original", "f": "file to edit"}),
+        ("sed -i s/a/b/ f", {"-i": "no backup"}),
+        ("awk -F': ' '{print $2}'", {"-F': '": "separates fields"}),
+        ("awk 1 n=2 f m=3 g", {"n=2": "before any line", "f": "to read", "m=3": "once the files"}),
+        ("wrap 'a step' sed -n '/a/p' f", {"-n": "print only"}),
     ],
 )
 def test_parts_have_their_meanings(code, expected):
@@ -62,3 +71,12 @@ def test_a_quoted_heredoc_has_no_commands():
 def test_a_part_covers_its_own_characters(code, text, covered):
     (part,) = (part for part in read_code(code).parts if part.text == text)
     assert code[part.start : part.end] == covered
+
+
+def test_a_list_of_programs_is_not_read_as_a_call():
+    assert not any(meanings("need_tools sed awk grep").values())
+
+
+def test_spaces_at_the_ends_of_a_piece_are_marked():
+    found = (row for part in read_code("grep '^a b *c '").parts for _, row in part.outline())
+    assert [part.label for part in found][-3:] == ["a b", "␣*", "c␣"]

@@ -41,6 +41,9 @@ def value(text):
         ("printf '%(%H)T'", "%H — the hour, on the 24-hour clock"),
         ("date +%-d", "%-d — the day of the month, unpadded"),
         (r"stat --printf '%s\n' f", r"\n — a newline"),
+        ("sed 's/a.*b//'", ".* — any text, as much as possible"),
+        ("sed 's/a.*//'", ".* — any text"),
+        (r"perl -pe 's/\d+/$1/g'", r"\d+ — one or more digits"),
         ("git log --pretty=format:%an", "%an — the author's name"),
     ],
 )  # fmt: skip
@@ -168,3 +171,8 @@ def test_a_long_pattern_opens_only_the_group_at_the_cursor():
     lines = hover(code, "f+")
     assert "    - `f+` — one or more `f` characters ◀" in lines
     assert len(lines) == 8
+
+
+@pytest.mark.parametrize("code", ["s/a$b/c/", "s/a@b/c/", "s/a/b/e", "s/a b/c/x", "s/a/b/; exit"])
+def test_perl_that_is_no_plain_substitution_has_no_pieces(code):
+    assert not any(part.pieces for part in read_code(f"perl -pe '{code}'").parts)

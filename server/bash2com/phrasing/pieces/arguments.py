@@ -26,7 +26,7 @@ from bash2com.phrasing.context import Context, Input, Piece
 from bash2com.phrasing.explanation import Example
 from bash2com.phrasing.filling import Unfit
 from bash2com.phrasing.forms import Fit
-from bash2com.phrasing.pieces import examples, predicates, text_filters
+from bash2com.phrasing.pieces import examples, perl, predicates, text_filters
 from bash2com.phrasing.pieces.formats import pieces as format_pieces
 from bash2com.phrasing.pieces.patterns import Describer
 from bash2com.phrasing.pieces.shell_patterns import has_operators
@@ -90,6 +90,8 @@ def _first(answers: Mapping[str, str], subject: Subject, groups: dict[str, Value
 
 
 def note(context: Context, call: Call, stdin: Input) -> None:
+    if call.entry.name == "perl" and not context.brief:
+        perl.note(context, call)
     for found in () if context.brief else found_in(call):
         change = example(call, found)
         operands = sum(any(value is operand for operand in call.operands) for value in found.values)
@@ -155,6 +157,11 @@ def _taken_apart(found: Found, value: Value) -> tuple[list[Piece], Wording | Non
 def reworded(fit: Fit) -> Clause:
     """The form's clause, with "start with `#`" in place of "match `^#`"."""
     clause, call = fit.clause, fit.filling.call
+    if not call.option_variables and _counts_all_lines(call):
+        of = say(" in {0}", files[0]) if (files := fit.filling.roles.get("input")) else ()
+        last = ("including a last one with no newline",)
+        counted = ("count all the lines", of), ("the number of lines", of)
+        return replace(clause, say=counted[0], gives=counted[1], modifiers=last)
     for name, form in _MATCH_PHRASES.items():
         new = _lines(call, form, negated=call.has("-v")) if name in call.entry.phrases else None
         if new is None:
@@ -167,6 +174,14 @@ def reworded(fit: Fit) -> Clause:
         dropped = _lines(call, "plural", negated=False) or ()
         return replace(clause, say=say("(drop|filter out) the lines that {0}", dropped))
     return clause
+
+
+def _counts_all_lines(call: Call) -> bool:
+    if call.entry.name != "grep" or len(call.given) != 1 or not call.has("-c") or not call.operands:
+        return False
+    pattern, *files = call.operands
+    one_file = len(files) < 2 and not any(f.splat or set("*?[") & set(f.unquoted) for f in files)
+    return pattern.text in ("^", "", "$") and one_file
 
 
 def _substituted(clause: Clause, old: Wording, new: Wording) -> Clause:

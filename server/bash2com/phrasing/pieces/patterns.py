@@ -124,7 +124,8 @@ class Describer:
         at = value.slice(node.start, node.end)
         group = node.body if isinstance(node, Repeat) else node
         if not isinstance(group, Group | Repeat):
-            return Piece(at, self._leaf(node))
+            greedy = self._reaches_far(node)
+            return Piece(at, (self._leaf(node), ", as much as possible" if greedy else ""))
         body = group.body if isinstance(group, Group) else group
         short = None if self._numbers_groups(body) else self.phrase(body)
         if (
@@ -145,6 +146,12 @@ class Describer:
             label = Code(group.name) if group.name else str(group.number)
             meaning = (meaning, " (group ", label, ")")
         return Piece(at, meaning) if short else Piece(at, (meaning, ":"), self.pieces(value, body))
+
+    def _reaches_far(self, node: Node) -> bool:
+        """A regex's `.*` runs to the last place where the rest matches, which surprises readers."""
+        text = self.regex.text
+        is_star = is_any_text(node) and text[node.start : node.end] == ".*"
+        return self.captures and is_star and bool(text[node.end :].strip("\\)$"))
 
     def _leaf(self, node: Node) -> Wording:
         match node:

@@ -90,8 +90,7 @@ def _claims(
         ends, items = False, items[:-1]
     if len(items) == 1 and isinstance(items[0], Group) and items[0].kind in ("capture", "plain"):
         each = [_claims(describer, o.items, starts, ends) for o in options(items[0].body)]
-        anchored = any(isinstance(node, Anchor) for node in walk(items[0]))
-        return None if None in each or anchored else [c for one in each for c in one or ()]
+        return None if None in each else [c for one in each for c in one or ()]
     if not items:
         return [Claim("be", "empty")] if starts and ends else None
     if starts and (indent := _indent(items[0])):

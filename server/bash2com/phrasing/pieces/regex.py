@@ -17,7 +17,7 @@ def pieces(value: Value, dialect: Dialect, quoted: Container[int] = ()) -> list[
 
 
 def described(value: Value, dialect: Dialect) -> Wording | None:
-    """What it matches, as a short noun phrase: "one or more digits", "leading spaces"."""
+    """What it matches in any text, as a noun phrase: "one or more digits", "leading spaces"."""
     regex = parse(value.program, dialect)
     if regex is None:
         return None
@@ -29,7 +29,7 @@ def described(value: Value, dialect: Dialect) -> Wording | None:
     ends = bool(found) and isinstance(found[-1], Anchor) and found[-1].kind == "end"
     inner = found[starts : len(found) - ends]
     if not inner:
-        return "an empty line" if starts and ends else describer.series(found) if found else None
+        return "an empty text" if starts and ends else describer.series(found) if found else None
     if len(inner) == 1 and is_any_text(inner[0]):
         return "everything" if isinstance(inner[0], Repeat) and inner[0].manner != "lazy" else None
     if starts != ends and len(inner) == 1 and isinstance(run := inner[0], Repeat):
@@ -42,5 +42,5 @@ def described(value: Value, dialect: Dialect) -> Wording | None:
     if words is None or not (starts or ends):
         return words
     if starts and ends:
-        return ("a line that is just ", words)
+        return ("a text that is just ", words)
     return (words, "," if len(inner) > 1 else "", " at the start" if starts else " at the end")

@@ -36,16 +36,12 @@ def read(filling: Filling) -> Clause:
     settings = (_ASSIGNMENT.match(value.text) for value in (*call.values("-v"), *operands))
     preset = [found[1] for found in settings if found]
     words = _taken_apart(filling, program, preset) if program else None
-    if any(_ASSIGNMENT.match(operand.text) for operand in operands):
-        for operand in operands:
-            filling.context.note(operand, "operand", call.entry.operands["input"])
-        raise Unfit
-    inputs = files(filling, operands)
-    in_place = [value.text for value in call.values("-i")] == ["inplace"] and bool(
-        operands and inputs
-    )
+    assigned, operands, in_time = _assignments(filling, operands, words)
+    edits = [value.text for value in call.values("-i")] == ["inplace"]
+    inputs = files(filling, operands, edits)
+    in_place = edits and bool(operands and inputs)
     # In place, what `BEGIN` and `END` print does not go to the files, and `exit` cuts them short.
-    told = words and not (in_place and any(map(_breaks_in_place, words.nodes)))
+    told = in_time and not (words and in_place and any(map(_breaks_in_place, words.nodes)))
     clause = summary(words, inputs) if words and told else None
     if words and clause and len(inputs) > 1 and not in_place and _numbers_lines(words.script):
         clause = replace(clause, modifiers=(*clause.modifiers, ACROSS_FILES))
@@ -53,8 +49,10 @@ def read(filling: Filling) -> Clause:
     if words and clause.known and not filling.call.option_variables:
         clause = replace(clause, modifiers=(*clause.modifiers, *_unset_names(words, preset)))
     filling.use("-F", "-f", "-e")
-    separators = [] if words and _sets_separator(words.script) else call.values("-F")[-1:]
+    overridden = "FS" in preset or (words and _sets_separator(words.script))
+    separators = [] if overridden else call.values("-F")[-1:]
     split = [say("splitting fields at {0}", separator(value)) for value in separators]
+    split += [say("with {0}", assigned)] if assigned else []
     if in_place:
         filling.use("-i")
         how = "writing the result back to {1}" if clause.known else "editing {1} in place"
@@ -79,6 +77,23 @@ def _program(filling: Filling) -> tuple[Value | None, list[Value]]:
     if not arguments or arguments[0].splat or arguments[0].prose is not None:
         raise Unfit
     return arguments[0], arguments[1:]
+
+
+def _assignments(
+    filling: Filling, operands: list[Value], words: Statements | None
+) -> tuple[list[Value], list[Value], bool]:
+    """The `name=value` operands, the files, and whether the former hold for the whole program."""
+    assigned: list[Value] = []
+    paths: list[Value] = []
+    in_time = True
+    for operand in operands:
+        if found := _ASSIGNMENT.match(operand.text):
+            when = "once the files before it are read" if paths else "before any line is read"
+            meaning = say(f"set the variable {{0}}, {when}", operand.group(found, 1))
+            filling.context.note(operand, "operand", meaning)
+            in_time &= not paths and not (words and tree.Phase("BEGIN") in words.nodes)
+        (assigned if found else paths).append(operand)
+    return assigned, paths, in_time
 
 
 def _taken_apart(filling: Filling, program: Value, preset: list[str]) -> Statements | None:

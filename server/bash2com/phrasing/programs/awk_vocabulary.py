@@ -64,8 +64,11 @@ VALUES = {
 
 # Functions that are called for what they do, and what they return.
 ACTIONS = {
-    "split/2": ("split {0} into the array {1} as lines are split", "the number of pieces"),
-    "split/3": ("split {0} at {2} into the array {1}", "the number of pieces"),
+    "split/2": (
+        "split {0} as lines are split, into the array {1} (numbered from 1)",
+        "the number of pieces",
+    ),
+    "split/3": ("split {0} at {2} into the array {1} (numbered from 1)", "the number of pieces"),
     "split/4": ("split {0} at {2} into {1}, with the separators in {3}", "the number of pieces"),
     "patsplit/3": ("put each match of {2} in {0} into the array {1}", "the number of matches"),
     "match/2": ("look for {1} in {0}, setting `RSTART` and `RLENGTH`", "its position, or 0"),

@@ -103,5 +103,7 @@ def _built(filling: Filling, program: Value, words: Steps | None) -> Clause:
         raise Unfit
     filling.use("-n")
     filling.context.note(program, "operand", "the `jq` filter, which builds the result")
-    built = say("the JSON that the `jq` filter {0} builds", program)
+    is_json = words and isinstance(words.root, tree.Object | tree.Array)
+    text = "JSON that the `jq` filter {0} builds" if is_json else "result of the `jq` filter {0}"
+    built = say(f"the {text}", program)
     return filling.finished(Clause(gives=built, modifiers=_settings(filling)))

@@ -33,7 +33,7 @@ def read(filling: Filling) -> Clause:
         if suffix.written:
             backup = "the backup's suffix" if suffix.text else "no backup"
             filling.context.note(suffix, "operand", f"{backup}; only BSD sed takes it as a word")
-    inputs = files(filling, operands)
+    inputs = files(filling, operands, call.has("-i"))
     quiet, in_place = call.has("-n"), call.has("-i")
     if in_place and not (operands and inputs):
         raise Unfit

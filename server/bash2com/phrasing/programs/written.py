@@ -68,9 +68,7 @@ class Written:
 
     def regex_piece(self, node: Node, dialect: Dialect, in_string: bool) -> Piece:
         pattern = _unescaped(self.inside(node)) if in_string else self.inside(node)
-        # With both anchors it would be described as a line, but it may be tried on any text.
-        whole = pattern and pattern.text.startswith("^") and pattern.text.endswith("$")
-        matched = regex.described(pattern, dialect) if pattern and not whole else None
+        matched = regex.described(pattern, dialect) if pattern else None
         pieces = regex.pieces(pattern, dialect) if pattern else []
         meaning = say("a regex for {0}", matched) if matched else "a regex"
         return Piece(self.at(node), meaning, pieces if pieces[1:] or not matched else ())
