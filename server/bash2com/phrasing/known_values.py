@@ -71,7 +71,9 @@ def read(context: Context, node: Command, words: Sequence[Value], reader: Read) 
     """`reader` is also given scratch contexts, to find out which values matter."""
     known = _known(context, node, words[1:])
     chosen = _telling(known, lambda some: reader(context.scratch(), _spelled(words, some)))
-    clause = reader(context, _spelled(words, chosen))
+    settled = [each.word for each in known if each.sure]
+    spelled = [replace(w, settled=True) if w in settled else w for w in _spelled(words, chosen)]
+    clause = reader(context, spelled)
     if not chosen:
         return clause
     for each in chosen:

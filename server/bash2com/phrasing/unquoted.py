@@ -32,7 +32,13 @@ def _may_be_no_operand(fit: Fit, role: str, values: Sequence[Value]) -> bool:
     """The command is whole without it, and its name does not say that it is an operand."""
     call, first = fit.filling.call, values[0]
     named = _NAMED.fullmatch(first.written)
-    if not named or first.literal or call.entry.builtin or "command" in call.entry.operands:
+    if (
+        not named
+        or first.literal
+        or first.settled
+        or call.entry.builtin
+        or "command" in call.entry.operands
+    ):
         return False
     name = named[1].lower()
     if _OPERAND_NAME.search(name) or role.removesuffix("s") in name:

@@ -44,6 +44,7 @@ class Value:
     segments: tuple[Segment, ...] = field(default=(), compare=False)
     literal: bool = True
     splat: bool = False  # It stands for any number of arguments, as `"$@"` does.
+    settled: bool = field(default=False, compare=False)  # Flow knows all that it may expand to.
     prose: Wording | None = None  # Words that stand in for it: "them", for what xargs passes on.
     holes: tuple[Hole, ...] = field(default=(), compare=False)
     # Without a `text_start`, where each character stands in the script.
