@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.deeds import Deed
+from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import targets
+from bash2com.phrasing.functions import names
 from bash2com.phrasing.functions.body import Body, Point
 from bash2com.semantics import terms
 from bash2com.semantics.values import value_of
@@ -36,6 +38,7 @@ _UNNAMED = {
     "upload": "send a request",
     "download": "download something",
 }
+_OPTIONS = re.compile(r"(?i)\$\{?\w*(?:opt(?:ion)?s|args|flags|params)\W*")
 _LONGEST_TARGET = 56
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*(])")
 
@@ -46,7 +49,7 @@ def points(body: Body, most_named: int = 2) -> list[Point]:
         effect = deed.effect
 
         template = effect.rule.say or ON_A_TARGET.get((effect.kind, effect.rule.how), "")
-        scratch = deeds.is_scratch(effect) or printing.is_log(effect)
+        scratch = _is_scratch(body, deed)
         if deeds.is_temporary(effect) or (effect.rule.how == "program" and deed.step.name):
             continue
         named = template and ("{}" not in template or target_of(deed))
@@ -56,6 +59,19 @@ def points(body: Body, most_named: int = 2) -> list[Point]:
             groups.setdefault(key, []).append(deed)
     found = (_point(body, key[1], group, most_named) for key, group in groups.items())
     return [point for point in found if point]
+
+
+def _is_scratch(body: Body, deed: Deed) -> bool:
+    """A lock or a temporary file is the main thing for a function that is named for it."""
+    is_its_subject = {"lock", "temp", "tmp"}.intersection(names.words_of(body.definition.name))
+    return printing.is_log(deed.effect) or (deeds.is_scratch(deed.effect) and not is_its_subject)
+
+
+def _is_run(deed: Deed) -> bool:
+    """Whether what a command fetches is piped into a shell."""
+    stages = deed.step.scope.pipeline.stages if deed.step.scope.pipeline else ()
+    name, given = command_of(stages[-1] if len(stages) == 2 else None)
+    return name in ("sh", "bash") and [word.text for word in given[:1]] in ([], ["-s"], ["-"])
 
 
 def target_of(deed: Deed) -> Wording | None:
@@ -79,6 +95,8 @@ def target_of(deed: Deed) -> Wording | None:
             is_path = "/" in held and len(held) <= _LONGEST_TARGET
             shown = held if is_path and not re.search(r"\$\(|`|\$\{\w+[^\w}]", held) else shown
     elif deed.varies and "$" in shown:
+        return None
+    if not effect.rule.on_path and _OPTIONS.fullmatch(shown):
         return None
     if re.match(r"https?://", shown) and len(shown) > _LONGEST_TARGET:
         return Quote(shown[: _LONGEST_TARGET - 1] + "…")
@@ -148,7 +166,9 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         sure = body.sure([deed.step for deed in group])
     else:
         return None
-    rank = _RANKS[effect.kind] - (not first.is_own) * 2
+    if effect.kind == "download" and all(map(_is_run, group)):
+        wording = (wording, " and run it as shell code")
+    rank = _RANKS[effect.kind] - (not first.is_own) * (2 - deeds.deletes(effect))
     is_a_detail = effect.kind == "write" and (
         first.program in ("curl", "wget")
         or not (first.is_own or terms.literal(effect.target or ()))
@@ -156,7 +176,7 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
     is_asked = effect.kind in ("run", "unknown") and first.step.scope.subshell == "substitution"
     if is_a_detail or is_asked or first.program == "mkdir" or effect.rule.how in ("moved", "empty"):
         rank = 3
-    if deeds.is_scratch(effect) or printing.is_log(effect):
+    if _is_scratch(body, first):
         rank = 1
     stays = first.is_own and deeds.deletes(effect) and rank > 1
     kinds = {effect.kind, effect.rule.how, effect.rule.say.partition(" ")[0]}

@@ -111,6 +111,10 @@ def asks_a_question(name: str) -> bool:
     )
 
 
+def speaks_of_a_request(name: str) -> bool:
+    return not {"api", "rest", "request", "post", "http", "download"}.isdisjoint(words_of(name))
+
+
 def speaks_of_testing(name: str) -> bool:
     return any(word in _QUESTIONS or "status" in _NEEDS.get(word, ()) for word in words_of(name))
 

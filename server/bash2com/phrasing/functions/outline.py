@@ -73,10 +73,17 @@ def _chosen(offered: Sequence[Point], room: int) -> list[Point]:
         least = _LEAST_RANK_OF_AN_EXTRA - (offered[0].rank <= _LEAST_RANK_OF_AN_EXTRA)
         matters = point.rank >= max(offered[0].rank - 2, least)
         fits = length(point.wording) < room and len(kept) < _MOST_POINTS
-        if matters and fits and all(point.wording != each.wording for each in kept):
+        if matters and fits and not _repeats(point, kept):
             kept.append(point)
             room -= length(point.wording) + 1
     return kept
+
+
+def _repeats(point: Point, kept: Sequence[Point]) -> bool:
+    """Whether it is only about things that have been named."""
+    named = {quote.text for each in kept for quote in quotes(each.wording)}
+    own = {quote.text for quote in quotes(point.wording)}
+    return own <= named if own else any(point.wording == each.wording for each in kept)
 
 
 def _ending(definition: Definition) -> str:

@@ -109,7 +109,11 @@ def gist(definition: Definition) -> str:
         if is_aside and line and not _SYNOPSIS.search(line) and definition.name not in line:
             break
         kept += [] if is_aside else [line]
-    return _first_sentence(" ".join(kept))
+    words = " ".join(kept).split()
+    lists_arguments = len(words) == len(interface.arguments(definition)) and all(
+        map(str.islower, words)
+    )
+    return "" if lists_arguments else _first_sentence(" ".join(kept))
 
 
 def _first_sentence(text: str) -> str:

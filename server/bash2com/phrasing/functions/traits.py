@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from bash2com.flow.calls import Definition
 from bash2com.flow.functions import deeds, interface, naming, printing
 from bash2com.flow.functions.main_path import ANY, gives_up
 from bash2com.flow.functions.steps import body_of, called_by, command_of
@@ -49,13 +50,17 @@ def arguments(body: Body) -> Iterator[Point]:
         yield Point(wording, True, 10 if parses else 3, kinds=frozenset({"options"}), whole=True)
 
 
+def _reads_the_terminal(step: Step) -> bool:
+    return step.node is not None and any(r.target.text == "/dev/tty" for r in step.node.redirects)
+
+
 def questions(body: Body) -> Iterator[Point]:
     asked: dict[Step, str] = {}
     for step in body.steps:
         name, given = command_of(step.node)
         if name in ("dialog", "whiptail"):
             flag = "--title"
-        elif name == "read" and not body.is_fed(step):
+        elif name == "read" and (not body.is_fed(step) or _reads_the_terminal(step)):
             flag = "-[a-z]*p"
         else:
             continue
@@ -112,7 +117,8 @@ def checks(body: Body) -> Iterator[Point]:
     if shown:
         shown = shown if length(tuple(shown)) <= _MOST_WORDS_OF_TESTS else shown[:1]
         joint = ", or if " if opening == "fail if " else " and " + opening.removeprefix("check ")
-        others = len(tests) > len(shown) or bool(verdict and guards)
+        branches = sum(isinstance(step.node, tree.If) for step in body.steps)
+        others = max(len(tests), branches) > len(shown) or bool(verdict and guards)
         wording = (opening, separated(shown, joint), ", among other checks" * others)
         acts = any(
             d.is_own and d.effect.kind != "unknown" for d in deeds.changes(definition, body.given)
@@ -160,16 +166,24 @@ def wrapping(body: Body) -> Iterator[Point]:
         yield Point(wording, body.sure(list(running)), 9, whole=True)
 
 
+def _only_answers(definition: Definition) -> bool:
+    is_silent = not any(each.kind != "value" for each in printing.prints(definition))
+    return is_silent and printing.changes_nothing(definition) and not interface.results(definition)
+
+
 def _is_a_step(body: Body, step: Step) -> bool:
     """Whether it calls, for more than an answer, a function or something that is not known."""
     name = step.name or ""
-    if not name or step.scope.subshell in ("substitution", "pipe") or step in body.givers:
+    asks = step.scope.subshell in ("substitution", "pipe") and not names.speaks_of_a_request(name)
+    if not name or asks or step in body.givers:
         return False
     if deeds.is_talk(body.definition, step) or naming.suggests_giving_up(name):
         return False
     if names.asks_a_question(name):
         return False
     if called := called_by(body.definition, step):
+        if all(map(_only_answers, called)):
+            return False
         return name != body.definition.name and not (
             step.scope.depth and all(map(gives_up, called))
         )
@@ -177,8 +191,11 @@ def _is_a_step(body: Body, step: Step) -> bool:
 
 
 def _belies(body: Body, step: Step, lent: names.Lent) -> bool:
-    """Whether all that a callee changes is to delete, though its name says something else."""
-    done = [deed for each in called_by(body.definition, step) for deed in deeds.changes(each)]
+    """Whether a callee changes nothing, or only deletes, though its name says something else."""
+    called = called_by(body.definition, step)
+    if called and all(map(printing.changes_nothing, called)):
+        return lent.needs.isdisjoint(("status", "value", "sets", "prints", "tests", "options"))
+    done = [deed for each in called for deed in deeds.changes(each)]
     return bool(done) and all(deeds.deletes(d.effect) for d in done) and "delete" not in lent.needs
 
 
@@ -237,6 +254,10 @@ def programs(body: Body) -> Iterator[Point]:
         if wording := body.sentence(step):
             yield Point(wording, body.sure([step]), 5, step.order, frozenset({"prints"}))
             return
+    if shown and shown[-1].name:
+        same = [step for step in shown if step.name == shown[-1].name]
+        sure = len({body.code(step) for step in same}) == 1 and body.sure(same)
+        yield Point(("run ", body.code(shown[-1])), sure, 3, shown[-1].order)
 
 
 def in_the_shell(body: Body) -> Iterator[Point]:
