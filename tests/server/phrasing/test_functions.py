@@ -152,7 +152,7 @@ def test_functions_that_call_each_other_many_times_are_still_summed_up():
     chain = "".join(f'f{n}() {{ f{n + 1} "$1/a"; f{n + 1} "$1/b"; f0; }}\n' for n in range(12))
     found = reading(chain + 'f12() { rm -r "$1"; }\n‸f0 x')
     assert sentence(found.wording).plain() == "Call `f0` with `x` to call `f1`"
-    assert "delete" in sentence(found.risks[0]).plain()
+    assert "Deletes" in sentence(found.risks[0]).plain()
 
 
 def test_the_sampler_counts_what_says_more_than_a_name(tmp_path):

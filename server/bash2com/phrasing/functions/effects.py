@@ -94,8 +94,9 @@ def target_of(deed: Deed) -> Wording | None:
             held = interface.just_assigned(deed.doer, deed.step, name[1])
             is_path = "/" in held and len(held) <= _LONGEST_TARGET
             shown = held if is_path and not re.search(r"\$\(|`|\$\{\w+[^\w}]", held) else shown
-    elif deed.varies and "$" in shown:
-        return None
+    elif deed.varies and not any(shown in word.text for word in walk.words(node)):
+        computed = [word.text for word in walk.words(node) if "$" in word.text]
+        shown = _text(computed[0]) if len(computed) == 1 else ""
     if not effect.rule.on_path and _OPTIONS.fullmatch(shown):
         return None
     if re.match(r"https?://", shown) and len(shown) > _LONGEST_TARGET:

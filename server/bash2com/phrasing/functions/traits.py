@@ -51,7 +51,9 @@ def arguments(body: Body) -> Iterator[Point]:
 
 
 def _reads_the_terminal(step: Step) -> bool:
-    return step.node is not None and any(r.target.text == "/dev/tty" for r in step.node.redirects)
+    return isinstance(step.node, tree.Simple) and any(
+        r.target.text == "/dev/tty" for r in step.node.redirects
+    )
 
 
 def questions(body: Body) -> Iterator[Point]:
