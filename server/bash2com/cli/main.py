@@ -1,6 +1,7 @@
 """The `bash2com` command: its arguments, and how it ends."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -19,6 +20,7 @@ from bash2com_model.errors import ModelError
 _SIGNALLED = 128
 _PIPE_CLOSED = 141
 _NARROWEST = 20
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Stopped(BaseException):
@@ -48,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    # Importing and reading make many objects and hardly any cycles of garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         with _unwinding_on_signals():
             status = _run(_parse(argv))

@@ -253,12 +253,10 @@ def _waits(given: Sequence[Value], facts: Facts) -> bool:
     rules = call.entry.effects
     if rules is not None and not rules and not call.entry.subcommands and not facts.nested:
         return any(value.splat for value in given) and bool(facts.effects)
-    lone = (terms.lone(value.term) for value in given if not value.literal)
-    return (
-        not call.certain
-        or any(rule.harm and (rule.when or rule.match) for rule in rules or ())
-        or any(each and each.symbol and (each.splits or each.spread) for each in lone)
-    )
+    lone = [each for value in given if (each := terms.lone(value.term)) and each.symbol]
+    if not call.certain or any(map(terms.is_many, lone)):
+        return True
+    return bool(lone) and any(rule.harm and (rule.when or rule.match) for rule in rules or ())
 
 
 def reads_input(facts: Facts) -> bool:

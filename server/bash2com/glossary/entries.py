@@ -1,11 +1,12 @@
 """Loads glossary entries, one file a program and only when that program is met."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
+
+import tomli
 
 from bash2com.glossary.effects import Rule
 
@@ -103,7 +104,7 @@ def lookup(name: str) -> Entry | None:
 
 @cache
 def load(name: str) -> Entry:
-    table = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    table = tomli.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
     subcommands = table.pop("sub", {})
     entries = {"": _entry(name, table, None)}
     for path in sorted(subcommands, key=lambda path: path.count(" ")):

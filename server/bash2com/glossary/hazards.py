@@ -1,11 +1,12 @@
 """Loads the tables of paths, words, variables and calls that make a command a risk."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+import tomli
 
 from bash2com.glossary.effects import Harm
 
@@ -32,7 +33,7 @@ class Sign(NamedTuple):
 
 @cache
 def _table(name: str = "hazards") -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+    return tomli.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 @cache

@@ -1,11 +1,12 @@
 """Loads idioms, one file a topic and only when one of that topic's cues is met."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+
+import tomli
 
 FOLDER = Path(__file__).with_name("idioms")
 PLACEHOLDER = re.compile(r"_([A-Z]+)_(?![A-Z])")
@@ -31,13 +32,13 @@ class Idiom:
 @cache
 def cues() -> Mapping[str, frozenset[str]]:
     """By topic, in the order in which topics are tried."""
-    table = tomllib.loads((FOLDER / "index.toml").read_text(encoding="utf-8"))
+    table = tomli.loads((FOLDER / "index.toml").read_text(encoding="utf-8"))
     return {topic: frozenset(words.split()) for topic, words in table.items()}
 
 
 @cache
 def load(topic: str) -> Sequence[Idiom]:
-    table = tomllib.loads((FOLDER / f"{topic}.toml").read_text(encoding="utf-8"))
+    table = tomli.loads((FOLDER / f"{topic}.toml").read_text(encoding="utf-8"))
     variants = table.pop("variants", {})
     return [
         Idiom(name, [c for code in keys.pop("code") for c in _spelled_out(code, variants)], **keys)

@@ -1,10 +1,11 @@
 """Loads the table of which arguments are written in a small language."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+
+import tomli
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Argument:
 
 @cache
 def by_program() -> Mapping[str, Sequence[Argument]]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    table = tomli.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     found: dict[str, list[Argument]] = {}
     for row in table["argument"]:
         argument = Argument(**row)

@@ -94,6 +94,7 @@ def _load(
             explainer = Explainer(model, device)
             if model is None and device != "cuda":
                 # Nothing is left to fall back to, so requests can start while the network loads.
+                explainer.go_on_while_loading()
                 chosen.set_result(explainer)
             try:
                 runner: Runner | None = explainer.load()

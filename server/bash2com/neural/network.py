@@ -24,6 +24,8 @@ class Network:
         self._model, self._device, self._threads = model, device, threads
         self._runner: Runner | None = None
         self._loading = threading.Lock()
+        # If false, it is another thread's job to load it, and until then it has no candidates.
+        self.waits = True
         self._outputs: LRUCache[tuple[str, int], Sequence[Candidate]] = LRUCache(
             _REMEMBERED_CANDIDATES, getsizeof=lambda candidates: len(candidates) + 1
         )
@@ -42,6 +44,8 @@ class Network:
         self, sources: Sequence[str], beam: int, cancelled: CancelCheck
     ) -> "list[Sequence[Candidate]]":
         """The candidates for each source, best first. The new sources are decoded as one batch."""
+        if self._runner is None and not self.waits:
+            return [() for _ in sources]
         with self._caching:
             found = {source: self._outputs.get((source, beam)) for source in sources}
         if missing := [source for source, candidates in found.items() if candidates is None]:

@@ -66,6 +66,10 @@ class Writer:
         self.model, self.device, self.threads = model, device, threads
         self._network = Network(model, device, threads)
 
+    def go_on_while_loading(self) -> None:
+        """Answer with composed sentences until `load` has finished."""
+        self._network.waits = False
+
     def load(self) -> "Runner":
         return self._network.load()
 

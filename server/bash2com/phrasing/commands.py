@@ -24,7 +24,7 @@ from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
 from bash2com.phrasing.pieces import arguments as languages
-from bash2com.phrasing.programs import builtins, find, refinements, sed, twists, xargs
+from bash2com.phrasing.programs import builtins, refinements, twists
 from bash2com.phrasing.programs.inputs import wrapped_program
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
 from bash2com.semantics.commands import entry_of, program_name
@@ -54,8 +54,8 @@ def _on_demand(program: str) -> Callable[[Filling], Clause | None]:
 _LANGUAGES: dict[str, Callable[[Filling], Clause | None]] = {
     "awk": _on_demand("awk"),
     "jq": _on_demand("jq"),
-    "sed": sed.read,
-    "xargs": xargs.read,
+    "sed": _on_demand("sed"),
+    "xargs": _on_demand("xargs"),
     "set": builtins.set_,
     "trap": builtins.trap,
     "let": builtins.let,
@@ -151,6 +151,8 @@ def program(context: Context, words: Sequence[Value], stdin: Input) -> Clause:
     if entry is None:
         return _unknown(context, name, arguments)
     if entry.name == "find":
+        from bash2com.phrasing.programs import find
+
         call = Call(entry, [(name, entry)])
         clause = find.read(context, call, arguments)
         clause = clause and twists.noted(clause, twists.in_find(arguments))

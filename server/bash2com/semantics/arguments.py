@@ -4,9 +4,10 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
-from bash2com.glossary import entries, manpages
+from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry, Option
 from bash2com.semantics.values import Value
 
@@ -56,7 +57,7 @@ class Call:
 
     def occurrences(self, spelling: str) -> list[Given]:
         option = self.entry.option(spelling)
-        return [given for given in self.given if option and given.option is option]
+        return [given for given in self.given if given.option is option] if option else []
 
     def values(self, spelling: str, index: int = 0) -> list[Value]:
         return [g.values[index] for g in self.occurrences(spelling) if index < len(g.values)]
@@ -64,6 +65,8 @@ class Call:
 
 def manual_entry(name: str) -> Entry | None:
     """What the machine's man page says of a program, as an entry with no forms."""
+    from bash2com.glossary import manpages
+
     page = manpages.lookup(name)
     if page is None:
         return None
@@ -134,17 +137,17 @@ def _overrides(call: Call, later: Given, earlier: Given) -> bool:
     if later.option is earlier.option:
         return later.option.repeat == "last"
     spellings = later.option.spellings if later.option else (later.spelling,)
+    is_negated = later.option is None and bool(later.values)
+    return not _undone_by(call.entry, spellings, is_negated).isdisjoint(earlier.option.spellings)
+
+
+@lru_cache(maxsize=4096)
+def _undone_by(entry: Entry, spellings: tuple[str, ...], is_negated: bool) -> set[str]:
     # `--no-x` and `--x=false` undo `--x`, and `--x` undoes `--no-x`.
     opposites = {"--" + s[5:] if s.startswith("--no-") else "--no-" + s[2:] for s in spellings}
-    undone = {later.spelling} if later.option is None and later.values else opposites
-    rivals = {
-        rival
-        for entry in call.entry.lineage()
-        for group in entry.exclusive
-        if not set(group).isdisjoint(spellings)
-        for rival in group
-    }
-    return not (undone | rivals).isdisjoint(earlier.option.spellings)
+    groups = (group for each in entry.lineage() for group in each.exclusive)
+    rivals = {rival for group in groups if not set(group).isdisjoint(spellings) for rival in group}
+    return rivals | (set(spellings) if is_negated else opposites)
 
 
 class _Sorter:

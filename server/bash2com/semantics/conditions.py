@@ -25,10 +25,14 @@ class Subject(NamedTuple):
         return self.roles.get(name) or self.call.values(name)
 
     def holds(self, text: str, groups: dict[str, Value]) -> bool:
-        return all(
-            any(self.relates(name, term, groups) for name in term.names) != term.negated
-            for term in condition(text)
-        )
+        # Plain loops, as this runs for each rule and form of each command.
+        for term in condition(text):
+            found = False
+            for name in term.names:
+                found = found or self.relates(name, term, groups)
+            if found == term.negated:
+                return False
+        return True
 
     def relates(self, name: str, term: Term, groups: dict[str, Value]) -> bool:
         """Whether one of a term's names is as it says, negation aside. Fills `groups`."""

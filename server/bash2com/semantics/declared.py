@@ -24,10 +24,13 @@ def declared(call: Call, piped: bool) -> Facts:
     inputs = usual.get("input", ())
     facts.effects += (effect_on(READ, value) for value in inputs if value.text != "-")
     facts.ignores_input = bool(inputs) and all(map(names_a_file, inputs)) and call.certain
+    bound: dict[str | None, tuple[Roles | None, bool]] = {None: (usual, True)}
     for rule in call.entry.effects or ():
         if rule.target.startswith("-") and not call.occurrences(rule.target):
             continue
-        roles, exact = (usual, True) if rule.operands is None else _bound(rule.operands, call)
+        if rule.operands is not None and rule.operands not in bound:
+            bound[rule.operands] = _bound(rule.operands, call)
+        roles, exact = bound[rule.operands]
         if roles is not None:
             _apply(rule, Subject(call, roles, piped, any_value=True), exact, facts)
     return facts
@@ -40,8 +43,11 @@ def names_a_file(value: Value) -> bool:
 
 def usual_roles(call: Call, piped: bool) -> Roles:
     """The roles of the first form that takes these operands, whether or not it can be worded."""
+    bound: dict[str, Roles | None] = {}
     for form in call.entry.forms if call.operands else ():
-        roles = bind(form.operands, call)
+        if form.operands not in bound:
+            bound[form.operands] = bind(form.operands, call)
+        roles = bound[form.operands]
         if roles is not None and Subject(call, roles, piped).holds(form.when, {}):
             return roles
     return {}

@@ -1,10 +1,11 @@
 """Loads what is known of the words of requests."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 PLAIN_WORDS = Path(__file__).with_name("plain_words.txt")
 
@@ -49,4 +50,4 @@ def extension(word: str) -> str | None:
 @cache
 def _tables() -> dict[str, Any]:
     files = (Path(__file__).with_name(name) for name in ("words.toml", "meanings.toml"))
-    return tomllib.loads("\n".join(file.read_text(encoding="utf-8") for file in files))
+    return tomli.loads("\n".join(file.read_text(encoding="utf-8") for file in files))

@@ -1,10 +1,11 @@
 """A format in words."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
 from pathlib import Path
+
+import tomli
 
 from bash2com.languages.formats import Item, Kind, parse
 from bash2com.phrasing.context import Piece
@@ -32,7 +33,7 @@ def _table(name: str) -> dict[str, str]:
 
 @cache
 def _tables() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_name("directives.toml").read_text("utf-8"))
+    return tomli.loads(Path(__file__).with_name("directives.toml").read_text("utf-8"))
 
 
 def pieces(value: Value, kind: Kind) -> list[Piece]:
