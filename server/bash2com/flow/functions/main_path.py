@@ -89,6 +89,13 @@ def texts_at(definition: Definition, step: Step | None, given: Given) -> _Texts:
     """The text of a word at a step, if it is plain or is an argument that is."""
 
     def text_of(word: tree.Word) -> str | None:
+        is_whole = (
+            "$" in word.text and step is not None and interface.shifted(definition, step) == 0
+        )
+        if word.text.strip('"') == "$#" and is_whole and given[-1] is not None:
+            return str(len(given) - 1)
+        if word.text == '"$*"' and is_whole and None not in given:
+            return " ".join(text or "" for text in given[:-1])
         position = _position(definition, step, word)
         if position is None:
             return writes.plain(word)
@@ -184,7 +191,7 @@ class _Walker:
             chosen |= holds is None and any(map(self._compares_an_argument, tests))
             self.undecided.update(self._steps(branch.body) if chosen else ())
             leaves = self._branch(branch.body)
-            if self._is_failure(sole_command(branch.body[-1:])) and (tests or index == 1):
+            if self._always_fails(branch.body) and (tests or index == 1):
                 self.guards.append(Guard(branch.condition or node.branches[0].condition, not tests))
             if holds:
                 for later in node.branches[index + 1 :]:
@@ -213,14 +220,20 @@ class _Walker:
         return False
 
     def _branch(self, body: tree.Body) -> bool:
-        if self._is_failure(sole_command(body[-1:])):
+        if self._always_fails(body):
             self.failing.update(self._steps(body))
             return False
         return self.body(body)
 
+    def _always_fails(self, body: tree.Body) -> bool:
+        if not self._is_failure(sole_command(body[-1:])):
+            return False
+        ends = (step for step in self._steps(body) if step.name in ("return", "exit"))
+        return all(fails(step.node) for step in ends)
+
     def _is_failure(self, node: tree.Command | None) -> bool:
         if isinstance(node, tree.Group):
-            return self._is_failure(sole_command(node.body[-1:]))
+            return self._always_fails(node.body)
         name = command_of(node)[0]
         step = self._graph.holding(node.start) if node and name else None
         if step and (called := called_by(self._definition, step)):

@@ -41,7 +41,7 @@ DECORATION = re.compile(
     r"|NORMAL|INFO|TICK|CROSS|OVER|WARN|tty_\w+|(?:bld|txt)[a-z]{3}|SGR_\w+|PURPLE|ORANGE)\b\}?",
     re.IGNORECASE,
 )
-_USAGE = re.compile(r"^\W*usage(?::|\s*$| \S+ [\[<-])", re.IGNORECASE | re.MULTILINE)
+_USAGE = re.compile(r"^\W*usage(?::|\s*$| \S+ [\[<-])|\Aoptions:?$", re.IGNORECASE | re.MULTILINE)
 _PROSE = re.compile(
     r"(?<![\w$/.{-])(?:[A-Za-z][a-z]+[:,]?|[A-Z]{4,}:) +(?:[A-Za-z]{2}|\W*\$)|[a-z]{3}\.\.\."
     r"|^[A-Z]{4,} [A-Z]{3,}$"

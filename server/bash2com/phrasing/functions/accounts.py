@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, interface, printing
+from bash2com.flow.functions import deeds, interface, naming, printing
 from bash2com.flow.functions.main_path import ANY, Given, always_exits, gives_up
 from bash2com.flow.functions.steps import once
 from bash2com.phrasing.clause import Clause
@@ -56,7 +56,10 @@ def stopping(definition: Definition, message: Wording | None = None) -> Account 
     is_plain = len(steps) <= _MOST_PLAIN_STEPS and all(step.name != "printf" for step in steps)
     if is_plain and not calls and not coloured:
         return None
-    if any(deed.is_own and not deeds.is_scratch(deed.effect) for deed in deeds.changes(definition)):
+    own = [deed.effect for deed in deeds.changes(definition) if deed.is_own]
+    if naming.suggests_giving_up(definition.name):
+        own = [effect for effect in own if effect.kind != "unknown"]
+    if not all(map(deeds.is_scratch, own)):
         return None
     prints = printing.prints(definition)
     usage = any(each.kind == "usage" for each in prints) or names.speaks_of_help(definition.name)

@@ -25,7 +25,7 @@ from bash2com.text.wording import Quote, Wording
 # They shape text, and say nothing of where it comes from.
 FILTERS = frozenset(
     ["awk", "basename", "cat", "cut", "dirname", "egrep", "expr", "grep", "head", "jq", "sed",
-     "sort", "tail", "tr", "uniq", "wc"]
+     "sort", "numfmt", "tail", "tr", "uniq", "wc"]
 )  # fmt: skip
 _MOST_WORDS_OF_A_COMMAND = 13
 _LONGEST_CODE = 72

@@ -35,8 +35,8 @@ _RANKS = {"install": 9, "uninstall": 9, "upload": 9, "process": 8, "download": 8
 _UNNAMED = {
     "install": "install packages",
     "uninstall": "remove packages",
-    "upload": "send a request",
-    "download": "download something",
+    "upload": "send data",
+    "download": "make a request",
 }
 _OPTIONS = re.compile(r"(?i)\$\{?\w*(?:opt(?:ion)?s|args|flags|params)\W*")
 _LONGEST_TARGET = 56
@@ -83,7 +83,11 @@ def target_of(deed: Deed) -> Wording | None:
     is_constant = terms.literal(effect.target) is not None and not deed.varies
     is_constant &= effect.doubt != "value" and (effect.certain or "$" not in written)
     if any(isinstance(piece, terms.Unknown) and "{}" in piece.shown for piece in effect.target):
-        return targets.named(effect.target) if deed.is_own and not written else None
+        return (
+            targets.named(effect.target)
+            if deed.is_own and effect.kind != "write" and not written
+            else None
+        )
     if not deed.is_own:
         shown = shown if is_constant else _for_a_caller(deed, shown)
     elif not effect.rule.on_path and _may_be_options(written, node):
@@ -171,7 +175,7 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         wording = (wording, " and run it as shell code")
     rank = _RANKS[effect.kind] - (not first.is_own) * (2 - deeds.deletes(effect))
     is_a_detail = effect.kind == "write" and (
-        first.program in ("curl", "wget")
+        first.program in ("curl", "wget", "touch")
         or not (first.is_own or terms.literal(effect.target or ()))
     )
     is_asked = effect.kind in ("run", "unknown") and first.step.scope.subshell == "substitution"

@@ -61,7 +61,7 @@ _GLUED = re.compile(
 )
 _MOST_WORDS = 4
 _ENDS_NO_PHRASE = re.compile(
-    r"full|early|late|tmp|v\d|init|new|old|main|sudo|internal|only|if|for|to|in|on|as|with|all|up"
+    r"full|pre|post|early|late|tmp|v\d|init|new|old|main|sudo|internal|only|if|for|to|in|on|as|with|all|up"
     r"|once|local|remote|global|common|quiet|default|[a-z]{3,}(?<!e)ed|[a-z]{3,}ly"
 )
 _INITIALS = frozenset([
@@ -112,7 +112,14 @@ def asks_a_question(name: str) -> bool:
 
 
 def speaks_of_a_request(name: str) -> bool:
-    return not {"api", "rest", "request", "post", "http", "download"}.isdisjoint(words_of(name))
+    words = words_of(name)
+    return words in (["get"], ["post"]) or not {
+        "api",
+        "rest",
+        "request",
+        "http",
+        "download",
+    }.isdisjoint(words)
 
 
 def speaks_of_testing(name: str) -> bool:

@@ -31,6 +31,7 @@ class Pruner:
         self.skipped: set[str] = set()  # How the guards that were taken out would have ended it.
         self.is_captured = False  # Its output is a value, so none of it is mere talk.
         self.chats = False  # Its output holds messages, which may have been taken out.
+        self.keeps_shift = False  # Arguments that follow it are still known by their positions.
         self.is_idle = False  # It has no command that does anything.
         self.hides_status = False  # What gave the function its status was taken out.
 
@@ -103,7 +104,7 @@ class Pruner:
             return alone(node)
         if name == "set" and [word.text for word in given] in (["-x"], ["+x"]):
             return ()
-        if name == "shift" or (name == ":" and not given):
+        if (name == "shift" and not self.keeps_shift) or (name == ":" and not given):
             return ()
         is_local = writes.declares_locally(node) and all(w.text[0] != "-" for w in given)
         if is_local or not node.words:
@@ -181,7 +182,9 @@ class Pruner:
             return False
         text = printing.text_of(name, given)
         aside = any(r.descriptors == ("1",) and r.target.text != "1" for r in node.redirects)
-        is_talk = printing.kind_of(text) in ("message", "usage") or not text
+        is_talk = printing.kind_of(text) in ("message", "usage") or (
+            not text and (name != "printf" or "\\n" in "".join(w.text for w in given))
+        )
         self.chats |= is_talk and not aside
         return aside or (is_talk and not self.is_captured)
 

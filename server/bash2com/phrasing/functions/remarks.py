@@ -94,12 +94,7 @@ def gist(definition: Definition) -> str:
     kept: list[str] = []
     for line in lines[labelled[0] if labelled else 0 :]:
         line = _DESCRIBES.sub("", line)
-        is_aside = (
-            not line
-            or _ASIDE.search(line)
-            or definition.name
-            in re.findall(r"[\w:.-]*\w", line)[: 1 + line.split()[0].endswith(":")]
-        )
+        is_aside = not line or _ASIDE.search(line) or _shows_a_call(line, definition.name)
         # A line that ends well before the margin was not wrapped.
         is_new = bool(kept and line) and (
             line[0].isupper() or len(kept[-1]) < _SHORTEST_WRAPPED_LINE
@@ -116,6 +111,17 @@ def gist(definition: Definition) -> str:
     return "" if lists_arguments else _first_sentence(" ".join(kept))
 
 
+def _shows_a_call(line: str, name: str) -> bool:
+    """`f` or `Synopsis: f version`, but not a sentence that starts with the name."""
+    first = re.findall(r"[\w:.-]*\w", line)[: 1 + line.split()[0].endswith(":")]
+    return name in first and len(line.split()) <= _MOST_HEADING_WORDS
+
+
 def _first_sentence(text: str) -> str:
     first = re.split(r"(?<!e\.g)(?<!i\.e)\.(?:\s|$)", text)[0].rstrip(" :,")
-    return first if " " in first and first[0] != "(" and len(first) <= _LONGEST_GIST else ""
+    is_cut_short = first != text.partition(".")[0] and _GOES_ON.search(first)
+    return (
+        first
+        if " " in first and not is_cut_short and first[0] != "(" and len(first) <= _LONGEST_GIST
+        else ""
+    )

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, naming, printing
+from bash2com.flow.functions import deeds, interface, naming, printing
 from bash2com.flow.functions.steps import alone, command_of, fails, once, sole_command
 from bash2com.flow.view import View
 from bash2com.phrasing import lists
@@ -147,6 +147,7 @@ def retold(
     for drops_guards in (False, True) if body else ():
         pruner = Pruner(partial(_definitions, definition), spent, drops_guards)
         pruner.is_captured = setting.capturing
+        pruner.keeps_shift = given is None and _uses_shifted_arguments(definition)
         pruned = pruner.whole(body or ())
         count = sum(map(_takes_words, source.walk(pruned)))
         if count > _MOST_COMMANDS or (drops_guards and not pruner.skipped):
@@ -185,6 +186,16 @@ def _has_a_main_effect(definition: Definition) -> bool:
     return any(
         deed.is_own and deed.effect.kind in ("install", "uninstall")
         for deed in deeds.changes(definition)
+    )
+
+
+def _uses_shifted_arguments(definition: Definition) -> bool:
+    copies = {alias.step for alias in interface.aliases(definition).values()}
+    return any(
+        interface.shifted(definition, step) != 0
+        for step in definition.frame.graph.steps
+        if step not in copies
+        and any(each.inner[:1] in tuple("123456789@*") for each in step.expansions)
     )
 
 

@@ -146,6 +146,10 @@ def _test(body: Body, condition: tree.Body) -> Test | None:
 
 def wrapping(body: Body) -> Iterator[Point]:
     """Whether it hands all its arguments to something that runs them."""
+    if (found := interface.runs_arguments(body.definition)) and found[0]:
+        again = ", perhaps more than once" * any(step.scope.rounds for step in found[1])
+        told = ("run its later arguments as a command", again)
+        yield Point(told, body.sure(found[1]), 9, whole=True)
     copies = [a.name for a in interface.arguments(body.definition) if a.onwards and a.name]
     spellings = {'"$@"', '"${@}"', *(f'"${{{name}[@]}}"' for name in copies)}
     running: dict[Step, bool] = {}
@@ -216,7 +220,8 @@ def calls(body: Body) -> Iterator[Point]:
         if (found := names.lent(name, neighbours)) and not _belies(body, steps[name][0], found)
     }
     doing = [name for name in steps if name not in lent or "status" not in lent[name].needs]
-    chosen = doing or list(steps)
+    chosen = list(filter(names.speaks_of_a_request, doing)) if len(lent) < 2 else []
+    chosen = chosen or doing or list(steps)
     worded = [name for name in chosen if name in lent]
     in_words = len(worded) > 1 and (len(worded) > 2 or 2 * len(worded) >= len(chosen))
     shown = (worded if in_words else chosen)[
@@ -239,6 +244,7 @@ def calls(body: Body) -> Iterator[Point]:
         )
     sure = all(body.sure(steps[name]) for name in shown)
     rank = 8 if in_words and len(shown) > 2 else 6 if in_words else 4
+    rank = max(rank, 7 * any(map(names.speaks_of_a_request, shown)))
     yield Point(wording, sure, rank, steps[shown[0]][0].order, frozenset({"program"}))
 
 
