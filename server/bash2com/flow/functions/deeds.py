@@ -14,7 +14,9 @@ from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Spot
 
 _FARTHEST = 2
-_SCRATCH = re.compile(r"(?i)(?<![a-z])(?:te?mp(?:file|dir)?|lock(?:file)?)(?![a-z])|\$\$|\$RANDOM")
+_SCRATCH = re.compile(
+    r"(?i)(?<![a-z])(?:te?mp(?:file|dir)?|lock(?:file)?|part_(?:path|file))(?![a-z])|\$\$|\$RANDOM"
+)
 
 
 class Deed(NamedTuple):

@@ -53,7 +53,8 @@ _TAKES_NO_ARTICLE = re.compile(
 )
 # Before a verb, these say that the function does not itself do it.
 _NO_PREFIX = re.compile(r"no|not|dont|never|skip|un|pre|post|before|after|on|maybe|try|fake|mock")
-_VERBS = {"verify", "install", "check", "remove", "delete", "get", "set", "create", "add", "is"}
+_VERBS = {"verify", "install", "check", "remove", "delete", "get", "set", "create", "add", "is",
+          "copy"}  # fmt: skip
 # A verb and its object with nothing between them, as in `showcsr`.
 _GLUED = re.compile(
     r"^(get|show|create|make|save|install|remove|update|print|check)"

@@ -193,7 +193,13 @@ def globals_set(body: Body, lent: names.Lent | None) -> Iterator[Point]:
     sources = _sources(body, first) if len(shown) == 1 else []
     origin = (", based on ", listed(sources)) if sources else ()
     is_its_subject = _shared_letters(shown[0], own) > 0
-    rank = 6 if not body.givers and (is_its_subject or (lent and "sets" in lent.needs)) else 3
+    rank = (
+        6
+        if not body.givers
+        and (len(shown) <= _MOST_GLOBALS or lent is not None)
+        and (is_its_subject or (lent and "sets" in lent.needs))
+        else 3
+    )
     sure = all(body.sure(setters[name]) for name in shown[: _MOST_GLOBALS - 1])
     wording = ("set ", few(shown, _MOST_GLOBALS - 2), origin)
     yield Point(wording, sure, rank, first[0].order, frozenset({"sets"}))

@@ -233,6 +233,13 @@ def calls(body: Body) -> Iterator[Point]:
         told = [*(lent[name].wording for name in shown), *(["more"] if rest else [])]
         wording = (listed(told), ", by calling functions so named")
     else:
+        for name in filter(names.speaks_of_a_request, shown):
+            sending = [
+                s
+                for s in steps[name]
+                if any(w.text.lower() == "post" for w in command_of(s.node)[1])
+            ]
+            steps[name] = sending[:1] or steps[name]
         told = [
             body.code(steps[n][0]) if len(steps[n]) == 1 and len(shown) < 3 else Quote(n)
             for n in shown
