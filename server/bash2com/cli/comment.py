@@ -6,21 +6,22 @@ from pathlib import Path
 from typing import Literal
 
 from bash2com.cli.diff import unified_diff
-from bash2com.cli.drafts import drafts
+from bash2com.cli.drafts import Plan, drafts
 from bash2com.cli.files import replace_text
 from bash2com.cli.terminal import complain, write_exactly
 from bash2com.errors import Bash2ComError
+from bash2com.ide.comments import applied
 from bash2com.ide.explainer import Explainer
 
 
 def comment(
-    explainer: Explainer, names: Sequence[str], output: Literal["text", "diff", "write"], width: int
+    explainer: Explainer, names: Sequence[str], output: Literal["text", "diff", "write"], plan: Plan
 ) -> int:
     """Comment each file. One that fails gets a message, and the others go on."""
     status = 0
     separator = ""
     seen: set[Path] = set()
-    with closing(drafts(explainer, names, width)) as pending:
+    with closing(drafts(explainer, names, plan)) as pending:
         for name, drafted in zip(names, pending, strict=True):
             try:
                 draft = drafted()
@@ -31,25 +32,16 @@ def comment(
                 for remark in draft.remarks:
                     complain(f"{name}: {remark}")
                 if output == "diff":
-                    write_exactly(unified_diff(_patch_name(path), draft.text, draft.insertions))
+                    write_exactly(unified_diff(_patch_name(path), draft.text, draft.edits))
                 elif output == "text" and draft.text:
-                    write_exactly(separator + _inserted(draft.text, draft.insertions))
+                    write_exactly(separator + applied(draft.text, draft.edits))
                     separator = "" if draft.text.endswith("\n") else "\n"
-                elif draft.insertions:
-                    replace_text(name, draft.text, _inserted(draft.text, draft.insertions))
+                elif draft.edits:
+                    replace_text(name, draft.text, applied(draft.text, draft.edits))
             except Bash2ComError as error:
                 complain(f"{name}: {error}")
                 status = 1
     return status
-
-
-def _inserted(text: str, insertions: Sequence[tuple[int, str]]) -> str:
-    pieces = []
-    copied = 0
-    for offset, addition in insertions:
-        pieces += [text[copied:offset], addition]
-        copied = offset
-    return "".join([*pieces, text[copied:]])
 
 
 def _patch_name(path: Path) -> str:

@@ -1,30 +1,41 @@
-"""A unified diff of insertions. Their places are known, so no search for them is needed."""
+"""A unified diff of edits. Their places are known, so no search for them is needed."""
 
 import os
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from typing import NamedTuple
+
+from bash2com.ide.comments import Edit
 
 _CONTEXT = 3
 
 
-def unified_diff(name: str, text: str, insertions: Sequence[tuple[int, str]]) -> str:
-    """The patch, for `patch -p1` or `git apply`, that puts each addition at its offset."""
-    if not insertions:
+class _Change(NamedTuple):
+    first: int  # Of the old lines, from 0.
+    end: int
+    lines: list[str]
+
+
+def unified_diff(name: str, text: str, edits: Sequence[Edit]) -> str:
+    """The patch, for `patch -p1` or `git apply`, that makes edits which share no line."""
+    if not edits:
         return ""
     lines = _lines(text)
-    starts = [0, *accumulate(map(len, lines[:-1]))]
-    changed: dict[int, str] = {}
-    for offset, addition in reversed(insertions):
-        index = bisect_right(starts, offset) - 1
-        line, column = changed.get(index, lines[index]), offset - starts[index]
-        changed[index] = line[:column] + addition + line[column:]
-
+    starts = [0, *accumulate(map(len, lines))]
     patch = [f"--- {_quoted('a/' + name)}\n", f"+++ {_quoted('b/' + name)}\n"]
     growth = 0
-    for first, last in _hunks(sorted(changed), len(lines)):
-        body = [row for i in range(first, last) for row in _rows(lines[i], changed.get(i))]
+    for changes in _hunks(_change(text, starts, edit) for edit in edits):
+        first = position = max(changes[0].first - _CONTEXT, 0)
+        last = min(changes[-1].end + _CONTEXT, len(lines))
+        body: list[str] = []
+        for change in changes:
+            body += (f" {line}" for line in lines[position : change.first])
+            body += (f"-{line}" for line in lines[change.first : change.end])
+            body += (f"+{line}" for line in change.lines)
+            position = change.end
+        body += (f" {line}" for line in lines[position:last])
         size = sum(not row.startswith("-") for row in body)
         patch.append(f"@@ -{first + 1},{last - first} +{first + 1 + growth},{size} @@\n")
         patch += [r if r.endswith("\n") else f"{r}\n\\ No newline at end of file\n" for r in body]
@@ -37,22 +48,22 @@ def _lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _hunks(changed: list[int], count: int) -> Iterator[tuple[int, int]]:
-    first, last = max(0, changed[0] - _CONTEXT), changed[0] + 1 + _CONTEXT
-    for index in changed[1:]:
-        if index - _CONTEXT > last:
-            yield first, last
-            first = index - _CONTEXT
-        last = index + 1 + _CONTEXT
-    yield first, min(last, count)
-
-
-def _rows(old: str, new: str | None) -> list[str]:
-    added = _lines(new or old)
-    if added[-1] == old:
-        return [*(f"+{line}" for line in added[:-1]), f" {old}"]
+def _change(text: str, starts: list[int], edit: Edit) -> _Change:
+    first = bisect_right(starts, edit.start) - 1
+    end = bisect_left(starts, edit.end)
     # A comment goes after a byte-order mark, which changes the first line itself.
-    return [f"-{old}", *(f"+{line}" for line in added)]
+    new = text[starts[first] : edit.start] + edit.text + text[edit.end : starts[end]]
+    return _Change(first, end, _lines(new))
+
+
+def _hunks(changes: Iterable[_Change]) -> list[list[_Change]]:
+    hunks: list[list[_Change]] = []
+    for change in changes:
+        if hunks and change.first - hunks[-1][-1].end <= 2 * _CONTEXT:
+            hunks[-1].append(change)
+        else:
+            hunks.append([change])
+    return hunks
 
 
 def _quoted(name: str) -> str:

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from bash2com.cli.files import read_file
 from bash2com.cli.terminal import Progress
-from bash2com.ide import passages
-from bash2com.ide.comments import comment_text, left_alone_below
+from bash2com.hosts.files import File
+from bash2com.ide import choosing
+from bash2com.ide.comments import Edit, left_alone_below
 from bash2com.ide.explainer import Explainer
-from bash2com.ide.sites import NO_PLACE, has_no_place, left_alone, site_of
+from bash2com.ide.passages import all_comments
+from bash2com.ide.sites import NO_PLACE, has_no_place, left_alone, targets_of
 
 # With fewer files for each, a worker costs more to start than it saves.
 _FILES_FOR_A_WORKER = 10
@@ -22,14 +24,21 @@ _explainer: Explainer  # In a worker, its own.
 
 
 @dataclass(frozen=True)
+class Plan:
+    width: int
+    everywhere: bool = False
+    update: bool = False
+
+
+@dataclass(frozen=True)
 class Draft:
     text: str
-    insertions: list[tuple[int, str]]
+    edits: list[Edit]
     remarks: list[str]  # What was left out, and why.
 
 
 def drafts(
-    explainer: Explainer, names: Sequence[str], width: int
+    explainer: Explainer, names: Sequence[str], plan: Plan
 ) -> Generator[Callable[[], Draft], None, None]:
     """For each file in order, a call that gives its draft or raises its error."""
     progress = Progress()
@@ -39,7 +48,7 @@ def drafts(
     if workers < 2 or not independent or explainer.device == "cuda":
         for number, name in enumerate(names, 1):
             label = f"{name} ({number} of {len(names)})" if len(names) > 1 else name
-            yield partial(_draft, explainer, name, width, progress, label)
+            yield partial(_draft, explainer, name, plan, progress, label)
         return
 
     from concurrent.futures import ProcessPoolExecutor
@@ -48,7 +57,7 @@ def drafts(
     # A forked copy of ONNX Runtime would wait for threads that it no longer has.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (explainer.model,))
     try:
-        futures = [pool.submit(_draft_in_worker, name, width) for name in names]
+        futures = [pool.submit(_draft_in_worker, name, plan) for name in names]
         for future in progress.track(futures, len(names), "Files"):
             yield future.result
     except BaseException:
@@ -65,31 +74,38 @@ def _start_worker(model: Path | None) -> None:
     _explainer = Explainer(model, "cpu", threads=1)
 
 
-def _draft_in_worker(name: str, width: int) -> Draft:
-    return _draft(_explainer, name, width, None, name)
+def _draft_in_worker(name: str, plan: Plan) -> Draft:
+    return _draft(_explainer, name, plan, None, name)
 
 
 def _draft(
-    explainer: Explainer, name: str, width: int, progress: Progress | None, label: str
+    explainer: Explainer, name: str, plan: Plan, progress: Progress | None, label: str
 ) -> Draft:
-    file = read_file(name)
+    return draft_of(explainer, read_file(name), plan, progress, label)
+
+
+def draft_of(
+    explainer: Explainer, file: File, plan: Plan, progress: Progress | None = None, label: str = ""
+) -> Draft:
     if reason := left_alone(file):
         return Draft(file.text, [], [reason])
-    targets, skipped, placeless = [], None, None
-    for statement in file.passages():
-        if statement.problem:
-            skipped = skipped or f"line {statement.line} was skipped: {statement.problem}"
-        elif site := site_of(statement):
-            targets.append((statement, site))
-        elif has_no_place(statement):
-            placeless = placeless or f"line {statement.line} was skipped: {NO_PLACE}"
-    summaries = passages.comments(explainer, [statement for statement, _ in targets])
-    if progress:
-        summaries = progress.track(summaries, len(targets), label)
-    insertions = sorted(
-        (site.offset, comment_text(site, summary.plain(), width))
-        for (_, site), summary in zip(targets, summaries, strict=True)
-        if summary
-    )
-    remarks = [skipped, placeless, left_alone_below(file.script) if file.script else None]
-    return Draft(file.text, insertions, list(filter(None, remarks)))
+    statements = list(file.passages())
+    skipped = next((each for each in statements if each.problem), None)
+    placeless = next(filter(has_no_place, statements), None)
+    remarks = [
+        skipped and f"line {skipped.line} was skipped: {skipped.problem}",
+        placeless and f"line {placeless.line} was skipped: {NO_PLACE}",
+        file.script and left_alone_below(file.script),
+    ]
+    if plan.everywhere:
+        targets = targets_of(statements)
+        written, total = all_comments(explainer, targets, plan.width), len(targets)
+    else:
+        found = choosing.candidates(statements)
+        written, total = choosing.comments(explainer, found, plan.width), len(found)
+    edits = list(filter(None, progress.track(written, total, label) if progress else written))
+    if plan.update:
+        from bash2com.ide.stale.updating import updates
+
+        edits += updates(explainer, file, plan.width)
+    return Draft(file.text, sorted(edits), list(filter(None, remarks)))

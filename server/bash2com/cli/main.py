@@ -88,6 +88,11 @@ def _run(arguments: argparse.Namespace) -> int:
 
         return overview(arguments.files, as_json=arguments.json)
 
+    if arguments.command == "comment" and arguments.output == "check":
+        from bash2com.cli.check import check
+
+        return check(arguments.files)
+
     # NumPy does no matrix work here, and its pool of threads is half the cost of importing it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bash2com.ide.explainer import Explainer
@@ -101,8 +106,10 @@ def _run(arguments: argparse.Namespace) -> int:
         explainer.load()  # A wrong choice must fail whether or not the input needs the network.
     if arguments.command == "comment":
         from bash2com.cli.comment import comment
+        from bash2com.cli.drafts import Plan
 
-        return comment(explainer, arguments.files, arguments.output, arguments.width)
+        plan = Plan(arguments.width, arguments.all, arguments.update)
+        return comment(explainer, arguments.files, arguments.output, plan)
 
     if arguments.command == "suggest":
         from bash2com.cli.suggest import suggest
@@ -149,14 +156,20 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     explain.add_argument("--file", help="explain the shell code in FILE; - is standard input")
 
     comment = add_command(
-        "comment", "add a comment above each statement", "bash2com comment --diff deploy.sh"
+        "comment", "comment a script, or check its comments", "bash2com comment --diff deploy.sh"
     )
     comment.add_argument("files", nargs="+", metavar="FILE", help="a script; - is standard input")
     output = comment.add_mutually_exclusive_group()
-    for name, purpose in [("diff", "print a unified diff"), ("write", "change the files in place")]:
+    for name, purpose in [
+        ("diff", "print a unified diff"),
+        ("write", "change the files in place"),
+        ("check", "only list the comments that their code contradicts; status 1 if there are any"),
+    ]:
         output.add_argument(
             f"--{name}", dest="output", action="store_const", const=name, help=purpose
         )
+    comment.add_argument("--all", action="store_true", help="comment plain statements too")
+    comment.add_argument("--update", action="store_true", help="also rewrite stale comments")
     comment.add_argument(
         "--width", type=_width, default=80, metavar="N", help="wrap at column N (default: 80)"
     )
@@ -193,8 +206,11 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("a command is required: explain, comment, overview, suggest or doctor")
     if arguments.command == "explain" and arguments.code and arguments.file is not None:
         explain.error("give either CODE or --file, not both")
-    if arguments.command == "comment" and arguments.output != "text" and "-" in arguments.files:
-        comment.error(f"--{arguments.output} needs a file, not standard input")
+    if arguments.command == "comment":
+        if arguments.output in ("diff", "write") and "-" in arguments.files:
+            comment.error(f"--{arguments.output} needs a file, not standard input")
+        if arguments.output == "check" and (arguments.update or arguments.all):
+            comment.error("--check changes nothing, so it takes neither --update nor --all")
     return arguments
 
 

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from bash2com.shell.lexer import is_continued
@@ -18,7 +19,7 @@ from bash2com.shell.trivia import (
     line_begun_by,
     line_ending,
 )
-from bash2com.text.prose import printable
+from bash2com.text.prose import Text, printable
 
 _RULE_WIDTH = 39
 _MIN_TEXT_WIDTH = 20  # However deep the indentation.
@@ -49,6 +50,21 @@ class Site:
     inert: tuple[str, str] | None = (
         None  # What the file must not hold there, and what may stand for it.
     )
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def applied(text: str, edits: Sequence[Edit]) -> str:
+    """The edits are in order, and do not overlap."""
+    pieces, copied = [], 0
+    for start, end, new_text in edits:
+        pieces += [text[copied:start], new_text]
+        copied = end
+    return "".join([*pieces, text[copied:]])
 
 
 def left_alone(script: Script) -> str | None:
@@ -138,6 +154,10 @@ def _top_directive(text: str, comments: list[Span], start: int, at_file_start: b
 def _ends_comment(comments: list[Span], offset: int) -> bool:
     index = bisect_left(comments, (offset,))
     return index > 0 and comments[index - 1][1] == offset
+
+
+def insertion(site: Site, summary: Text, width: int) -> Edit:
+    return Edit(site.offset, site.offset, comment_text(site, summary.plain(), width))
 
 
 def comment_text(site: Site, sentence: str, width: int) -> str:

@@ -1,11 +1,13 @@
 """Explains statements as their file has them: in its spelling, with its own syntax and hazards."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from bash2com.hosts.shells import Passage, Shell
+from bash2com.ide.comments import Edit, insertion
+from bash2com.ide.sites import Target
 from bash2com.phrasing.explanation import Explanation, Part, Role
 from bash2com.shell.script import Statement
 from bash2com.text.prose import Text
@@ -45,14 +47,23 @@ def comments(
                 summary = explainer.explain(
                     shell.script, passage.statement, cancelled, True
                 ).summary
-            yield summary and _headline(summary, passage)
+            yield summary and headline(summary, passage)
+
+
+def all_comments(
+    explainer: "Explainer", targets: Sequence[Target], width: int, cancelled: "CancelCheck" = None
+) -> Iterator[Edit | None]:
+    """One answer for each target."""
+    summaries = comments(explainer, [target.passage for target in targets], cancelled)
+    for (_, site), summary in zip(targets, summaries, strict=True):
+        yield summary and insertion(site, summary, width)
 
 
 def wordings(
     explainer: "Explainer", passage: Passage, cancelled: "CancelCheck" = None
 ) -> list[Text]:
     found = explainer.wordings(passage.shell.script, passage.statement, cancelled)
-    return [_headline(text, passage) for text in found]
+    return [headline(text, passage) for text in found]
 
 
 def _by_shell(
@@ -81,13 +92,13 @@ def _in_place(explanation: Explanation, passage: Passage) -> Explanation:
     return replace(
         restored,
         code=passage.code,
-        summary=_headline(explanation.summary, passage),
+        summary=headline(explanation.summary, passage),
         parts=tuple(sorted([*parts, *expressions], key=lambda part: (part.start, -part.end))),
         risks=(*(sentence(marked_up(risk)) for risk in passage.risks), *restored.risks),
     )
 
 
-def _headline(summary: Text, passage: Passage) -> Text:
+def headline(summary: Text, passage: Passage) -> Text:
     summary = passage.shell.restored(summary)
     when = _when(passage)
     if when is None or passage.problem:
@@ -95,6 +106,10 @@ def _headline(summary: Text, passage: Passage) -> Text:
     first, *rest = summary.pieces
     first = first[:1].lower() + first[1:] if isinstance(first, str) else first
     return Text((*sentence((when, ": ")).pieces, " ", first, *rest))
+
+
+def is_scheduled(passage: Passage) -> bool:
+    return _when(passage) is not None
 
 
 def _when(passage: Passage) -> Wording | None:

@@ -1,17 +1,24 @@
 """Where a statement's comment goes in its file, in that file's own syntax."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from bash2com.hosts.files import File
 from bash2com.hosts.shells import Passage
 from bash2com.ide import comments
 from bash2com.ide.comments import Site
-from bash2com.shell.trivia import is_directive, line_ending
+from bash2com.shell.trivia import Span, comments_above, is_directive, line_ending
 
 NO_PLACE = "This kind of file has no place there for a comment that changes nothing."
 
 _Place = tuple[int, str]  # The start of a line, and what a comment there is indented with.
 _MARGIN = re.compile(r"[ \t>]*")  # Markdown may quote a block of code.
+
+
+class Target(NamedTuple):
+    passage: Passage
+    site: Site
 
 
 def left_alone(file: File) -> str | None:
@@ -44,6 +51,10 @@ def site_of(passage: Passage, careful: bool = True) -> Site | None:
     return Site(*place, line_ending(text, place[0]), region.inert)
 
 
+def targets_of(passages: Iterable[Passage]) -> list[Target]:
+    return [Target(each, site) for each in passages if (site := site_of(each))]
+
+
 def has_no_place(passage: Passage) -> bool:
     """Whether the file's syntax is what keeps a comment from the statement's line."""
     region = passage.shell.region
@@ -52,6 +63,26 @@ def has_no_place(passage: Passage) -> bool:
     text = passage.shell.file_text
     line = text.rfind("\n", 0, passage.start) + 1
     return _in_host(next(passage.shell.passages_between(line, passage.end))) is None
+
+
+def comment_above(passage: Passage) -> list[Span]:
+    """The lines of the comment right above a statement, each from its `#`, without directives."""
+    shell, statement, text = passage.shell, passage.statement, passage.shell.file_text
+    lines: list[Span] = []
+    if shell.region is None or shell.region.comments == "shell":
+        outline, offset = shell.script.outline_at(statement.start)
+        above = comments_above(outline.source, outline.comments, statement.start - offset)
+        lines = [shell.in_file(start + offset, end + offset) for start, end in above]
+    if shell.region and not lines and (place := _in_host(passage)):
+        start, indentation = place
+        while (line := _line_before(text, start)).startswith(("#", f"{indentation}#")):
+            lines.insert(0, (start - len(line) + line.index("#"), start - 1))
+            start -= len(line)
+    lines = [(start, end - text.endswith("\r", start, end)) for start, end in lines]
+    while lines and is_directive(text[slice(*lines[-1])]):
+        lines.pop()
+    apart = [i for i, (a, b) in enumerate(lines) if text[a] != "#" or is_directive(text[a:b])]
+    return lines[apart[-1] + 1 :] if apart else lines
 
 
 def _in_host(passage: Passage) -> _Place | None:

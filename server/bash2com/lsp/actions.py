@@ -1,7 +1,6 @@
 """The code actions: a comment, its other wordings, and comments for a whole file."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -11,8 +10,8 @@ from pygls.exceptions import JsonRpcContentModified, JsonRpcInvalidParams
 
 from bash2com.hosts.shells import Passage
 from bash2com.ide import passages
-from bash2com.ide.comments import Site, comment_text
-from bash2com.ide.sites import NO_PLACE, has_no_place, left_alone, site_of
+from bash2com.ide.comments import Edit, insertion
+from bash2com.ide.sites import NO_PLACE, Target, has_no_place, left_alone, site_of
 from bash2com.lsp.documents import Snapshot
 from bash2com.lsp.engine import IsCancelled
 from bash2com.lsp.progress import ProgressBars
@@ -32,12 +31,6 @@ _KINDS = {_GENERATE_TITLE: KIND, _FILE_TITLE: FILE_KIND}
 _NOTHING_TO_ADD = "There is nothing to add: a comment would only repeat the code."
 # In a longer script, the light bulb leaves it to the chosen action to see if comments are safe.
 _CHECKED_AT_ONCE_CHARS = 20_000
-
-
-@dataclass(frozen=True, slots=True)
-class _Target:
-    passage: Passage
-    site: Site
 
 
 class Actions:
@@ -113,7 +106,8 @@ class Actions:
             case _:
                 return action
         if snapshot and snapshot.version == version:
-            edits = await self._comment(snapshot, start, end, None)
+            whole_file = action.kind == FILE_KIND
+            edits = await self._comment(snapshot, start, end, None, whole_file=whole_file)
             if not snapshot.outdated:
                 action.edit = self._session.workspace_edit(snapshot, edits) if edits else None
                 return action
@@ -153,7 +147,7 @@ class Actions:
         found = _targets(snapshot, start, end, cancelled, careful=invoked or not self._can_resolve)
         # Until an action is resolved, it matters only whether there are none, one or several.
         targets = list(islice(found, 2) if self._can_resolve else found)
-        actions = []
+        actions, width = [], self._session.settings.comment_width
         if targets and self._can_resolve:
             actions.append(_unresolved(_GENERATE_TITLE, snapshot, start, end))
         elif edits := self._edits(snapshot, targets, len(targets) > 1, explainer, cancelled):
@@ -162,7 +156,7 @@ class Actions:
 
         if invoked and len(targets) == 1:
             for wording in passages.wordings(explainer, targets[0].passage, cancelled)[1:]:
-                edits = [self._insertion(snapshot, targets[0].site, wording.plain())]
+                edits = [_text_edit(snapshot, insertion(targets[0].site, wording, width))]
                 edit = self._session.workspace_edit(snapshot, edits)
                 actions.append(types.CodeAction(f"Comment: {wording.plain()}", KIND, edit=edit))
 
@@ -201,6 +195,8 @@ class Actions:
                 def stopped() -> bool:
                     return progress.cancelled or cancelled()
 
+                if whole_file:
+                    return self._file_edits(snapshot, explainer, stopped, progress.advance)
                 targets = list(_targets(snapshot, start, end, stopped))
                 return self._edits(snapshot, targets, True, explainer, stopped, progress.advance)
 
@@ -218,32 +214,55 @@ class Actions:
     def _edits(
         self,
         snapshot: Snapshot,
-        targets: list[_Target],
+        targets: list[Target],
         informative_only: bool,
         explainer: "Explainer",
         cancelled: IsCancelled,
         advance: Callable[[int, int], None] | None = None,
     ) -> list[types.TextEdit]:
-        statements = [target.passage for target in targets]
-        summaries = (
-            passages.comments(explainer, statements, cancelled)
+        width = self._session.settings.comment_width
+        written = (
+            passages.all_comments(explainer, targets, width, cancelled)
             if informative_only
             else (
-                passages.explain(explainer, s, cancelled, whole_line=True).summary
-                for s in statements
+                insertion(site, passages.explain(explainer, one, cancelled, True).summary, width)
+                for one, site in targets
             )
         )
-        edits = []
-        for done, (target, summary) in enumerate(zip(targets, summaries, strict=True), 1):
-            if summary:
-                edits.append(self._insertion(snapshot, target.site, summary.plain()))
-            if advance:
-                advance(done, len(targets))
-        return edits
+        return _gathered(snapshot, written, len(targets), advance)
 
-    def _insertion(self, snapshot: Snapshot, site: Site, sentence: str) -> types.TextEdit:
-        text = comment_text(site, sentence, self._session.settings.comment_width)
-        return types.TextEdit(snapshot.positions.range(site.offset, site.offset), text)
+    def _file_edits(
+        self,
+        snapshot: Snapshot,
+        explainer: "Explainer",
+        cancelled: IsCancelled,
+        advance: Callable[[int, int], None],
+    ) -> list[types.TextEdit]:
+        from bash2com.ide import choosing  # No hover needs it.
+
+        found = choosing.candidates(snapshot.file.passages(), cancelled)
+        width = self._session.settings.comment_width
+        written = choosing.comments(explainer, found, width, cancelled)
+        return _gathered(snapshot, written, len(found), advance)
+
+
+def _gathered(
+    snapshot: Snapshot,
+    written: Iterable[Edit | None],
+    total: int,
+    advance: Callable[[int, int], None] | None,
+) -> list[types.TextEdit]:
+    edits = []
+    for done, edit in enumerate(written, 1):
+        if edit:
+            edits.append(_text_edit(snapshot, edit))
+        if advance:
+            advance(done, total)
+    return edits
+
+
+def _text_edit(snapshot: Snapshot, edit: Edit) -> types.TextEdit:
+    return types.TextEdit(snapshot.positions.range(edit.start, edit.end), edit.text)
 
 
 def _unresolved(title: str, snapshot: Snapshot, start: int, end: int) -> types.CodeAction:
@@ -265,9 +284,9 @@ def _selected(snapshot: Snapshot, start: int, end: int) -> Iterable[Passage]:
 
 def _targets(
     snapshot: Snapshot, start: int, end: int, cancelled: IsCancelled, careful: bool = True
-) -> Iterator[_Target]:
+) -> Iterator[Target]:
     for statement in _selected(snapshot, start, end):
         if cancelled():
             raise Cancelled
         if not statement.problem and (site := site_of(statement, careful)):
-            yield _Target(statement, site)
+            yield Target(statement, site)

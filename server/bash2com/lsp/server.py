@@ -18,6 +18,7 @@ from pygls.server import JsonRPCServer
 
 from bash2com.lsp import faults
 from bash2com.lsp.actions import COMMENT_FILE, FILE_KIND, KIND, Actions
+from bash2com.lsp.diagnostics import FIX_KIND, Diagnostics
 from bash2com.lsp.documents import Document
 from bash2com.lsp.engine import Status
 from bash2com.lsp.hints import inlay_hints
@@ -69,6 +70,7 @@ class Server(JsonRPCServer):
         """A fault costs one request, and its message, which may quote the script, goes nowhere."""
         if self.protocol.started:
             self._prefetcher.stop()
+            self._diagnostics.hold_back()
         try:
             return await handler(params)
         except JsonRpcException:
@@ -81,6 +83,8 @@ class Server(JsonRPCServer):
     def _heed(self, handler: Callable[[Any], None], params: Any) -> None:
         try:
             handler(params)
+            if self.protocol.started:
+                self._diagnostics.refresh()
         except Exception as error:
             faults.log(error)
 
@@ -88,6 +92,7 @@ class Server(JsonRPCServer):
         self._session = Session(self.protocol, params)
         self._actions = Actions(self._session)
         self._overviews = Overviews(self._session)
+        self._diagnostics = Diagnostics(self._session)
         self._prefetcher = Prefetcher(self._session)
         self._session.configure(None)
         self.protocol.started = True
@@ -98,7 +103,7 @@ class Server(JsonRPCServer):
             ),
             hover_provider=True,
             code_action_provider=types.CodeActionOptions(
-                [KIND, FILE_KIND, OVERVIEW_KIND], resolve_provider=True
+                [KIND, FILE_KIND, OVERVIEW_KIND, FIX_KIND], resolve_provider=True
             ),
             execute_command_provider=types.ExecuteCommandOptions(
                 [COMMENT_FILE, EXPLAIN_SCRIPT], work_done_progress=True
@@ -161,6 +166,7 @@ class Server(JsonRPCServer):
                     types.WORKSPACE_CONFIGURATION, request
                 )
                 self._session.configure(sections[0] if sections else None)
+                self._diagnostics.refresh()
 
         if self._session.capability("workspace.configuration"):
             self._session.spawn(fetch())
@@ -202,7 +208,8 @@ class Server(JsonRPCServer):
     async def _code_action(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         if document := self._session.documents.get(params.text_document.uri):
             document.focus = params.range.start.line
-        actions = await self._actions.offer(params) + await self._overviews.offer(params)
+        actions = await self._diagnostics.offer(params)
+        actions += await self._actions.offer(params) + await self._overviews.offer(params)
         self._prefetcher.schedule(params.text_document.uri)
         return actions
 

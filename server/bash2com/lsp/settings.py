@@ -21,6 +21,7 @@ class Settings:
     comment_width: int = 80
     hover_detail: Literal["full", "summary"] = "full"
     inlay_hints: bool = False
+    stale_comments: bool = True
     hosts_off: frozenset[str] = frozenset()
 
 
@@ -48,6 +49,7 @@ _RULES: dict[str, tuple[str, str, Callable[[Any], bool]]] = {
     ),
     "hoverDetail": ("hover_detail", '"full" or "summary"', lambda v: v in ("full", "summary")),
     "inlayHints": ("inlay_hints", "true or false", lambda v: isinstance(v, bool)),
+    "staleComments": ("stale_comments", "true or false", lambda v: isinstance(v, bool)),
     "hosts": ("hosts_off", f"true or false for any of {', '.join(_HOSTS)}", _are_switches),
 }
 

@@ -12,7 +12,7 @@ from bash2com.shell.limits import MAX_FILE_CHARS
 from bash2com.shell.offsets import Offsets
 from bash2com.shell.outline import Entry, Outline
 from bash2com.shell.scanner import Scanner, new_lexer
-from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command, Dialect
+from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command, Dialect, If, While
 from bash2com.shell.trivia import comments_above
 
 _ONLY_COMMENTS = re.compile(r"(?:\ufeff|\s++|#[^\n]*+)*+")
@@ -42,6 +42,16 @@ class Statement:
     def followers(self) -> Body:
         """The later siblings that start on the line where it ends, as in `a; b`."""
         return self._siblings[slice(*self._followers)]
+
+    @property
+    def own_lists(self) -> Body:
+        """What it runs itself: for a header, the condition and none of the bodies."""
+        match self.header:
+            case None:
+                return (self.node,) if self.node else ()
+            case If(branches=(first, *_)) | (Branch() | While() as first):
+                return first.condition
+        return ()
 
 
 class Script:

@@ -71,6 +71,16 @@ def quotes(wording: Wording) -> Iterator[Quote]:
             yield wording
 
 
+def quoted_texts(wording: Wording) -> Iterator[str]:
+    """Yield the code on every path: the script's, and our own."""
+    match wording:
+        case tuple(items) | AnyOrder(items) | Choice(items):
+            for item in items:
+                yield from quoted_texts(item)
+        case Quote() | Code():
+            yield wording.text
+
+
 def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
     match wording:
         case _ if wording == old:

@@ -1,0 +1,137 @@
+"""Comments a whole file as a maintainer would: its functions, its hard lines, and nothing plain.
+
+What is chosen depends on the code alone, and comments can only take from it. So a second run adds
+nothing. Only the statements that their trees put forward are read.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from bash2com.hosts.shells import Passage
+from bash2com.ide import passages
+from bash2com.ide.comments import Edit, insertion
+from bash2com.ide.flows import flow_of
+from bash2com.ide.sites import site_of
+from bash2com.phrasing.clause import Reading
+from bash2com.phrasing.reader import read_statement
+from bash2com.semantics.difficulties import HARD, Difficulty, difficulties, idiom_of
+from bash2com.shell import tree
+from bash2com.shell.script import Statement
+from bash2com.shell.walk import Source
+from bash2com.text.features import word_count
+from bash2com.text.wording import Quote, path
+from bash2com_model.errors import Cancelled
+
+if TYPE_CHECKING:
+    from bash2com.ide.explainer import Explainer
+    from bash2com.neural.writer import CancelCheck
+
+_LONGEST_CODE = 240
+_MOST_WORDS = 22
+_MOST_QUOTES = 5
+_LONGEST_QUOTE = 40
+# In statements: a comment also serves those right below it, and a trick is told once in a while.
+_GAP = 3
+_MEMORY = 150
+# A quote with any of these is code that the reader must still work out.
+_OPAQUE = re.compile(
+    r"…|⏎|\$\(|\$\{[#!]|\$\{\w+[^\w}]|\\[(\w]..|\.[*+]|\[[\^\[]|\]\S| \| |%\w.*%\w"
+)
+
+
+class Candidate(NamedTuple):
+    passage: Passage
+    index: int  # Among the file's statements.
+    statement: Statement  # To be read: for a block that is an idiom, all of it.
+    difficulties: list[Difficulty]
+
+
+def candidates(statements: Iterable[Passage], cancelled: "CancelCheck" = None) -> list[Candidate]:
+    found: list[Candidate] = []
+    for index, passage in enumerate(statements):
+        if cancelled and cancelled():
+            raise Cancelled
+        statement, last = passage.statement, found[-1] if found else None
+        is_told = (
+            last and last.passage.shell is passage.shell and statement.start < last.statement.end
+        )
+        if statement.node is None or is_told:
+            continue
+        if isinstance(statement.header, tree.Function) or passages.is_scheduled(passage):
+            found.append(Candidate(passage, index, statement, []))
+        elif len(statement.code) <= _LONGEST_CODE:
+            statement, hard = _assessed(statement, passage.shell.script.function_names)
+            if sum(each.weight for each in hard) >= HARD:
+                found.append(Candidate(passage, index, statement, hard))
+    return found
+
+
+def _assessed(
+    statement: Statement, functions: Collection[str]
+) -> tuple[Statement, list[Difficulty]]:
+    node, source = statement.node, Source(statement.source)
+    assert node is not None
+    start = statement.start - statement.offset
+    is_block = isinstance(statement.header, tree.If | tree.While | tree.For | tree.Case)
+    if is_block and (hard := list(idiom_of(source, (node,), functions.__contains__))):
+        statement = replace(statement, header=None, end=statement.offset + node.end)
+    else:
+        hard = difficulties(source, statement.own_lists, functions.__contains__)
+    # The reading of a call is long, and the function has a comment of its own.
+    line_end = source.text.find("\n", statement.end - statement.offset) if hard else start
+    words = re.findall(r"[\w:.-]+", source.text[start : line_end if line_end >= 0 else None])
+    return statement, [] if any(word in functions for word in words) else hard
+
+
+def comments(
+    explainer: "Explainer", found: Sequence[Candidate], width: int, cancelled: "CancelCheck" = None
+) -> Iterator[Edit | None]:
+    """One answer for each candidate."""
+    latest = -_GAP
+    told: dict[str, int] = {}
+    for passage, index, statement, hard in found:
+        if cancelled and cancelled():
+            raise Cancelled
+        site, reading = site_of(passage), None
+        new = [each for each in hard if index - told.get(each.kind, -_MEMORY) >= _MEMORY]
+        if not hard:
+            reading = site and _read(passage, statement)
+            reading = reading if reading and _is_whole(reading) else None
+        elif index - latest >= _GAP and sum(each.weight for each in new) >= HARD:
+            # One that has a comment is read too, as it would take its turn if it had none.
+            reading = _read(passage, statement)
+            if _explains(reading, new):
+                latest = index
+                told.update((each.kind, index) for each in hard)
+            else:
+                reading = None
+        if site and reading:
+            summary = explainer.explain_readings([("", reading)], cancelled)[0].summary
+            yield insertion(site, passages.headline(summary, passage), width)
+        else:
+            yield None
+
+
+def _read(passage: Passage, statement: Statement) -> Reading:
+    return read_statement(flow_of(passage.shell.script), statement, whole_line=True, brief=True)
+
+
+def _quotes(reading: Reading) -> list[str]:
+    return [leaf.text for leaf in path(reading.wording) if isinstance(leaf, Quote)]
+
+
+def _is_whole(reading: Reading) -> bool:
+    return reading.informative and not any("…" in text for text in _quotes(reading))
+
+
+def _explains(reading: Reading, hard: Sequence[Difficulty]) -> bool:
+    """Whether it is brief, and says in words what is hard in the code."""
+    quoted = _quotes(reading)
+    if not reading.known or len(quoted) > _MOST_QUOTES or word_count(reading.wording) > _MOST_WORDS:
+        return False
+    if any(len(text) > _LONGEST_QUOTE or _OPAQUE.search(text) for text in quoted):
+        return False
+    explained = (d for d in hard if not (d.cryptic and any(d.cryptic in text for text in quoted)))
+    return sum(each.weight for each in explained) >= HARD

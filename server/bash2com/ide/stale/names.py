@@ -1,0 +1,160 @@
+"""Paths, names and quoted code that the code no longer has, while it has another in their place."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from bash2com.ide.stale.claims import CODE_SPAN, Claim, Contradiction, words_of
+from bash2com.ide.stale.evidence import Evidence
+from bash2com.shell.trivia import Span
+from bash2com.text.prose import code_span
+
+_EXTENSIONS = (
+    "sh|bash|conf|cfg|ini|json|ya?ml|toml|xml|txt|log|csv|md|html|py|rb|pl|js|sql|db|pem|crt|key"
+    "|env|list|lock|pid|bak|tmp|old|gz|tgz|bz2|xz|zst|zip|tar|deb|rpm|jar|png|jpe?g|service|sock"
+)
+_PIECE = r"(?:[\w.*+@-]|\$\{\w+\}|\$\w)"
+_PATH = re.compile(
+    rf"(?<![\w.*/$}}:<>~-])(?:(?:~|\.\.?|\$\{{?\w+\}}?)?(?:/{_PIECE}+)+/?"
+    rf"|(?:{_PIECE}+/)*{_PIECE}*\.(?:{_EXTENSIONS})\b|\.[a-z][a-z_]{{2,}}\b)"
+)
+_VARIABLE = re.compile(r"\$\{?(?P<name>[A-Za-z_]\w*)\}?")
+_IDENTIFIER = re.compile(r"(?<![\w$/.{-])_*[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+(?![\w*/-]|\.\w)")
+_OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
+_USED = re.compile(r"\$\{?[#!]?([A-Za-z_]\w*)|(?<![\w-])([A-Za-z_]\w*)\+?=|(?<![\w/.-])(\w+_\w+)")
+_WORD = re.compile(r"\w*_\w*")
+_TOKEN = re.compile(r"\w+")
+_NEVER_MEANT = re.compile(r"/dev/|^/\w?$")
+_PLACEHOLDER = re.compile(r"(?i:\b(?:var|foo|bar|x+)\b)|X\.Y|<\w+>|_$")
+_MOST_RIVALS = 40
+_ALIKE = 0.5
+
+
+class _Name(NamedTuple):
+    kind: str
+    text: str
+    span: Span
+    is_marked: bool  # As code, by backticks or a dollar sign.
+
+
+def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
+    named = [name for name in _named(claim) if not _PLACEHOLDER.search(name.text)]
+    for name in named:
+        if _is_in(name, evidence.paragraph):
+            continue
+        rivals = [
+            rival
+            for rival in dict.fromkeys(_of_its_kind(name, evidence))
+            if not _is_in(name._replace(text=rival, is_marked=True), claim.text)
+        ][:_MOST_RIVALS]
+        alike = [rival for rival in rivals if _are_alike(name, rival)]
+        near = [] if evidence.function else [r for r in rivals if r in _plain(evidence.first)]
+        is_gone = not _is_in(name, evidence.surroundings.code)
+        if name.kind == "option" or (claim.is_negated and not name.is_marked):
+            is_replaced = any(rival in near for rival in alike)
+        elif name.kind == "code":
+            is_replaced = claim.is_instruction and not evidence.function
+            is_replaced = is_replaced and any(_is_in(each, evidence.first) for each in named)
+        else:
+            is_meant = claim.is_instruction or evidence.is_told_by(claim)
+            is_replaced = bool(near) and is_meant and (name.is_marked or len(near) == 1)
+            is_replaced = is_replaced or any(is_gone or rival in near for rival in alike)
+        if is_replaced:
+            is_borne_out = _is_in(name, evidence.close_support if alike or name.is_marked else evidence.support)
+        else:
+            is_plain = claim.is_instruction and name.is_marked and is_gone and rivals
+            is_borne_out = not is_plain or bool(evidence.function) or name.kind == "option"
+        if is_borne_out or (not alike and _may_be_in(name, evidence.close_support)):
+            continue
+        if _is_in(name, evidence.implied):
+            continue
+        match alike or near:
+            case [rival] if name.kind != "code":
+                said = claim.text[slice(*name.span)]
+                is_sure = rival in near and alike and name.text in said and "$" not in rival
+                mend = said.replace(name.text, rival) if is_sure else None
+                yield claim.against(name.span, f"has {code_span(rival)}", mend)
+            case _:
+                yield claim.against(name.span, "does not have it")
+
+
+def _named(claim: Claim) -> Iterator[_Name]:
+    for span in CODE_SPAN.finditer(claim.text):
+        text = span[2].strip()
+        if variable := _VARIABLE.fullmatch(text):
+            yield _Name("name", variable["name"], span.span(), True)
+        elif _TOKEN.search(text) and "…" not in text:
+            kinds = {"path": _PATH, "option": _OPTION, "name": _WORD}
+            kind = next((kind for kind in kinds if kinds[kind].fullmatch(text)), "code")
+            yield _Name(kind, text, span.span(), True)
+    rest = CODE_SPAN.sub(lambda span: " " * len(span[0]), claim.text)
+    for found in _PATH.finditer(rest):
+        text = found[0].rstrip(".")
+        if not _NEVER_MEANT.match(text) and text.lower() != "node.js":
+            yield _Name("path", text, (found.start(), found.start() + len(text)), False)
+    rest = _PATH.sub(lambda path: " " * len(path[0]), rest)
+    yield from (_Name("name", f["name"], f.span(), True) for f in _VARIABLE.finditer(rest))
+    yield from (_Name("name", f[0], f.span(), False) for f in _IDENTIFIER.finditer(rest))
+    yield from (_Name("option", f[0], f.span(), False) for f in _OPTION.finditer(rest))
+
+
+def _plain(code: str) -> str:
+    """With one spelling for each variable and for the home directory, and no quotes."""
+    code = re.sub(r"\$\{(\w+)\}", r"$\1", re.sub(r"""["'\\]""", "", code))
+    return code.replace("$HOME/", "~/")
+
+
+def _is_in(name: _Name, code: str) -> bool:
+    text = _plain(name.text).lower().rstrip("/").removeprefix("./")
+    if name.kind == "path" or name.kind == "option":
+        return text in _plain(code).lower()
+    if not name.is_marked:
+        return text.strip("_") in code.lower()
+    words = set(_TOKEN.findall(f"{code} {_plain(code)}".lower()))
+    return text in _plain(code).lower() if name.kind == "code" and not text.isidentifier() else text in words
+
+
+def _may_be_in(name: _Name, code: str) -> bool:
+    """Whether the code may put it together from pieces."""
+    if name.kind == "name":
+        return False
+    tokens = _TOKEN.findall(name.text.lower())
+    if name.kind == "path":
+        last = re.escape(_plain(name.text).rstrip("/").rpartition("/")[2])
+        if re.search(rf"[$)][\w.]*(?:/[\w.-]+)*/{last}", _plain(code)):
+            return True
+    code = code.lower()
+    return all(re.search(rf"(?:(?<!\w)|(?<=[-\\]\w)){token}(?!\w)", code) for token in tokens)
+
+
+def _of_its_kind(name: _Name, evidence: Evidence) -> Iterator[str]:
+    code = evidence.paragraph
+    if name.kind == "path":
+        for found in _PATH.finditer(_plain(code)):
+            is_whole = found[0].startswith(("/", "~")) or "$" in name.text
+            is_file = re.search(r"\.\w+$", found[0]) and re.search(r"\.\w+$", name.text)
+            if (is_whole and "/" in name.text) or is_file:
+                yield from [] if _NEVER_MEANT.match(found[0]) else [found[0]]
+    elif name.kind == "option":
+        yield from _OPTION.findall(code)
+    elif name.kind == "name":
+        for used in map("".join, _USED.findall(code)):
+            if name.is_marked or used.isupper() == name.text.isupper():
+                yield used
+    else:
+        yield from _TOKEN.findall(evidence.first)
+
+
+def _are_alike(name: _Name, rival: str) -> bool:
+    if name.kind == "code":
+        return False
+    if name.kind != "path":
+        return SequenceMatcher(None, words_of(name.text), words_of(rival)).ratio() >= _ALIKE
+    ours, theirs = (text.rstrip("/").split("/") for text in (_plain(name.text), rival))
+    if len(ours) == 1:
+        (stem, _, kind), (other, _, its_kind) = (p[-1].rpartition(".") for p in (ours, theirs))
+        return "$" not in theirs[-1] and bool(stem) and (stem == other or kind == its_kind)
+    differences = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    is_literal = not any(re.search(r"[$*{]", each) for _, each in differences)
+    return len(theirs) >= len(ours) > 1 + (not ours[0]) and len(differences) == 1 and is_literal
