@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from bash2com.hosts.shells import Passage
-from bash2com.ide import passages
+from bash2com.ide import headers, passages
 from bash2com.ide.comments import Edit, insertion
 from bash2com.ide.flows import flow_of
 from bash2com.ide.sites import site_of
@@ -109,9 +109,18 @@ def comments(
                 reading = None
         if site and reading:
             summary = explainer.explain_readings([("", reading)], cancelled)[0].summary
-            yield insertion(site, passages.headline(summary, passage), width)
+            edit = insertion(
+                replace(site, sections=None), passages.headline(summary, passage), width
+            )
+            yield edit._replace(text=edit.text + _arguments(passage, site, width))
         else:
             yield None
+
+
+def _arguments(passage: Passage, site: Site, width: int) -> str:
+    """Of a header's sections, the one that a caller cannot do without."""
+    line = site.sections and headers.argument_line(passage.shell.script, passage.statement)
+    return comment_text(replace(site, sections=None), line, width) if line else ""
 
 
 def _read(passage: Passage, statement: Statement) -> Reading:

@@ -31,3 +31,13 @@ def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]
         "Returns": [sentence(each).plain() for each in definitions.statuses(definition)],
     }
     return [(heading, entries) for heading, entries in found.items() if entries]
+
+
+def argument_line(script: Script, statement: Statement) -> str:
+    """The arguments in one line, if any has a name or a default."""
+    definition = flow_of(script).root.definition_at(statement.start)
+    arguments = definitions.arguments(definition) if definition else []
+    if all(len(each) == 1 for each in arguments):
+        return ""
+    listed = separated([separated(each, " ") for each in arguments], ", ")
+    return phrase(("Arguments: ", listed)).plain()

@@ -27,7 +27,9 @@ _PURPOSE = re.compile(
     re.IGNORECASE,
 )
 # "Used by …", "Unquoted …", "The caller will …": it tells where or how, and not what.
-_ABOUT_ELSEWHERE = re.compile(r"(?is)(?:\w{2,}[^e\W]ed|given|it's|when)\s|.*\b(?:will|would)$|.*\b(?:set|defined|used) (?:in|by)\b")
+_ABOUT_ELSEWHERE = re.compile(
+    r"(?is)(?:\w{2,}[^e\W]ed|given|it's|when)\s|.*\b(?:will|would)$|.*\b(?:set|defined|used) (?:in|by)\b"
+)
 _CODE = re.compile(
     r"^\s*(?:\w+\+?=|[\[{}(|\"$]|(?:fi|done|esac|else)\s*$|(?:local|export|echo|printf|alias) )"
     r"|\$\(|\"\$|\s(?:\|\|?|&&|>>?|<<+)\s|;\s*(?:then|do)\s*$|\\\s*$|^\s*[a-z][\w./-]* --?[a-zA-Z]",
@@ -105,7 +107,9 @@ def claims_of(text: str, start: int) -> Iterator[Claim]:
         purpose = _PURPOSE.search(masked, begin, stop)
         said = text[begin : purpose.start() if purpose else stop]
         is_heading = len(said.split()) < 2 and "-" not in said
-        if not is_heading and not _ABOUT_ELSEWHERE.match(masked[begin : purpose.end() if purpose else stop]):
+        if not is_heading and not _ABOUT_ELSEWHERE.match(
+            masked[begin : purpose.end() if purpose else stop]
+        ):
             yield Claim(re.sub(r"\s", " ", said), start + begin, start + stop)
         begin = end.end() if end else stop
 

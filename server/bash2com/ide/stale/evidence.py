@@ -140,7 +140,11 @@ class Evidence:
     def close_support(self) -> str:
         """What counts where the paragraph has something else in the very place of a name."""
         is_hosted = self.passage.shell.region is not None
-        return self.support if is_hosted else f"{self.paragraph}\n{self.surroundings.behind(self.paragraph)}"
+        return (
+            self.support
+            if is_hosted
+            else f"{self.paragraph}\n{self.surroundings.behind(self.paragraph)}"
+        )
 
     def is_told_by(self, claim: Claim) -> bool:
         """Whether a sentence shares a word with the first statement, and so is about it."""

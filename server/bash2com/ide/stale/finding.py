@@ -31,10 +31,9 @@ _RULE = re.compile(r"(?m)^[ \t]*[-=*#~_+]{3,}[ \t]*$")
 
 @dataclass(frozen=True, slots=True)
 class Stale:
-    passage: Passage
-    lines: list[Span]  # Of the whole comment, each from its `#`.
+    span: Span  # Of the whole comment, from its first `#`.
     contradiction: Contradiction
-    claim: Claim | None  # None if it is a header's list that is wrong.
+    evidence: Evidence
 
 
 def stale_comments(file: File) -> Iterator[Stale]:
@@ -55,40 +54,43 @@ def stale_at(file: File, offset: int) -> Stale | None:
     below = file.passages_between(offset, offset + _LONGEST_HEADER)
     passage = next((each for each in below if each.start > offset), None)
     stale = passage and judged(passage, Surroundings(passage.shell))
-    return stale if stale and stale.lines[0][0] <= offset else None
+    return stale if stale and stale.span[0] <= offset else None
 
 
 def judged(passage: Passage, surroundings: Surroundings) -> Stale | None:
     is_code = not passage.problem and passage.statement.start < passage.shell.script.certain_end
     if not is_code or not (lines := comment_above(passage)):
         return None
-    start = lines[0][0]
-    if lines[-1][1] - start > _LONGEST_HEADER:
+    start, end = lines[0][0], lines[-1][1]
+    if end - start > _LONGEST_HEADER:
         return None
-    text = blanked(passage.shell.file_text, lines)
     evidence = Evidence(passage, surroundings)
     try:
-        for contradiction in interfaces.wrong_interface(text, start, evidence):
-            return Stale(passage, lines, contradiction, None)
-        if evidence.function:
-            text = _RULE.sub(lambda rule: " " * len(rule[0]), text)
-            text = text[: section.start()] if (section := _SECTION.search(text)) else text
-        if text.strip().count("\n") >= _MOST_LINES or len(text.strip()) > _LONGEST_CLAIM:
-            return None
-        for claim in claims_of(text, start):
-            for check in _CHECKS:
-                for contradiction in check(claim, evidence):
-                    return Stale(passage, lines, contradiction, claim)
+        found = contradiction_in(blanked(passage.shell.file_text[start:end]), start, evidence)
     except LimitError:
-        pass
+        return None
+    return Stale((start, end), found[0], evidence) if found else None
+
+
+def contradiction_in(
+    text: str, start: int, evidence: Evidence
+) -> tuple[Contradiction, Claim | None] | None:
+    """The first, with its sentence. An entry of a function's header has none."""
+    for contradiction in interfaces.wrong_interface(text, start, evidence):
+        return contradiction, None
+    if evidence.function and (section := _SECTION.search(text)):
+        text = text[: section.start()]
+    if evidence.function:
+        text = _RULE.sub(lambda rule: " " * len(rule[0]), text)
+    if text.strip().count("\n") >= _MOST_LINES or len(text.strip()) > _LONGEST_CLAIM:
+        return None
+    for claim in claims_of(text, start):
+        for check in _CHECKS:
+            for contradiction in check(claim, evidence):
+                return contradiction, claim
     return None
 
 
-def blanked(file_text: str, lines: list[Span]) -> str:
-    """A comment with blanks for its marks and margins, so that every word keeps its offset."""
-    pieces, position = [], lines[0][0]
-    for start, end in lines:
-        pieces.append("\n".ljust(start - position) if start > position else "")
-        pieces.append(" " + file_text[start + 1 : end])
-        position = end
-    return "".join(pieces)
+def blanked(comment: str) -> str:
+    """With blanks for its marks and margins, so that every word keeps its offset."""
+    return re.sub(r"(?m)^[ \t>]*#|\r$", lambda mark: " " * len(mark[0]), comment)

@@ -2,87 +2,100 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from bash2com.ide.stale.claims import Contradiction, words_of
 from bash2com.ide.stale.evidence import Evidence
+from bash2com.shell.trivia import Span
 from bash2com.text.prose import code_span
 
 _LABEL = re.compile(r"(?m)^[ \t]*([A-Z][A-Za-z ]{2,20}):")
-_ARGUMENT = re.compile(
-    r"(?m)(?:^[ \t]*(?:[-*@]\w* +)?|(?<=[:;,]) +)`?\$\{?([1-9])\}?`?(?![\w$.])([^\n$]*)"
-)
-_GLOBAL = re.compile(
-    r"(?:^|,| and )[ \t\n]*(?:[-*] +)?`?\$?([A-Z_][A-Z0-9_]{2,}|\w+_\w+|(?<=`)\w+)\b(?![*<])", re.M
-)
-_ANY_NUMBER = re.compile(
-    r"\$\{?[@*#]|\$\{!|\b(?:shift|getopts|eval|source)\b|\bfor \w+\s*(?:;|do\b)"
-)
+_ARGUMENT = re.compile(r"(?<![\w$])\$\{?([1-9])\}?`?(?![\w$.])([^\n$]*)")
+_STARTS_ENTRY = re.compile(r"\s*(?:[-*@]\w* +|(?i:arg\w*|param\w*|takes|inputs?): *)?`?")
+_GLOBAL = re.compile(r"(?m)(?:^|,)[ \t]*(?:[-*] +)?`?\$?([A-Z_][A-Z0-9_]{2,}|\w+_\w+)\b(?![*<])")
+_ANY_NUMBER = re.compile(r"\$\{?[@*#]|\$\{!|\b(?:shift|getopts|eval)\b|\bfor \w+\s*(?:;|do\b)")
 _POSITIONAL = re.compile(r"\$\{?#?([1-9])")
 _KEPT = re.compile(r"(\w+)=\"?\$\{?([1-9])\b")
-_SINGLE_QUOTED = re.compile(r"'[^']*'")
+# Where `$1` is not the function's argument, or not for sure.
+_FOREIGN = re.compile(r"'[^']*'|\\\$")
+_REBINDS = re.compile(r"\(\)|\bfunction\b|\bset\b|<<")
 _ARGUMENT_LABELS = ("arguments", "args", "parameters", "params")
-_GLOBAL_LABELS = ("globals", "global variables", "reads", "sets")
+_GLOBAL_LABELS = ("globals", "global variables")
+_USUAL_WORDS = 3
 
 
 def wrong_interface(text: str, start: int, evidence: Evidence) -> Iterator[Contradiction]:
-    """`text` is the comment with its marks blanked out."""
+    """`text` is the comment with its marks blanked out. A mend is an entry that is missing."""
     if evidence.function is None:
         return
-    body = evidence.paragraph
-
-    def against(low: int, high: int, reason: str) -> Contradiction:
-        return Contradiction((start + low, start + high), f"The header {reason}.")
-
-    labels = list(_LABEL.finditer(text))
-    ends = [*(label.start() for label in labels[1:]), len(text)]
+    labels = [*_LABEL.finditer(text), None]
     sections = {
-        label[1].lower(): (label.end(), end) for label, end in zip(labels, ends, strict=False)
+        label[1].lower(): (label.end(), following.start() if following else len(text))
+        for label, following in pairwise(labels)
+        if label
     }
-    shown = [span for label, span in sections.items() if label.startswith(("example", "usage"))]
-    listed = [f for f in _ARGUMENT.finditer(text) if not any(a <= f.start(1) < b for a, b in shown)]
-    is_open = _ANY_NUMBER.search(body) is not None
-    used = set(_POSITIONAL.findall(body))
-    # Not awk's fields, nor the arguments of a function inside it.
-    is_flat = len(re.findall(r"\(\)|\bfunction\b", body.partition("{")[2])) == 0
-    surely_used = set(_POSITIONAL.findall(_SINGLE_QUOTED.sub("", body.replace("\\$", ""))))
+    for (low, high), reason, mend in (
+        *_arguments(text, sections, evidence.paragraph),
+        *_globals(text, sections, evidence),
+    ):
+        yield Contradiction((start + low, start + high), f"The header {reason}.", mend)
+
+
+def _listed(text: str, sections: dict[str, Span]) -> Iterator[re.Match[str]]:
+    """The arguments that begin a line, or that go on with a list that does."""
+    last_line = None
+    for found in _ARGUMENT.finditer(text):
+        line = text.rfind("\n", 0, found.start()) + 1
+        label = next((name for name, (a, b) in sections.items() if a <= found.start() < b), "")
+        goes_on = line == last_line and text[: found.start()].rstrip(" `").endswith((",", ";"))
+        is_entry = goes_on or _STARTS_ENTRY.fullmatch(text, line, found.start())
+        if is_entry and not label.startswith(("example", "usage", "return", "output")):
+            last_line = line
+            yield found
+
+
+def _arguments(text: str, sections: dict[str, Span], body: str) -> Iterator[Contradiction]:
+    listed = list(_listed(text, sections))
+    described = {found[1]: set(words_of(found[2])) for found in listed}
     kept = {position: set(words_of(name)) for name, position in _KEPT.findall(body)}
-    for found in [] if is_open else listed:
-        span = found.start(1) - 1, found.end(1)
-        said = set(words_of(found[2])[:3])
-        if found[1] not in used and not said & {"unused", "ignored"}:
-            yield against(*span, f"lists `${found[1]}`, but the function does not use it")
-        elif found[1] in kept and not kept[found[1]] & set(words_of(found[2])):
-            others = {each[1]: set(words_of(each[2])) for each in listed}
-            for position, name in kept.items():
-                if name <= said and not name & others.get(position, set()):
-                    yield against(
-                        *span, f"has as `${found[1]}` what the function takes as `${position}`"
-                    )
-    for label, (low, high) in sections.items():
-        content = text[low:high]
-        if label in _ARGUMENT_LABELS and is_flat and not re.search(r"\.\.|…|\$[@*]", content):
-            known = {found[1] for found in listed} | set(_POSITIONAL.findall(content))
-            if (known or content.strip().lower().rstrip(".") == "none") and surely_used - known:
-                missing = f"`${min(surely_used - known)}`"
-                yield against(
-                    low - len(label) - 1, low - 1, f"lacks {missing}, which the function uses"
-                )
-        elif label in _GLOBAL_LABELS:
-            for found in _GLOBAL.finditer(content):
-                name = found[1]
-                is_used = re.search(rf"\b{name}\b", evidence.support) or name == "NONE"
-                if not is_used and not _may_reach(name, evidence):
-                    reason = f"lists {code_span(name)}, but the function does not use it"
-                    yield against(low + found.start(1), low + found.end(1), reason)
+    for found in [] if _ANY_NUMBER.search(body) else listed:
+        position, span = found[1], (found.start(), found.end(1))
+        said = set(words_of(found[2])[:_USUAL_WORDS])
+        if position not in _POSITIONAL.findall(body) and not said & {"unused", "ignored"}:
+            yield Contradiction(span, f"lists `${position}`, but the function does not use it")
+        elif position in kept and not kept[position] & described[position]:
+            for other, name in kept.items():
+                if name and name <= said and not name & described.get(other, set()):
+                    taken = f"has as `${position}` what the function takes as `${other}`"
+                    yield Contradiction(span, taken)
+    used = set(_POSITIONAL.findall(_FOREIGN.sub("", body)))
+    for label in sections.keys() & _ARGUMENT_LABELS:
+        low, high = sections[label]
+        content = text[low:high].strip(" \n#")
+        known = set(_POSITIONAL.findall(content))
+        is_open = re.search(r"\.\.|…|\$[@*]", content) or _REBINDS.search(body.partition("{")[2])
+        is_list = known or content.lower().rstrip(".") == "none"
+        if is_list and not is_open and "shift" not in body and used - known:
+            missing = f"${min(used - known)}"
+            lacks = f"lacks `{missing}`, which the function uses"
+            yield Contradiction((low - len(label) - 1, low - 1), lacks, missing)
 
 
-def _may_reach(name: str, evidence: Evidence) -> bool:
+def _globals(text: str, sections: dict[str, Span], evidence: Evidence) -> Iterator[Contradiction]:
+    for label in sections.keys() & _GLOBAL_LABELS:
+        low, high = sections[label]
+        for found in _GLOBAL.finditer(text[low:high]):
+            name = found[1]
+            is_used = name == "NONE" or re.search(rf"\b{name}\b", evidence.support)
+            if not is_used and not _may_hide_globals(evidence):
+                reason = f"lists {code_span(name)}, but the function does not use it"
+                yield Contradiction((low + found.start(1), low + found.end(1)), reason)
+
+
+def _may_hide_globals(evidence: Evidence) -> bool:
     """Whether a function of another file, or a computed name, may be what uses a global."""
-    if re.search(r"\$\{!|\beval\b", evidence.paragraph):
-        return True
-    return any(
-        facts.call is None
-        and words[0].text not in evidence.surroundings.script.function_names
-        and re.search(r"[_:$]", words[0].text)
+    own = evidence.surroundings.script.function_names
+    return re.search(r"\$\{!|\beval\b", evidence.paragraph) is not None or any(
+        facts.call is None and words[0].text not in own and re.search(r"[_:$]", words[0].text)
         for words, facts in evidence.facts
     )

@@ -61,7 +61,9 @@ def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
             is_replaced = bool(near) and is_meant and (name.is_marked or len(near) == 1)
             is_replaced = is_replaced or any(is_gone or rival in near for rival in alike)
         if is_replaced:
-            is_borne_out = _is_in(name, evidence.close_support if alike or name.is_marked else evidence.support)
+            is_borne_out = _is_in(
+                name, evidence.close_support if alike or name.is_marked else evidence.support
+            )
         else:
             is_plain = claim.is_instruction and name.is_marked and is_gone and rivals
             is_borne_out = not is_plain or bool(evidence.function) or name.kind == "option"
@@ -112,7 +114,11 @@ def _is_in(name: _Name, code: str) -> bool:
     if not name.is_marked:
         return text.strip("_") in code.lower()
     words = set(_TOKEN.findall(f"{code} {_plain(code)}".lower()))
-    return text in _plain(code).lower() if name.kind == "code" and not text.isidentifier() else text in words
+    return (
+        text in _plain(code).lower()
+        if name.kind == "code" and not text.isidentifier()
+        else text in words
+    )
 
 
 def _may_be_in(name: _Name, code: str) -> bool:

@@ -40,7 +40,9 @@ _FORMS = [
 ]
 # Not a version, a reference, or an item of a list.
 _BARE = re.compile(r"(?<![\w.,$/:#(+-])(?<![$(]\{)(?P<number>\d{1,9})(?![\w/)-]|[.,:]\d|\+| bit)")
-_LABELLED = re.compile(r"(?:.\b[A-Z]\w*|(?i:\b(?:step|test|case|version|bash|part|phase|stage|option))) +$")
+_LABELLED = re.compile(
+    r"(?:.\b[A-Z]\w*|(?i:\b(?:step|test|case|version|bash|part|phase|stage|option))) +$"
+)
 _GUESS = re.compile(r"\b(?:about|around|roughly|approx\w*|takes?|usually|total)\b|~ ?\d")
 _SCALES = {
     "time": [Fraction(1, 10**6), Fraction(1, 1000), 1, 60, 3600, 86400, 604800],
@@ -136,8 +138,13 @@ def _is_borne_out(said: _Said, evidence: Evidence) -> bool:
         slack = re.search(r"-[gl][te]\b| [<>]=? |\w<", evidence.first) is not None
         return any(
             abs(int(digits) - said.number) <= (slack and digits in evidence.first)
-            for digits in re.findall(r"(?<![\w&$])\d{1,9}(?![\d>])", f"{evidence.paragraph} {evidence.implied}")
-        ) or any(each.number == said.number for each in amounts_in(evidence.surroundings.behind(evidence.first)))
+            for digits in re.findall(
+                r"(?<![\w&$])\d{1,9}(?![\d>])", f"{evidence.paragraph} {evidence.implied}"
+            )
+        ) or any(
+            each.number == said.number
+            for each in amounts_in(evidence.surroundings.behind(evidence.first))
+        )
     loose = list(amounts_in(support))
     if said.unit.dimension in _EXACT:
         # These may be glued to anything, and only other statuses can bear out a status.
@@ -167,7 +174,11 @@ def _is_borne_out(said: _Said, evidence: Evidence) -> bool:
 def _rivals(said: _Said, evidence: Evidence) -> list[Amount]:
     dimension = said.unit.dimension
     if said.unit == _PLAIN:
-        return [] if evidence.function else list({a.number: a for a in amounts_in(evidence.first)}.values())
+        return (
+            []
+            if evidence.function
+            else list({a.number: a for a in amounts_in(evidence.first)}.values())
+        )
     typed = _typed(evidence)
     own = {amount.digits for amount in typed}
     loose = [each for each in amounts_in(evidence.paragraph) if each.digits not in own]
