@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bash2com.hosts.shells import Passage
 from bash2com.ide import headers, passages
-from bash2com.ide.comments import Edit, insertion
+from bash2com.ide.comments import Edit, Site, comment_text, insertion
 from bash2com.ide.flows import flow_of
 from bash2com.ide.sites import site_of
 from bash2com.phrasing.clause import Reading
