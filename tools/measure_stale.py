@@ -32,7 +32,7 @@ Change = Callable[[str, str, random.Random], str | None]  # From a comment and i
 CASES = 300
 # These are to be left alone, whatever their code does.
 NO_DESCRIPTION = re.compile(
-    r"(?i)\b(because|since|todo|fixme|xxx|note|e\.g|example|was|should|but|see)\b|://|[>|&]|(set|defined|used) (in|by)\b|\$\(|\w=|\"\$"
+    r"(?i)\b(because|since|todo|fixme|xxx|note|e\.g|example|was|should|but|see)\b|://|[>|&]|<<|(set|defined|used) (in|by)\b|\$\(|\w=|\"\$"
 )
 FILES = ["settings", "cache", "report", "state", "worker", "site", "local", "archive"]
 NAMES = ["target", "work_dir", "retries", "label", "config_file", "remote_host", "suffix"]
@@ -48,7 +48,7 @@ OPPOSITES = [
         for said, opposite in (pair, pair[::-1])
     ),
     (r"^(create|make)\b.*\b(director|folder)", r"\bmkdir( -p)?", "rmdir"),
-    (r"^(delete|remove)\b", r"\brm( -[rf]+)*", "touch"),
+    (r"^(delete|remove)\b", r"\A(sudo )?rm( -[rf]+)*", "touch"),
     (r"^copy\b", r"\bcp( -\w+)*", "mv"),
     (r"^(move|rename)\b", r"(?<!git )\bmv\b", "cp"),
     (r"\bappend", r">>", ">"),
@@ -129,7 +129,7 @@ def direction(comment: str, code: str, _: random.Random) -> str | None:
 
 
 def header(comment: str, code: str, _: random.Random) -> str | None:
-    listed = re.findall(r"\$([1-9])`?:? +[-=:\w]", comment)
+    listed = re.findall(r"\$([1-9])`?(?::| +[-=:]| as )", comment)
     if not listed or not re.match(r"[\w:.-]+ ?\(\)|function ", code):
         return None
     return replaced(rf"\$(?:{max(listed)}|\{{{max(listed)}\b[^{{}}]*\}})", "$value", code)

@@ -7,21 +7,29 @@ nothing. Only the statements that their trees put forward are read.
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from bash2com.hosts.shells import Passage
 from bash2com.ide import headers, passages
-from bash2com.ide.comments import Edit, Site, comment_text, insertion
+from bash2com.ide.comments import Edit, comment_text
 from bash2com.ide.flows import flow_of
 from bash2com.ide.sites import site_of
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.reader import read_statement
-from bash2com.semantics.difficulties import HARD, Difficulty, difficulties, idiom_of
+from bash2com.semantics.difficulties import (
+    HARD,
+    Difficulty,
+    difficulties,
+    idiom_of,
+    is_known,
+    may_be_hard,
+)
 from bash2com.shell import tree
 from bash2com.shell.script import Statement
 from bash2com.shell.walk import Source
 from bash2com.text.features import word_count
-from bash2com.text.wording import Quote, path
+from bash2com.text.wording import Quote, Wording, path
 from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
@@ -29,12 +37,18 @@ if TYPE_CHECKING:
     from bash2com.neural.writer import CancelCheck
 
 _LONGEST_CODE = 240
+_MOST_RETOLD = 8  # Commands.
 _MOST_WORDS = 22
 _MOST_QUOTES = 5
 _LONGEST_QUOTE = 40
 # In statements: a comment also serves those right below it, and a trick is told once in a while.
 _GAP = 3
 _MEMORY = 150
+# Without one of these, a function is not worth the search for its effects.
+_CHANGES = re.compile(
+    r"\b(?:rm|rmdir|mv|cp|ln|mkdir|touch|tee|chmod|chown|curl|wget|rsync|scp|tar|install|systemctl"
+    r"|service|kill|pkill|sed -i)\s|>>? ?[\"$~]|>>? ?/(?!dev/)"
+)
 # A quote with any of these is code that the reader must still work out.
 _OPAQUE = re.compile(
     r"…|⏎|\$\(|\$\{[#!]|\$\{\w+[^\w}]|\\[(\w]..|\.[*+]|\[[\^\[]|\]\S| \| |%\w.*%\w"
@@ -61,9 +75,9 @@ def candidates(statements: Iterable[Passage], cancelled: "CancelCheck" = None) -
             continue
         if isinstance(statement.header, tree.Function) or passages.is_scheduled(passage):
             found.append(Candidate(passage, index, statement, []))
-        elif len(statement.code) <= _LONGEST_CODE:
+        elif len(statement.code) <= _LONGEST_CODE and may_be_hard(statement.code):
             statement, hard = _assessed(statement, passage.shell.script.function_names)
-            if sum(each.weight for each in hard) >= HARD:
+            if _weight(hard) >= HARD:
                 found.append(Candidate(passage, index, statement, hard))
     return found
 
@@ -94,53 +108,76 @@ def comments(
     for passage, index, statement, hard in found:
         if cancelled and cancelled():
             raise Cancelled
-        site, reading = site_of(passage), None
+        site, reading, lines = site_of(passage), None, []
         new = [each for each in hard if index - told.get(each.kind, -_MEMORY) >= _MEMORY]
-        if not hard:
-            reading = site and _read(passage, statement)
-            reading = reading if reading and _is_whole(reading) else None
-        elif index - latest >= _GAP and sum(each.weight for each in new) >= HARD:
+        if site and isinstance(statement.header, tree.Function):
+            reading, lines = _header(passage, statement.header)
+        elif site and not hard:
+            reading = _read(passage, statement)
+            reading = None if any("…" in text for text in _quotes(reading.wording)) else reading
+        elif index - latest >= _GAP and _weight(new) >= HARD:
             # One that has a comment is read too, as it would take its turn if it had none.
             reading = _read(passage, statement)
-            if _explains(reading, new):
+            if _is_brief(reading) and _weight(_explained(reading, new)) >= HARD:
                 latest = index
                 told.update((each.kind, index) for each in hard)
             else:
                 reading = None
         if site and reading:
             summary = explainer.explain_readings([("", reading)], cancelled)[0].summary
-            edit = insertion(
-                replace(site, sections=None), passages.headline(summary, passage), width
-            )
-            yield edit._replace(text=edit.text + _arguments(passage, site, width))
+            lines.insert(0, passages.headline(summary, passage).plain())
+        if site and lines:
+            site = replace(site, sections=None)
+            text = "".join(comment_text(site, line, width) for line in lines)
+            yield Edit(site.offset, site.offset, text)
         else:
             yield None
 
 
-def _arguments(passage: Passage, site: Site, width: int) -> str:
-    """Of a header's sections, the one that a caller cannot do without."""
-    line = site.sections and headers.argument_line(passage.shell.script, passage.statement)
-    return comment_text(replace(site, sections=None), line, width) if line else ""
+def _header(passage: Passage, function: tree.Function) -> tuple[Reading | None, list[str]]:
+    """A short function is retold. Of a long one, the effects are told. Its interface follows."""
+    script, statement = passage.shell.script, passage.statement
+    body = statement.source[function.body.start : function.body.end]
+    commands = list(islice(Source(statement.source).family(function.body), _MOST_RETOLD + 1))
+    simple = [each for each in commands if isinstance(each, tree.Simple)]
+    if len(simple) < 2 and not (may_be_hard(body) and "\n" in body):
+        return None, []  # Its name and its one command say all that there is.
+    lines = [passage.shell.restored(line) for line in headers.brief_lines(script, statement)]
+    is_function = script.function_names.__contains__
+    if len(commands) <= _MOST_RETOLD and all(is_known(each, is_function) for each in simple):
+        reading = _read(passage, statement)
+        if _is_brief(reading) and headers.is_retold(script, statement):
+            return reading, lines
+    if _CHANGES.search(body) and (wording := headers.brief_effects(script, statement)):
+        reading = Reading(wording, (), (), None, known=True, informative=True)
+        if _is_brief(reading):
+            return reading, lines
+    return None, lines
 
 
 def _read(passage: Passage, statement: Statement) -> Reading:
     return read_statement(flow_of(passage.shell.script), statement, whole_line=True, brief=True)
 
 
-def _quotes(reading: Reading) -> list[str]:
-    return [leaf.text for leaf in path(reading.wording) if isinstance(leaf, Quote)]
+def _weight(hard: Iterable[Difficulty]) -> int:
+    return sum(each.weight for each in hard)
 
 
-def _is_whole(reading: Reading) -> bool:
-    return reading.informative and not any("…" in text for text in _quotes(reading))
+def _quotes(wording: Wording) -> list[str]:
+    return [leaf.text for leaf in path(wording) if isinstance(leaf, Quote)]
 
 
-def _explains(reading: Reading, hard: Sequence[Difficulty]) -> bool:
-    """Whether it is brief, and says in words what is hard in the code."""
-    quoted = _quotes(reading)
-    if not reading.known or len(quoted) > _MOST_QUOTES or word_count(reading.wording) > _MOST_WORDS:
-        return False
-    if any(len(text) > _LONGEST_QUOTE or _OPAQUE.search(text) for text in quoted):
-        return False
-    explained = (d for d in hard if not (d.cryptic and any(d.cryptic in text for text in quoted)))
-    return sum(each.weight for each in explained) >= HARD
+def _is_brief(reading: Reading) -> bool:
+    """Whether it is whole, short, and free of code that the reader must still work out."""
+    quoted = _quotes(reading.wording)
+    return (
+        reading.known
+        and len(quoted) <= _MOST_QUOTES
+        and word_count(reading.wording) <= _MOST_WORDS
+        and not any(len(text) > _LONGEST_QUOTE or _OPAQUE.search(text) for text in quoted)
+    )
+
+
+def _explained(reading: Reading, hard: Iterable[Difficulty]) -> Iterator[Difficulty]:
+    quoted = _quotes(reading.wording)
+    return (d for d in hard if not (d.cryptic and any(d.cryptic in text for text in quoted)))

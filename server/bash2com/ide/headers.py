@@ -2,11 +2,14 @@
 
 from bash2com.flow.functions import interface
 from bash2com.ide.flows import flow_of
-from bash2com.phrasing.functions import definitions
+from bash2com.phrasing.functions import accounts, definitions, effects
+from bash2com.phrasing.functions.outline import joined
 from bash2com.shell.script import Script, Statement
-from bash2com.text.wording import phrase, sentence, separated
+from bash2com.text.wording import Quote, Wording, listed, phrase, sentence, separated
 
 _MOST_GLOBALS = 12
+_MOST_BRIEFLY = 5
+_MOST_EFFECTS = 3
 
 
 def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]]:
@@ -33,11 +36,38 @@ def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]
     return [(heading, entries) for heading, entries in found.items() if entries]
 
 
-def argument_line(script: Script, statement: Statement) -> str:
-    """The arguments in one line, if any has a name or a default."""
+def brief_lines(script: Script, statement: Statement) -> list[str]:
+    """What a caller must know of a function's interface, for a header without sections."""
     definition = flow_of(script).root.definition_at(statement.start)
-    arguments = definitions.arguments(definition) if definition else []
-    if all(len(each) == 1 for each in arguments):
-        return ""
-    listed = separated([separated(each, " ") for each in arguments], ", ")
-    return phrase(("Arguments: ", listed)).plain()
+    if definition is None:
+        return []
+    arguments, results = definitions.arguments(definition), interface.results(definition)
+    options = interface.options(definition)
+    found: list[Wording] = []
+    if 0 < len(options) <= _MOST_BRIEFLY:
+        found.append(("Options: ", separated(map(Quote, options), ", ")))
+    elif any(len(each) > 1 for each in arguments) and len(arguments) <= _MOST_BRIEFLY:
+        found.append(("Arguments: ", separated([separated(each, " ") for each in arguments], ", ")))
+    if 0 < len(results) <= _MOST_BRIEFLY:
+        noun = "globals" if results[1:] else "global"
+        found.append((f"Sets the {noun} ", listed(map(Quote, results))))
+    return [phrase(line).plain() for line in found]
+
+
+def is_retold(script: Script, statement: Statement) -> bool:
+    """Whether a function's summary goes through its commands, and is no mere outline."""
+    definition = flow_of(script).root.definition_at(statement.start)
+    account = definition and accounts.account(definition)
+    return bool(account and account.clause and account.clause.known)
+
+
+def brief_effects(script: Script, statement: Statement) -> Wording | None:
+    """What a function changes outside the shell, if all of it can be said in a few words."""
+    definition = flow_of(script).root.definition_at(statement.start)
+    points = effects.points(definition, None, _MOST_BRIEFLY) if definition else []
+    points = [point for point in points if not point.opaque]
+    if not 0 < len(points) <= _MOST_EFFECTS or all(point.deep for point in points):
+        return None
+    sure, unsure = ([p.wording for p in points if p.sure == wanted] for wanted in (True, False))
+    told = [*([joined(sure)] if sure else ()), *([("may ", joined(unsure))] if unsure else ())]
+    return separated(told, "; ")

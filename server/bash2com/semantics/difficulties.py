@@ -42,13 +42,32 @@ _OBSCURE = {
     "stty": (HARD, r""),
     "git": (2, r"^(?:rev-|symbolic-ref|for-each-ref|diff-|ls-|show-ref|cat-file|update-)|%\w"),
 }
-_PLAIN_IDIOMS = re.compile(r"\$[#?]|^(?:eval|printf|while|IFS|\w+=\"?\$IFS)|(?:[=!]=|=~) ")
+_PLAIN_IDIOMS = re.compile(
+    r"\$[#?]|\b(?:command -v|which|type|hash)\b|^(?:eval|printf|while|IFS|\w+=\"?\$IFS)|(?:[=!]=|=~) "
+)
+
+
+# Whatever is hard has one of these, and they are far cheaper to look for.
+_SIGNS = re.compile(
+    r"\$\{[!\w@*\[\]]+[#%/^,:@]|\$\{!|=~|[3-9}][<>]|\b(?:exec|sed|g?awk|jq|yq|e?grep|"
+    + "|".join(_OBSCURE)
+    + r")\b|\s-[a-zA-Z0]{1,4}\s.*\||[$<]\(|`|\$0|BASH_SOURCE|UID\b|-t [012]"
+)
 
 
 class Difficulty(NamedTuple):
     kind: str  # Two of one kind are the same trick.
     weight: int
     cryptic: str = ""  # Words that quote this have not explained it.
+
+
+def may_be_hard(code: str) -> bool:
+    return _SIGNS.search(code) is not None
+
+
+def is_known(command: tree.Simple, is_function: Callable[[str], bool]) -> bool:
+    name = command.words[0].text if command.words else ":"
+    return not is_function(name) and (name in entries.names() or name in (":", ".", "["))
 
 
 def difficulties(
@@ -63,12 +82,14 @@ def difficulties(
     for command in commands:
         words = [word.text for word in getattr(command, "words", ())]
         if isinstance(command, tree.Simple) and words:
-            if is_function(words[0]) or not (words[0] in entries.names() or words[0] in ":.["):
+            if not is_known(command, is_function):
                 return []
             found += _of_program(words)
         elif isinstance(command, tree.Conditional) and "=~" in words[:-1]:
             found += _of_regex(words[words.index("=~") + 1])
         for segment in expansions(command):
+            if segment.source.start >= command.end:
+                continue  # It is in a heredoc.
             if segment.kind == "parameter":
                 found += _of_parameter(segment)
             elif segment.kind in SUBSTITUTIONS:
@@ -108,7 +129,7 @@ def _of_program(words: Sequence[str]) -> Iterator[Difficulty]:
     operands = [word.strip("'\"") for word in arguments if not word.startswith("-")]
     if name in ("sed", "awk", "gawk", "jq", "yq"):
         program = max(operands, key=lambda word: len(re.findall(r"[^\w$/.]", word)), default="")
-        if not _PLAIN_PROGRAM.fullmatch(program):
+        if program and not _PLAIN_PROGRAM.fullmatch(program):
             yield Difficulty(f"{name} {_shape(program)}", HARD, program)
     elif name in ("grep", "egrep") and operands:
         yield from _of_regex(operands[0])
@@ -133,8 +154,10 @@ def _of_parameter(segment: tree.Segment) -> Iterator[Difficulty]:
     operator, rest = found["operator"], found["rest"]
     if found["prefix"] == "!" or operator in ("@", "^", "^^", ",", ",,", ":", ":=", ":?"):
         weight = HARD
-    elif operator[:1] in ("#", "%", "/"):
-        weight = HARD if re.search(r"[*?\[\\]", rest) else 1
+    elif operator[:1] in ("#", "%"):
+        weight = HARD if re.search(r"[*?\[]", rest) else 1
+    elif operator[:1] == "/":
+        weight = HARD if "[" in rest else 1
     else:
         return
     yield Difficulty(f"${found['prefix'] or ''}{operator}{_shape(rest)}", weight, segment.inner)

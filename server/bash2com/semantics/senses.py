@@ -45,8 +45,8 @@ _BY_TEXT = {
     r"\s-size [\"']?-|\s-l[te]\s": "below",
     r"\w\+\+|\+\+\w|\+= ?1\b|\w ?\+ ?1 ?\)": "increment",
     r"\w--\W|\(--\w|-= ?1\b|\w ?- ?1 ?\)": "decrement",
-    r"\bshopt -s|\bset -[a-z]": "enable",
-    r"\bshopt -u|\bset \+[a-z]": "disable",
+    r"\bshopt -s|\bset -[eux]": "enable",
+    r"\bshopt -u|\bset \+[eux]": "disable",
     r"\bchmod (?:-R )?[ugoa]*\+\w*x": "executable",
     r"\bchmod (?:-R )?[ugoa]*-[rw]*x": "not executable",
 }

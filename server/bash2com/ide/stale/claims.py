@@ -22,7 +22,7 @@ _NOT_A_DESCRIPTION = re.compile(
 # From here on a sentence tells of its purpose, or of what happens elsewhere.
 _PURPOSE = re.compile(
     r"\b(?:so|in order|in case|to (?:avoid|prevent|ensure|allow|make|let|get|be|keep)"
-    r"|before(?! the (?:first|last))|after(?! (?:the (?:first|last)|that|\d))|which|(?<!this )(?<!we )will|would)\b"
+    r"|before(?! the (?:first|last))|after(?! (?:the (?:first|last)|that|\d))|which|may|(?<=\()to|(?<!this )(?<!we )will|would)\b"
     r"|\s-+\s|\s[—\u2013]\s",
     re.IGNORECASE,
 )
@@ -37,7 +37,7 @@ _CODE = re.compile(
 )
 _INSTRUCTION = re.compile(
     r"(?:add|append|back up|build|call|change|check|clean|clear|compare|convert|copy|copie|count"
-    r"|create|decrease|delete|disable|download|enable|exit|export|extract|fetch|find|for|generate"
+    r"|create|decrease|define|determine|erase|delete|disable|download|enable|exit|export|extract|fetch|find|for|generate"
     r"|get|give|if|increase|install|keep|kill|list|listen|load|log|look|loop|make|mount|move|open"
     r"|otherwise|overwrite|parse|print|read|remove|rename|replace|restart|restore|retry|return|run"
     r"|save|search|send|set|show|sleep|sort|source|start|stop|store|sync|take|test|try|unset"
@@ -110,7 +110,9 @@ def claims_of(text: str, start: int) -> Iterator[Claim]:
         if not is_heading and not _ABOUT_ELSEWHERE.match(
             masked[begin : purpose.end() if purpose else stop]
         ):
-            yield Claim(re.sub(r"\s", " ", said), start + begin, start + stop)
+            claim = Claim(re.sub(r"\s", " ", said), start + begin, start + stop)
+            # What follows the first sentence is mostly background.
+            yield from [claim] if claim.is_instruction or not masked[:begin].strip() else []
         begin = end.end() if end else stop
 
 

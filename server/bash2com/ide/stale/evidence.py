@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from bash2com.flow.calls import Definition
 from bash2com.hosts.shells import Passage, Shell
 from bash2com.ide.flows import flow_of
-from bash2com.ide.stale.claims import Claim, words_of
+from bash2com.ide.stale.claims import CODE_SPAN, Claim, words_of
 from bash2com.phrasing.reader import read_statement
 from bash2com.semantics.commands import facts_of
 from bash2com.semantics.facts import Facts
@@ -20,6 +21,7 @@ from bash2com.semantics.values import Value, value_of
 from bash2com.shell import tree
 from bash2com.shell.walk import Source, stages
 from bash2com.shell.words import segments
+from bash2com.text.prose import printable
 from bash2com.text.wording import quoted_texts
 
 _MOST_LINES = 60
@@ -93,6 +95,7 @@ class Evidence:
         if isinstance(header, tree.Arm | tree.Branch):
             end = header.body[-1].end if header.body else self.statement.end - self.statement.offset
         self._end = min(end + self.statement.offset, self.statement.start + _MOST_CHARS)
+        self.is_cut = self._end < end + self.statement.offset
 
     @cached_property
     def _ends(self) -> tuple[int, int]:
@@ -136,15 +139,35 @@ class Evidence:
     def support(self) -> str:
         return f"{self.section}\n{self.surroundings.behind(self.section)}"
 
+    def close_support(self, claim: Claim) -> str:
+        """What counts where the code has something else in the very place of a name or number."""
+        quoted = [span[2].strip("${} ") for span in CODE_SPAN.finditer(claim.text)]
+        # With most of its quotes from the first statement, it retells that and no more.
+        shared = sum(text in self.first for text in quoted)
+        if shared and 2 * shared >= len(quoted) and not self.function:
+            is_call = any(name in self._script.function_names for name in _NAME.findall(self.line))
+            # A quote that it lacks may be a later step, or the value of a variable.
+            if shared < len(quoted) and not is_call:
+                return (
+                    f"{self.paragraph}\n{self.surroundings.behind(self.line)}"
+                    if self.statement.header is None
+                    else self.line
+                )
+            return f"{self.line}\n{self.surroundings.behind(self.line) if is_call else ''}"
+        if self.passage.shell.region:
+            return self.support
+        behind = self.surroundings.behind(self.paragraph if self.function else self.first)
+        return f"{self.paragraph}\n{behind}"
+
     @cached_property
-    def close_support(self) -> str:
-        """What counts where the paragraph has something else in the very place of a name."""
-        is_hosted = self.passage.shell.region is not None
-        return (
-            self.support
-            if is_hosted
-            else f"{self.paragraph}\n{self.surroundings.behind(self.paragraph)}"
-        )
+    def line(self) -> str:
+        """The first statement, with whatever follows on its last line."""
+        text = self._script.text
+        return self._code(end if (end := text.find("\n", self.statement.end)) >= 0 else len(text))
+
+    @cached_property
+    def definition(self) -> Definition | None:
+        return flow_of(self._script).root.definition_at(self.statement.start)
 
     def is_told_by(self, claim: Claim) -> bool:
         """Whether a sentence shares a word with the first statement, and so is about it."""
@@ -152,14 +175,16 @@ class Evidence:
 
     @cached_property
     def supporting_words(self) -> frozenset[str]:
-        return frozenset(words_of(_MESSAGE.sub("", self.support)))
+        return frozenset(
+            words_of(_MESSAGE.sub("", f"{self.paragraph}\n{self.surroundings.behind(self.first)}"))
+        )
 
     @cached_property
     def implied(self) -> str:
         """The names and values in the statement's reading, which it need not spell out."""
         flow = flow_of(self._script)
         wording = read_statement(flow, self.statement, whole_line=True, brief=True).wording
-        return "\n".join(map(self.passage.shell.restored, quoted_texts(wording)))
+        return " ".join(map(printable, map(self.passage.shell.restored, quoted_texts(wording))))
 
     @cached_property
     def commands(self) -> list[tree.Simple]:

@@ -82,7 +82,11 @@ def contradiction_in(
         text = text[: section.start()]
     if evidence.function:
         text = _RULE.sub(lambda rule: " " * len(rule[0]), text)
-    if text.strip().count("\n") >= _MOST_LINES or len(text.strip()) > _LONGEST_CLAIM:
+    if (
+        evidence.is_cut
+        or text.strip().count("\n") >= _MOST_LINES
+        or len(text.strip()) > _LONGEST_CLAIM
+    ):
         return None
     for claim in claims_of(text, start):
         for check in _CHECKS:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from bash2com.flow.functions import interface
 from bash2com.ide.stale.claims import Contradiction, words_of
 from bash2com.ide.stale.evidence import Evidence
 from bash2com.shell.trivia import Span
@@ -16,9 +17,6 @@ _GLOBAL = re.compile(r"(?m)(?:^|,)[ \t]*(?:[-*] +)?`?\$?([A-Z_][A-Z0-9_]{2,}|\w+
 _ANY_NUMBER = re.compile(r"\$\{?[@*#]|\$\{!|\b(?:shift|getopts|eval)\b|\bfor \w+\s*(?:;|do\b)")
 _POSITIONAL = re.compile(r"\$\{?#?([1-9])")
 _KEPT = re.compile(r"(\w+)=\"?\$\{?([1-9])\b")
-# Where `$1` is not the function's argument, or not for sure.
-_FOREIGN = re.compile(r"'[^']*'|\\\$")
-_REBINDS = re.compile(r"\(\)|\bfunction\b|\bset\b|<<")
 _ARGUMENT_LABELS = ("arguments", "args", "parameters", "params")
 _GLOBAL_LABELS = ("globals", "global variables")
 _USUAL_WORDS = 3
@@ -35,7 +33,7 @@ def wrong_interface(text: str, start: int, evidence: Evidence) -> Iterator[Contr
         if label
     }
     for (low, high), reason, mend in (
-        *_arguments(text, sections, evidence.paragraph),
+        *_arguments(text, sections, evidence),
         *_globals(text, sections, evidence),
     ):
         yield Contradiction((start + low, start + high), f"The header {reason}.", mend)
@@ -54,11 +52,12 @@ def _listed(text: str, sections: dict[str, Span]) -> Iterator[re.Match[str]]:
             yield found
 
 
-def _arguments(text: str, sections: dict[str, Span], body: str) -> Iterator[Contradiction]:
+def _arguments(text: str, sections: dict[str, Span], evidence: Evidence) -> Iterator[Contradiction]:
+    body = evidence.paragraph
     listed = list(_listed(text, sections))
     described = {found[1]: set(words_of(found[2])) for found in listed}
     kept = {position: set(words_of(name)) for name, position in _KEPT.findall(body)}
-    for found in [] if _ANY_NUMBER.search(body) else listed:
+    for found in [] if evidence.is_cut or _ANY_NUMBER.search(body) else listed:
         position, span = found[1], (found.start(), found.end(1))
         said = set(words_of(found[2])[:_USUAL_WORDS])
         if position not in _POSITIONAL.findall(body) and not said & {"unused", "ignored"}:
@@ -68,17 +67,16 @@ def _arguments(text: str, sections: dict[str, Span], body: str) -> Iterator[Cont
                 if name and name <= said and not name & described.get(other, set()):
                     taken = f"has as `${position}` what the function takes as `${other}`"
                     yield Contradiction(span, taken)
-    used = set(_POSITIONAL.findall(_FOREIGN.sub("", body)))
     for label in sections.keys() & _ARGUMENT_LABELS:
         low, high = sections[label]
         content = text[low:high].strip(" \n#")
-        known = set(_POSITIONAL.findall(content))
-        is_open = re.search(r"\.\.|…|\$[@*]", content) or _REBINDS.search(body.partition("{")[2])
+        known = set(map(int, _POSITIONAL.findall(content)))
         is_list = known or content.lower().rstrip(".") == "none"
-        if is_list and not is_open and "shift" not in body and used - known:
-            missing = f"${min(used - known)}"
-            lacks = f"lacks `{missing}`, which the function uses"
-            yield Contradiction((low - len(label) - 1, low - 1), lacks, missing)
+        if is_list and not re.search(r"\.\.|…|\$[@*]", content) and evidence.definition:
+            used = {a.position for a in interface.arguments(evidence.definition) if not a.onwards}
+            for position in sorted(used - known - set(range(10, 100)))[:1]:
+                lacks = f"lacks `${position}`, which the function uses"
+                yield Contradiction((low - len(label) - 1, low - 1), lacks, f"${position}")
 
 
 def _globals(text: str, sections: dict[str, Span], evidence: Evidence) -> Iterator[Contradiction]:
@@ -95,7 +93,11 @@ def _globals(text: str, sections: dict[str, Span], evidence: Evidence) -> Iterat
 def _may_hide_globals(evidence: Evidence) -> bool:
     """Whether a function of another file, or a computed name, may be what uses a global."""
     own = evidence.surroundings.script.function_names
-    return re.search(r"\$\{!|\beval\b", evidence.paragraph) is not None or any(
-        facts.call is None and words[0].text not in own and re.search(r"[_:$]", words[0].text)
-        for words, facts in evidence.facts
+    return (
+        evidence.is_cut
+        or re.search(r"\$\{!|\beval\b", evidence.paragraph) is not None
+        or any(
+            facts.call is None and words[0].text not in own and re.search(r"[_:$]", words[0].text)
+            for words, facts in evidence.facts
+        )
     )

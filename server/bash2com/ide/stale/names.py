@@ -26,7 +26,7 @@ _USED = re.compile(r"\$\{?[#!]?([A-Za-z_]\w*)|(?<![\w-])([A-Za-z_]\w*)\+?=|(?<![
 _WORD = re.compile(r"\w*_\w*")
 _TOKEN = re.compile(r"\w+")
 _NEVER_MEANT = re.compile(r"/dev/|^/\w?$")
-_PLACEHOLDER = re.compile(r"(?i:\b(?:var|foo|bar|x+)\b)|X\.Y|<\w+>|_$")
+_PLACEHOLDER = re.compile(r"(?i:\b(?:var|varname|foo|bar|x+)\b)|X\.Y|<\w+>|_$")
 _MOST_RIVALS = 40
 _ALIKE = 0.5
 
@@ -41,7 +41,7 @@ class _Name(NamedTuple):
 def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
     named = [name for name in _named(claim) if not _PLACEHOLDER.search(name.text)]
     for name in named:
-        if _is_in(name, evidence.paragraph):
+        if _is_in(name, evidence.close_support(claim)) or _is_elsewhere(name, evidence):
             continue
         rivals = [
             rival
@@ -59,15 +59,15 @@ def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
         else:
             is_meant = claim.is_instruction or evidence.is_told_by(claim)
             is_replaced = bool(near) and is_meant and (name.is_marked or len(near) == 1)
-            is_replaced = is_replaced or any(is_gone or rival in near for rival in alike)
-        if is_replaced:
-            is_borne_out = _is_in(
-                name, evidence.close_support if alike or name.is_marked else evidence.support
+            is_replaced = is_replaced or any(
+                (is_gone and claim.is_instruction) or rival in near for rival in alike
             )
-        else:
-            is_plain = claim.is_instruction and name.is_marked and is_gone and rivals
-            is_borne_out = not is_plain or bool(evidence.function) or name.kind == "option"
-        if is_borne_out or (not alike and _may_be_in(name, evidence.close_support)):
+        if not is_replaced or not (alike or name.is_marked):
+            is_plain = claim.is_instruction and name.is_marked and is_gone and bool(rivals)
+            is_plain = is_plain and not evidence.function and name.kind != "option"
+            if not (is_replaced or is_plain) or _is_in(name, evidence.support):
+                continue
+        if not alike and _may_be_in(name, evidence.close_support(claim)):
             continue
         if _is_in(name, evidence.implied):
             continue
@@ -81,6 +81,14 @@ def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
                 yield claim.against(name.span, "does not have it")
 
 
+def _is_elsewhere(name: _Name, evidence: Evidence) -> bool:
+    """Whether it names what comments cite from afar: a function, or a variable of the shell's."""
+    functions = evidence.surroundings.script.function_names
+    if name.text in functions:
+        return not any(words[0].text in functions for words, _ in evidence.facts[:1])
+    return name.text in ("PWD", "HOME", "PATH", "PPID")
+
+
 def _named(claim: Claim) -> Iterator[_Name]:
     for span in CODE_SPAN.finditer(claim.text):
         text = span[2].strip()
@@ -90,6 +98,9 @@ def _named(claim: Claim) -> Iterator[_Name]:
             kinds = {"path": _PATH, "option": _OPTION, "name": _WORD}
             kind = next((kind for kind in kinds if kinds[kind].fullmatch(text)), "code")
             yield _Name(kind, text, span.span(), True)
+            yield from (
+                _Name("name", f["name"], span.span(), True) for f in _VARIABLE.finditer(text)
+            )
     rest = CODE_SPAN.sub(lambda span: " " * len(span[0]), claim.text)
     for found in _PATH.finditer(rest):
         text = found[0].rstrip(".")
@@ -109,16 +120,12 @@ def _plain(code: str) -> str:
 
 def _is_in(name: _Name, code: str) -> bool:
     text = _plain(name.text).lower().rstrip("/").removeprefix("./")
-    if name.kind == "path" or name.kind == "option":
-        return text in _plain(code).lower()
-    if not name.is_marked:
-        return text.strip("_") in code.lower()
-    words = set(_TOKEN.findall(f"{code} {_plain(code)}".lower()))
-    return (
-        text in _plain(code).lower()
-        if name.kind == "code" and not text.isidentifier()
-        else text in words
-    )
+    if name.kind in ("name", "code") and name.is_marked and text.isidentifier():
+        is_exact = name.kind == "name"
+        tokens = _TOKEN.findall(f"{code} {_plain(code)}")
+        return name.text in tokens if is_exact else text in map(str.lower, tokens)
+    # A comment may break its lines anywhere.
+    return "".join(text.strip("_").split()) in "".join(_plain(code).lower().split())
 
 
 def _may_be_in(name: _Name, code: str) -> bool:

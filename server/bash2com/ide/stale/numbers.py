@@ -65,9 +65,10 @@ def wrong_numbers(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
         return
     everything = list(_said(claim))
     for said in everything:
-        if said.unit == _PLAIN and not evidence.is_told_by(claim):
+        is_message = evidence.first.startswith(("echo ", "printf "))
+        if said.unit == _PLAIN and (is_message or not evidence.is_told_by(claim)):
             continue
-        if _is_borne_out(said, evidence):
+        if _is_borne_out(said, evidence, evidence.close_support(claim)):
             continue
         rivals = [
             rival
@@ -131,19 +132,16 @@ def _typed(evidence: Evidence) -> list[Amount]:
     return found
 
 
-def _is_borne_out(said: _Said, evidence: Evidence) -> bool:
-    typed, support = _typed(evidence), evidence.close_support
+def _is_borne_out(said: _Said, evidence: Evidence, support: str) -> bool:
+    typed = [each for each in _typed(evidence) if each.digits in support]
     if said.unit == _PLAIN:
         # A bound may be put either way, and a shell counts from 0.
         slack = re.search(r"-[gl][te]\b| [<>]=? |\w<", evidence.first) is not None
         return any(
             abs(int(digits) - said.number) <= (slack and digits in evidence.first)
             for digits in re.findall(
-                r"(?<![\w&$])\d{1,9}(?![\d>])", f"{evidence.paragraph} {evidence.implied}"
+                r"(?<![\w&$.])\d{1,9}(?![\d>])", f"{support} {evidence.implied}"
             )
-        ) or any(
-            each.number == said.number
-            for each in amounts_in(evidence.surroundings.behind(evidence.first))
         )
     loose = list(amounts_in(support))
     if said.unit.dimension in _EXACT:
@@ -161,11 +159,16 @@ def _is_borne_out(said: _Said, evidence: Evidence) -> bool:
     numbers = list({amount.number: amount for amount in [*loose, *typed]}.values())[:_MOST_FACTORS]
     if re.search(r"\d ?\* ?\d", support) and said.unit.dimension in _SCALES:
         return True
-    if said.unit.dimension == "time" and any(
-        _agree(said, one._replace(number=one.number * other.number))
-        for one in numbers
-        for other in numbers
-        if one is not other
+    is_repeated = re.search(r"\b(?:for|while|until)\b|(?i:retr|tries|attempt)", support)
+    if (
+        said.unit.dimension == "time"
+        and is_repeated
+        and any(
+            _agree(said, one._replace(number=one.number * other.number))
+            for one in numbers
+            for other in numbers
+            if one is not other
+        )
     ):
         return True
     return any(_agree(said, each) for each in amounts_in(evidence.implied))

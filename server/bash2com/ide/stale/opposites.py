@@ -134,7 +134,7 @@ def wrong_senses(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
             continue
         hints = {name, *sense.spelled.split(), *sense.hints.split()}
         done = _senses(evidence)
-        if name in done or name in senses_in(evidence.close_support):
+        if name in done or name in senses_in(evidence.close_support(claim)):
             continue
         # The object may be such a word, as in "Enable the disable flag".
         for opposite in filter(done.__contains__, sense.opposites.split(",")):
