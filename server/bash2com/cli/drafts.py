@@ -2,14 +2,16 @@
 
 import os
 import signal
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from bash2com.cli.files import read_file
+from bash2com.cli.memory import collect_garbage_seldom
 from bash2com.cli.terminal import Progress
 from bash2com.hosts.files import File
+from bash2com.hosts.shells import Passage
 from bash2com.ide import choosing
 from bash2com.ide.comments import Edit, left_alone_below
 from bash2com.ide.explainer import Explainer
@@ -41,6 +43,7 @@ def drafts(
     explainer: Explainer, names: Sequence[str], plan: Plan
 ) -> Generator[Callable[[], Draft], None, None]:
     """For each file in order, a call that gives its draft or raises its error."""
+    collect_garbage_seldom()
     progress = Progress()
     workers = min(len(names) // _FILES_FOR_A_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
     # A file that is named twice must be read again after it has been written.
@@ -71,6 +74,7 @@ def drafts(
 def _start_worker(model: Path | None) -> None:
     global _explainer
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
+    collect_garbage_seldom()
     _explainer = Explainer(model, "cpu", threads=1)
 
 
@@ -89,14 +93,8 @@ def draft_of(
 ) -> Draft:
     if reason := left_alone(file):
         return Draft(file.text, [], [reason])
-    statements = list(file.passages())
-    skipped = next((each for each in statements if each.problem), None)
-    placeless = next(filter(has_no_place, statements), None)
-    remarks = [
-        skipped and f"line {skipped.line} was skipped: {skipped.problem}",
-        placeless and f"line {placeless.line} was skipped: {NO_PLACE}",
-        file.script and left_alone_below(file.script),
-    ]
+    skipped: dict[bool, str] = {}
+    statements = _noting(file.passages(), skipped)
     if plan.everywhere:
         targets = targets_of(statements)
         written, total = all_comments(explainer, targets, plan.width), len(targets)
@@ -108,4 +106,14 @@ def draft_of(
         from bash2com.ide.stale.updating import updates
 
         edits += updates(explainer, file, plan.width)
+    below = left_alone_below(file.script) if file.script else None
+    remarks = [skipped.get(True), skipped.get(False), below]
     return Draft(file.text, sorted(edits), list(filter(None, remarks)))
+
+
+def _noting(statements: Iterator[Passage], skipped: dict[bool, str]) -> Iterator[Passage]:
+    """Keep a remark on the first that has a problem, and on the first that has no place."""
+    for each in statements:
+        if reason := each.problem or (has_no_place(each) and NO_PLACE):
+            skipped.setdefault(bool(each.problem), f"line {each.line} was skipped: {reason}")
+        yield each

@@ -1,24 +1,22 @@
 """`bash2com overview`."""
 
-import gc
 import sys
 from collections.abc import Sequence
 
 from bash2com.cli.files import read_file
+from bash2com.cli.memory import collect_garbage_seldom
 from bash2com.cli.terminal import complain, print_json
 from bash2com.errors import Bash2ComError
 from bash2com.ide.overview import KEY, Overviewer, as_plain_text
 from bash2com.phrasing.overview.claims import Page
 from bash2com.text.prose import Text, printable
 
-# Nearly all that a survey makes lives until its end, so looking for garbage early is wasted.
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def overview(names: Sequence[str], *, as_json: bool) -> int:
     """One overview for each file. One that fails gets a message, and the others go on."""
     status, separator = 0, ""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_seldom()
     for name in names:
         if name == "-" and sys.stdin.isatty():
             complain("Reading a script from the terminal. End it with Ctrl-D.")

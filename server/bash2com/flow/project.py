@@ -106,7 +106,9 @@ class Flow:
         """Where a sourced file may be, the likeliest first."""
         module = frame.module
         folders = [posixpath.dirname(each.path) for each in (self.root, module)]
-        above = module.script.comments_above(frame.spot(step).offset)
+        script, offset = module.script, frame.spot(step).offset
+        # Finding the comments parses their block again.
+        above = script.comments_above(offset) if "source=" in script.text else ""
         if directive := _DIRECTIVE.search(above):
             return [posixpath.join(folder, directive[1]) for folder in reversed(folders)]
         texts = {

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bash2com.hosts.shells import Passage
 from bash2com.ide import headers, passages
-from bash2com.ide.comments import Edit, comment_text
+from bash2com.ide.comments import Edit, Site, comment_text
 from bash2com.ide.flows import flow_of
 from bash2com.ide.sites import site_of
 from bash2com.phrasing.clause import Reading
@@ -51,13 +51,14 @@ _CHANGES = re.compile(
 )
 # A quote with any of these is code that the reader must still work out.
 _OPAQUE = re.compile(
-    r"…|⏎|\$\(|\$\{[#!]|\$\{\w+[^\w}]|\\[(\w]..|\.[*+]|\[[\^\[]|\]\S| \| |%\w.*%\w"
+    r"…|⏎| -\w|\$\(|\$\{[#!]|\$\{\w+[^\w}]|\\[(\w]..|\.[*+]|\[[\^\[]|\]\S| \| |%\w.*%\w"
 )
 
 
 class Candidate(NamedTuple):
     passage: Passage
     index: int  # Among the file's statements.
+    site: Site | None
     statement: Statement  # To be read: for a block that is an idiom, all of it.
     difficulties: list[Difficulty]
 
@@ -74,11 +75,11 @@ def candidates(statements: Iterable[Passage], cancelled: "CancelCheck" = None) -
         if statement.node is None or is_told:
             continue
         if isinstance(statement.header, tree.Function) or passages.is_scheduled(passage):
-            found.append(Candidate(passage, index, statement, []))
+            found.append(Candidate(passage, index, site_of(passage), statement, []))
         elif len(statement.code) <= _LONGEST_CODE and may_be_hard(statement.code):
             statement, hard = _assessed(statement, passage.shell.script.function_names)
             if _weight(hard) >= HARD:
-                found.append(Candidate(passage, index, statement, hard))
+                found.append(Candidate(passage, index, site_of(passage), statement, hard))
     return found
 
 
@@ -105,10 +106,11 @@ def comments(
     """One answer for each candidate."""
     latest = -_GAP
     told: dict[str, int] = {}
-    for passage, index, statement, hard in found:
+    for passage, index, site, statement, hard in found:
         if cancelled and cancelled():
             raise Cancelled
-        site, reading, lines = site_of(passage), None, []
+        reading: Reading | None = None
+        lines: list[str] = []
         new = [each for each in hard if index - told.get(each.kind, -_MEMORY) >= _MEMORY]
         if site and isinstance(statement.header, tree.Function):
             reading, lines = _header(passage, statement.header)
@@ -142,17 +144,16 @@ def _header(passage: Passage, function: tree.Function) -> tuple[Reading | None, 
     simple = [each for each in commands if isinstance(each, tree.Simple)]
     if len(simple) < 2 and not (may_be_hard(body) and "\n" in body):
         return None, []  # Its name and its one command say all that there is.
-    lines = [passage.shell.restored(line) for line in headers.brief_lines(script, statement)]
     is_function = script.function_names.__contains__
+    reading = None
     if len(commands) <= _MOST_RETOLD and all(is_known(each, is_function) for each in simple):
-        reading = _read(passage, statement)
-        if _is_brief(reading) and headers.is_retold(script, statement):
-            return reading, lines
-    if _CHANGES.search(body) and (wording := headers.brief_effects(script, statement)):
-        reading = Reading(wording, (), (), None, known=True, informative=True)
-        if _is_brief(reading):
-            return reading, lines
-    return None, lines
+        reading = _read(passage, statement) if headers.is_retold(script, statement) else None
+    if not (reading and _is_brief(reading)):
+        wording = _CHANGES.search(body) and headers.brief_effects(script, statement)
+        reading = Reading(wording, (), (), None, known=True, informative=True) if wording else None
+    reading = reading if reading and _is_brief(reading) else None
+    lines = headers.brief_interface(script, statement, is_alone=reading is None)
+    return reading, [passage.shell.restored(line) for line in lines]
 
 
 def _read(passage: Passage, statement: Statement) -> Reading:
