@@ -206,7 +206,13 @@ def statement_rates(subject: Subject, paths: list[Path]) -> tuple[int, float, fl
                     hovering += milliseconds(client.request, HOVER, client.at(statement.start))
                     count += 1
     options = [f"--{name}={value}" for name, value in (subject.options or {}).items()]
-    command = [str(Path(SERVER[0]).with_name("bash2com")), "comment", *options, *map(str, paths)]
+    command = [
+        str(Path(SERVER[0]).with_name("bash2com")),
+        "comment",
+        "--all",
+        *options,
+        *map(str, paths),
+    ]
     run = partial(subprocess.run, stdout=subprocess.DEVNULL, check=True)
     return count, 1000 * count / milliseconds(run, command), 1000 * count / hovering
 

@@ -32,7 +32,8 @@ Change = Callable[[str, str, random.Random], str | None]  # From a comment and i
 CASES = 300
 # These are to be left alone, whatever their code does.
 NO_DESCRIPTION = re.compile(
-    r"(?i)\b(because|since|todo|fixme|xxx|note|e\.g|example|was|should|but|see)\b|://|[>|&]|<<|(set|defined|used) (in|by)\b|\$\(|\w=|\"\$"
+    r"(?i)\b(because|since|todo|fixme|xxx|note|e\.g|example|was|should|but|see)\b"
+    r"|://|[>|&]|<<|(set|defined|used) (in|by)\b|\$\(|\w=|\"\$"
 )
 FILES = ["settings", "cache", "report", "state", "worker", "site", "local", "archive"]
 NAMES = ["target", "work_dir", "retries", "label", "config_file", "remote_host", "suffix"]
@@ -60,8 +61,10 @@ OPPOSITES = [
     (r"\bupper ?case", r"\[:lower:\](.{1,3})\[:upper:\]", r"[:upper:]\1[:lower:]"),
     (r"\bexecutable", r"(?<=chmod )(\w*)\+x", r"\1-x"),
     (r"\b(reverse|descending|highest first)", r"(?<=sort -)r(?=\w)|(?<=sort) -r\b", ""),
-    (r"(^|(?<!check )(?<!see ))\bif [^,]*\bexists", r"\Aif (\[\[?) (-[efd] \S+ \]\]?;)", r"if \1 ! \2"),
-    (r"(^|(?<!check ))\bif [^,]*(not|n't) exist", r"\Aif (\[\[?) ! (-[efd] \S+ \]\]?;)", r"if \1 \2"),
+    (r"(^|(?<!check )(?<!see ))\bif [^,]*\bexists",
+     r"\Aif (\[\[?) (-[efd] \S+ \]\]?;)", r"if \1 ! \2"),
+    (r"(^|(?<!check ))\bif [^,]*(not|n't) exist",
+     r"\Aif (\[\[?) ! (-[efd] \S+ \]\]?;)", r"if \1 \2"),
     (r"^if [^,]* is (empty|not set|unset)", r"\Aif (\[\[?) -z( \S+ \]\]?;)", r"if \1 -n\2"),
     (r"dry.run", r" --dry-run\b", ""),
 ]  # fmt: skip

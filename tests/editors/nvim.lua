@@ -114,11 +114,12 @@ test('Generate comment works on a selection in a CRLF file', function()
 end)
 
 test('Comment this file is one undo step', function()
-  open({ TAR, COPY })
+  local script = { 'shopt -s nullglob', TAR, COPY, 'name=${path##*/}' }
+  open(script)
   act('gra', 'Comment this file')
-  same(lines(), { '# ' .. tar, TAR, '# ' .. copy, COPY })
+  same(#lines(), #script + 2)
   vim.cmd('silent undo')
-  same(lines(), { TAR, COPY })
+  same(lines(), script)
 end)
 
 test('the shebang has the overview, and Explain this script opens it', function()

@@ -16,7 +16,7 @@ const { chromium } = createRequire(extension)("playwright-core");
 const FIND = `find "$backups" -name '*.tar.gz' -mtime +30 -delete`;
 const TAR = 'tar -czf "$backups/site.tar.gz" /var/www';
 const HOSTILE = "cat '[link](https://example.com)' '<b>bold</b>' '`x`'";
-const SCRIPT = `#!/bin/bash\nbackups=/srv/backups\n\n${FIND}\n${TAR}\n${"\n".repeat(14)}${HOSTILE}\n`;
+const SCRIPT = `#!/bin/bash\nbackups=/srv/backups\n\n${FIND}\n${TAR}\n${"\n".repeat(14)}${HOSTILE}\nset -f\n`;
 const REQUEST = "# count the lines in a file";
 const ABOVE = `${TAR}\n    ${REQUEST}`;
 // What follows the request in each file. In the second, it is a last line with no line ending.

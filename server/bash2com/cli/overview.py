@@ -12,7 +12,6 @@ from bash2com.phrasing.overview.claims import Page
 from bash2com.text.prose import Text, printable
 
 
-
 def overview(names: Sequence[str], *, as_json: bool) -> int:
     """One overview for each file. One that fails gets a message, and the others go on."""
     status, separator = 0, ""

@@ -34,21 +34,16 @@ from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
-    from bash2com.neural.writer import CancelCheck
+    from bash2com.neural.network import CancelCheck
 
 _LONGEST_CODE = 240
-_MOST_RETOLD = 8  # Commands.
+_MOST_COMMANDS = 30  # A longer function does too much for a sentence, and is slow to sum up.
 _MOST_WORDS = 22
 _MOST_QUOTES = 5
 _LONGEST_QUOTE = 40
 # In statements: a comment also serves those right below it, and a trick is told once in a while.
 _GAP = 3
 _MEMORY = 150
-# Without one of these, a function is not worth the search for its effects.
-_CHANGES = re.compile(
-    r"\b(?:rm|rmdir|mv|cp|ln|mkdir|touch|tee|chmod|chown|curl|wget|rsync|scp|tar|install|systemctl"
-    r"|service|kill|pkill|sed -i)\s|>>? ?[\"$~]|>>? ?/(?!dev/)"
-)
 # A quote with any of these is code that the reader must still work out.
 _OPAQUE = re.compile(
     r"…|⏎| -\w|\$\(|\$\{[#!]|\$\{\w+[^\w}]|\\[(\w]..|\.[*+]|\[[\^\[]|\]\S| \| |%\w.*%\w"
@@ -57,7 +52,7 @@ _OPAQUE = re.compile(
 
 class Candidate(NamedTuple):
     passage: Passage
-    index: int  # Among the file's statements.
+    place: int  # Among the file's statements.
     site: Site | None
     statement: Statement  # To be read: for a block that is an idiom, all of it.
     difficulties: list[Difficulty]
@@ -137,21 +132,18 @@ def comments(
 
 
 def _header(passage: Passage, function: tree.Function) -> tuple[Reading | None, list[str]]:
-    """A short function is retold. Of a long one, the effects are told. Its interface follows."""
+    """Its summary, if that is brief and certain, and the lines that tell its interface."""
     script, statement = passage.shell.script, passage.statement
     body = statement.source[function.body.start : function.body.end]
-    commands = list(islice(Source(statement.source).family(function.body), _MOST_RETOLD + 1))
+    commands = list(islice(Source(statement.source).family(function.body), _MOST_COMMANDS + 1))
     simple = [each for each in commands if isinstance(each, tree.Simple)]
     if len(simple) < 2 and not (may_be_hard(body) and "\n" in body):
         return None, []  # Its name and its one command say all that there is.
-    is_function = script.function_names.__contains__
-    reading = None
-    if len(commands) <= _MOST_RETOLD and all(is_known(each, is_function) for each in simple):
-        reading = _read(passage, statement) if headers.is_retold(script, statement) else None
-    if not (reading and _is_brief(reading)):
-        wording = _CHANGES.search(body) and headers.brief_effects(script, statement)
-        reading = Reading(wording, (), (), None, known=True, informative=True) if wording else None
-    reading = reading if reading and _is_brief(reading) else None
+    # "Call this, then run that" tells a reader of the body nothing.
+    can_be_told = all(is_known(each, script.function_names.__contains__) for each in simple)
+    reading = _read(passage, statement) if can_be_told and len(commands) <= _MOST_COMMANDS else None
+    if reading and (headers.is_hedged(script, statement) or not _is_brief(reading)):
+        reading = None
     lines = headers.brief_interface(script, statement, is_alone=reading is None)
     return reading, [passage.shell.restored(line) for line in lines]
 

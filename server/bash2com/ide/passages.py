@@ -56,7 +56,7 @@ def all_comments(
     """One answer for each target."""
     summaries = comments(explainer, [target.passage for target in targets], cancelled)
     for (_, site), summary in zip(targets, summaries, strict=True):
-        yield summary and insertion(site, summary, width)
+        yield insertion(site, summary, width) if summary else None
 
 
 def wordings(

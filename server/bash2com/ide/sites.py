@@ -14,6 +14,7 @@ NO_PLACE = "This kind of file has no place there for a comment that changes noth
 
 _Place = tuple[int, str]  # The start of a line, and what a comment there is indented with.
 _MARGIN = re.compile(r"[ \t>]*")  # Markdown may quote a block of code.
+_STEP = re.compile(r"([ \t]*)(?:&& *|[@+-]*)")
 
 
 class Target(NamedTuple):
@@ -73,7 +74,7 @@ def comment_above(passage: Passage) -> list[Span]:
         outline, offset = shell.script.outline_at(statement.start)
         above = comments_above(outline.source, outline.comments, statement.start - offset)
         lines = [shell.in_file(start + offset, end + offset) for start, end in above]
-    if shell.region and not lines and (place := _in_host(passage)):
+    if not lines and (place := _under_hosts_comment(passage)):
         start, indentation = place
         while (line := _line_before(text, start)).startswith(("#", f"{indentation}#")):
             lines.insert(0, (start - len(line) + line.index("#"), start - 1))
@@ -83,6 +84,18 @@ def comment_above(passage: Passage) -> list[Span]:
         lines.pop()
     apart = [i for i, (a, b) in enumerate(lines) if text[a] != "#" or is_directive(text[a:b])]
     return lines[apart[-1] + 1 :] if apart else lines
+
+
+def _under_hosts_comment(passage: Passage) -> _Place | None:
+    """The line above which a comment would be the host's, and so be missing from the script."""
+    region, text = passage.shell.region, passage.shell.file_text
+    if region is None:
+        return None
+    line = text.rfind("\n", 0, passage.start) + 1
+    opening = _STEP.fullmatch(text, line, passage.start)
+    if opening and region.comments and (region.comments == "host" or line <= region.start):
+        return line, opening[1]
+    return _in_host(passage)
 
 
 def _in_host(passage: Passage) -> _Place | None:

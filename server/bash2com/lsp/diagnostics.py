@@ -101,7 +101,7 @@ def _verdicts(snapshot: Snapshot) -> Iterator[types.Diagnostic | None]:
     from bash2com.ide.stale.finding import verdicts  # On the worker, and not at start-up.
 
     for stale in verdicts(snapshot.file):
-        yield stale and _diagnostic(snapshot, stale)
+        yield _diagnostic(snapshot, stale) if stale else None
 
 
 def _diagnostic(snapshot: Snapshot, stale: "Stale") -> types.Diagnostic:

@@ -18,9 +18,9 @@ _REGEX = re.compile(r"\\[\w(<{]|\[[^\]]+\]|\.[*+]|\(.*\|.*\)|\^.*\$")
 _PLAIN_PROGRAM = re.compile(r"\{ ?print \$\w+;? ?\}|[.\w\[\]]+|s(.)[\w -]*\1[\w -]*\1g?")
 # Everyone knows their options, or they say what they do.
 _FAMILIAR = frozenset(
-    [":", "[", "apk", "apt", "apt-get", "cat", "cd", "cp", "curl", "declare", "dnf", "docker", "echo",
-     "exit", "export", "grep", "head", "kubectl", "ln", "local", "ls", "make", "mkdir", "mv",
-     "printf", "read", "return", "rm", "tar", "test", "unset", "wc", "wget", "yum"]
+    [":", "[", "apk", "apt", "apt-get", "cat", "cd", "cp", "curl", "declare", "dnf", "docker",
+     "echo", "exit", "export", "grep", "head", "kubectl", "ln", "local", "ls", "make", "mkdir",
+     "mv", "printf", "read", "return", "rm", "tar", "test", "unset", "wc", "wget", "yum"]
 )  # fmt: skip
 # By program: how hard it is, if its arguments match.
 _OBSCURE = {
@@ -43,7 +43,8 @@ _OBSCURE = {
     "git": (2, r"^(?:rev-|symbolic-ref|for-each-ref|diff-|ls-|show-ref|cat-file|update-)|%\w"),
 }
 _PLAIN_IDIOMS = re.compile(
-    r"\$[#?]|\b(?:command -v|which|type|hash)\b|^(?:eval|printf|while|IFS|\w+=\"?\$IFS)|(?:[=!]=|=~) "
+    r"\$[#?]|\b(?:command -v|which|type|hash)\b"
+    r"|^(?:eval|printf|while|IFS|\w+=\"?\$IFS)|(?:[=!]=|=~) "
 )
 
 

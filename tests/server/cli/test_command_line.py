@@ -16,6 +16,7 @@ FAILURES = [
     (["comment"], 2, "FILE"),
     (["comment", "--diff", "--write", "a.sh"], 2, "not allowed with"),
     (["comment", "--write", "-"], 2, "needs a file"),
+    (["comment", "--check", "--update", "a.sh"], 2, "changes nothing"),
     (["comment", "--width", "3", "a.sh"], 2, "20 or more"),
     (["comment", "absent\x1b.sh"], 1, r"absent\x1b.sh: It cannot be read: No such file"),
     (["explain", "--file", "."], 1, "Is a directory"),

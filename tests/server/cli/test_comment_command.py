@@ -55,14 +55,14 @@ def text(name="a.sh"):
 @pytest.mark.parametrize("template", SAVED)
 def test_printing_and_writing_add_only_comments_and_only_once(run, save, template):
     expected = save(template)
-    assert run("comment", "a.sh").out == expected
-    assert run("comment", "-", stdin=text().encode()).out == expected
-    assert vars(run("comment", "--write", "a.sh")) == {"status": 0, "out": "", "err": ""}
+    assert run("comment", "--all", "a.sh").out == expected
+    assert run("comment", "--all", "-", stdin=text().encode()).out == expected
+    assert vars(run("comment", "--all", "--write", "a.sh")) == {"status": 0, "out": "", "err": ""}
     assert text() == expected
     before = os.stat("a.sh")
-    assert run("comment", "--write", "a.sh").status == 0
+    assert run("comment", "--all", "--write", "a.sh").status == 0
     assert (os.stat("a.sh").st_ino, os.stat("a.sh").st_mtime) == (before.st_ino, before.st_mtime)
-    assert run("comment", "--diff", "a.sh").out == ""
+    assert run("comment", "--all", "--diff", "a.sh").out == ""
 
 
 @pytest.mark.parametrize("tool", [["git", "apply"], ["patch", "--binary", "-p1", "--fuzz=0"]])
@@ -71,14 +71,16 @@ def test_the_diff_applies(run, save, tool):
     names = [f"{n}.sh" for n in range(len(SAVED) - 3)] + ["sub/a b.sh", 'é"\x1b.sh', "é.sh"]
     expected = {name: save(template, name) for template, name in zip(SAVED, names, strict=True)}
     Path("link.sh").symlink_to("0.sh")
-    patch = run("comment", "--diff", "link.sh", *(str(Path(n).resolve()) for n in names)).out
+    patch = run(
+        "comment", "--all", "--diff", "link.sh", *(str(Path(n).resolve()) for n in names)
+    ).out
     subprocess.run(tool, input=patch.encode(), check=True)
     assert {name: text(name) for name in names} == expected
 
 
 def test_code_that_cannot_be_read_is_skipped_with_a_message(run, save):
     expected = save("~\n@\ncat <<EOF\nEOF \n@\n")
-    result = run("comment", "a.sh")
+    result = run("comment", "--all", "a.sh")
     assert (result.status, result.out) == (0, expected)
     skipped, rest = result.err.splitlines()
     assert skipped.startswith("bash2com: a.sh: line 2 was skipped: ")
@@ -87,12 +89,12 @@ def test_code_that_cannot_be_read_is_skipped_with_a_message(run, save):
 
 def test_width(run, save):
     save()
-    assert max(map(len, run("comment", "--width=30", "a.sh").out.splitlines())) <= 30
+    assert max(map(len, run("comment", "--all", "--width=30", "a.sh").out.splitlines())) <= 30
 
 
 def test_files_do_not_run_into_each_other(run, save):
     first, second = save("~\n@"), save(name="b.sh")
-    assert run("comment", "a.sh", "b.sh").out == f"{first}\n{second}"
+    assert run("comment", "--all", "a.sh", "b.sh").out == f"{first}\n{second}"
 
 
 def test_writing_keeps_mode_owner_and_link(run, save):
@@ -102,7 +104,7 @@ def test_writing_keeps_mode_owner_and_link(run, save):
     os.chmod("a.sh", 0o2751)
     os.utime("a.sh", (0, 0))
     Path("link.sh").symlink_to("a.sh")
-    assert run("comment", "--write", "link.sh").status == 0
+    assert run("comment", "--all", "--write", "link.sh").status == 0
     after = os.stat("a.sh")
     assert (text(), after.st_mode & 0o7777) == (expected, 0o2751)
     assert (after.st_uid, after.st_gid) == owner
@@ -114,7 +116,7 @@ def test_writing_keeps_mode_owner_and_link(run, save):
 def test_a_read_only_file_is_left_alone(run, save):
     save()
     os.chmod("a.sh", 0o555)
-    result = run("comment", "--write", "a.sh")
+    result = run("comment", "--all", "--write", "a.sh")
     assert (result.status, text()) == (1, f"{CODE}\n")
     assert result.err == "bash2com: a.sh: It is read-only, so it was left alone.\n"
 
@@ -125,7 +127,7 @@ def test_a_failed_write_loses_nothing(run, save, monkeypatch):
 
     save()
     monkeypatch.setattr(os, "fsync", full)
-    assert "No space left" in run("comment", "--write", "a.sh").err
+    assert "No space left" in run("comment", "--all", "--write", "a.sh").err
     assert (text(), os.listdir()) == (f"{CODE}\n", ["a.sh"])
 
 
@@ -140,7 +142,7 @@ def test_a_file_that_was_saved_meanwhile_is_left_alone(save):
 def test_an_unreadable_file_is_named_and_the_others_go_on(run, save, data, cause):
     expected = save()
     Path("bad").write_bytes(data)
-    result = run("comment", "--write", "bad", "a.sh")
+    result = run("comment", "--all", "--write", "bad", "a.sh")
     assert (result.status, text(), Path("bad").read_bytes()) == (1, expected, data)
     [message] = result.err.splitlines()
     assert message.startswith("bash2com: bad: ")
@@ -151,7 +153,7 @@ def test_an_unreadable_file_is_named_and_the_others_go_on(run, save, data, cause
 @pytest.mark.parametrize("options", [[], ["--diff"]])
 def test_a_terminal_is_not_driven_by_the_script(in_terminal, tmp_path, options):
     (path := tmp_path / "a.sh").write_text("cat '\x1b[2J\x9b'\n")
-    shown = in_terminal("comment", *options, path)
+    shown = in_terminal("comment", "--all", *options, path)
     assert r"cat '\x1b[2J\x9b'" in shown
     assert shown.replace("\r\n", "").isprintable()
 
@@ -166,7 +168,7 @@ def test_only_a_long_run_shows_progress(run, save, monkeypatch, quick_seconds, s
     monkeypatch.setattr("bash2com.cli.terminal._QUICK_SECONDS", quick_seconds)
     monkeypatch.setenv("TERM", "xterm")
     with contextlib.redirect_stderr(Terminal()) as terminal:
-        assert run("comment", "a.sh").out == expected
+        assert run("comment", "--all", "a.sh").out == expected
     assert ("1/3" in terminal.getvalue()) == shown
 
 
@@ -175,24 +177,25 @@ def test_many_files_give_what_each_gives_alone(run, program, tmp_path):
     for number, name in enumerate(names):
         (tmp_path / name).write_text(f"head -n {number + 2} log\nrm -r out{number}\n")
     (tmp_path / "7.sh").write_bytes(b"\0")
-    alone = [run("comment", name) for name in names]
-    together = subprocess.run([program, "comment", *names], capture_output=True, text=True)
+    alone = [run("comment", "--all", name) for name in names]
+    together = subprocess.run([program, "comment", "--all", *names], capture_output=True, text=True)
     assert together.stdout == "".join(result.out for result in alone)
     assert (together.returncode, together.stderr) == (1, alone[7].err)
 
 
-def test_a_second_run_adds_nothing(run, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--all"]])
+def test_a_second_run_adds_nothing(run, tmp_path, options):
     chance = random.Random(0)
     scripts = ["tidy() { rm -r out; }\ntidy\n", *(valid_script(chance) for _ in range(60))]
     for script in scripts:
         (tmp_path / "a.sh").write_bytes(script.encode())
-        run("comment", "--write", "a.sh")
-        assert run("comment", "--diff", "a.sh").out == "", script
+        run("comment", *options, "--write", "a.sh")
+        assert run("comment", *options, "--diff", "a.sh").out == "", script
 
 
 def test_a_script_that_reads_itself_is_left_alone(run, save):
     save("@\ntail -n +4 a.sh\n")
-    before, result = text(), run("comment", "--write", "a.sh")
+    before, result = text(), run("comment", "--all", "--write", "a.sh")
     assert (result.status, text()) == (0, before)
     assert "line 2 may read the script's own text" in result.err
 
@@ -204,9 +207,9 @@ def test_bytes_that_are_not_utf_8_are_kept(run, program):
     records = map(json.loads, run("explain", "--json", "--file", "a.sh").out.splitlines())
     assert next(records)["code"] == "mkdir -p caf\ufffd"
     assert "mkdir -p caf\\xe9" in run("explain", "--file", "a.sh").out
-    patch = subprocess.check_output([program, "comment", "--diff", "b.sh"])
+    patch = subprocess.check_output([program, "comment", "--all", "--diff", "b.sh"])
     subprocess.run(["git", "apply"], input=patch, check=True)
-    assert run("comment", "--write", "a.sh").status == 0
+    assert run("comment", "--all", "--write", "a.sh").status == 0
     written = Path("a.sh").read_bytes()
     assert written == Path("b.sh").read_bytes() != data
     assert [line for line in written.split(b"\n") if line in data] == data.split(b"\n")
@@ -221,7 +224,7 @@ def test_a_signal_leaves_no_workers_and_no_temporary_file(save, number):
         "import os; from bash2com.cli.main import main; os.cpu_count = lambda: 2; "
         f"os.fsync = lambda _: os.kill(os.getpid(), {int(number)}); main()"
     )
-    command = [sys.executable, "-c", signalled_while_writing, "comment", "--write", *names]
+    command = [sys.executable, "-c", signalled_while_writing, "comment", "--all", "--write", *names]
     # A worker that lived on would keep the pipes open.
     result = subprocess.run(command, capture_output=True, timeout=120)
     assert (result.returncode, result.stderr) == (-number, b"")

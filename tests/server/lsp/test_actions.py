@@ -7,6 +7,7 @@ from lsp_client import CAPABLE, URI, ResponseError
 GENERATE, FILE = "Generate comment", "Comment this file"
 COMMAND = {"command": "bash2com.commentFile", "arguments": [URI]}
 A, B = "mkdir -p logs", "cp -r src backup"
+HARD, HARDER = "name=${path##*/}", "shopt -s nullglob"
 # A marked script, and the same with `{code}` where the comment for that code must go.
 COMMENTED = [
     (f"#!/bin/sh\n‸{A}\n", f"#!/bin/sh\n# {{{A}}}\n{A}\n"),
@@ -69,8 +70,10 @@ def test_a_client_that_cannot_resolve_gets_the_edit_at_once(start, summary):
 
 def test_a_client_that_cannot_apply_edits_resolves_the_file(start, summary):
     client = start({"textDocument": CAPABLE["textDocument"]})
-    action = client.request("codeAction/resolve", client.actions(*client.open(f"‸\n{A}\n"))[FILE])
-    assert client.edited(action["edit"]) == f"\n# {summary(A).plain()}\n{A}\n"
+    action = client.request(
+        "codeAction/resolve", client.actions(*client.open(f"‸\n{HARD}\n"))[FILE]
+    )
+    assert client.edited(action["edit"]) == f"\n# {summary(HARD).plain()}\n{HARD}\n"
 
 
 @pytest.mark.parametrize("code", [A, B, "ls -l", "rm -rf build"])
@@ -94,16 +97,17 @@ def test_other_kinds_of_action_are_left_to_other_servers(client, only, offered):
 
 def test_comment_this_file_is_one_edit_with_progress(client, summary):
     client.configure(commentWidth=500)
-    [cursor] = client.open(f"‸{A}\nfrobnicate\n{B}\necho 'half\n")
+    [cursor] = client.open(f"‸{HARD}\n{A}\n{B}\n{HARDER}\necho 'half\n")
     command = client.actions(cursor)[FILE]["command"]
     assert command == COMMAND | {"title": FILE}
     client.request("workspace/executeCommand", COMMAND)
     [applied] = client.take("workspace/applyEdit")
-    assert client.edited(applied["edit"]) == with_summaries(
-        f"# {{{A}}}\n{A}\nfrobnicate\n# {{{B}}}\n{B}\necho 'half\n", summary
+    assert client.edited(applied["edit"]) == (
+        f"# {summary(HARD).plain()}\n{HARD}\n{A}\n{B}\n"
+        f"# {summary(HARDER).plain()}\n{HARDER}\necho 'half\n"
     )
     steps = [(p["value"]["kind"], p["value"].get("percentage")) for p in client.take("$/progress")]
-    assert steps == [("begin", 0), ("report", 33), ("report", 66), ("report", 100), ("end", None)]
+    assert steps == [("begin", 0), ("report", 50), ("report", 100), ("end", None)]
 
 
 def test_a_file_with_nothing_to_add_says_so(client):

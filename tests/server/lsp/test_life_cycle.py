@@ -25,6 +25,7 @@ def test_from_start_to_exit():
                     "refactor.rewrite",
                     "source.commentFile",
                     "source.explainScript",
+                    "quickfix",
                 ],
                 "resolveProvider": True,
             },

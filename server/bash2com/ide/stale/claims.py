@@ -11,28 +11,32 @@ from bash2com.shell.trivia import Span
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 # Reasons, history, plans, examples and other cases than the one at hand.
 _NOT_A_DESCRIPTION = re.compile(
-    r"\b(?:because|since|due to|as (?:it|they|we|this|the|there)|why|work-?around|hack|bug|issue"
-    r"|(?<!is )(?<!be )used to|previously|formerly|originally|was|were|had|no longer|any ?more"
+    r"(?<![\w/.$-])(?:because|since|due to|"
+    r"as (?:it|they|we|this|the|there)|why|work-?around|hack|bug|issue"
+    r"|(?<!\bis )(?<!\bbe )used to|previously|formerly|originally|was|were|had|no longer|any ?more"
     r"|legacy|deprecated|changed|todo|fixme|xxx|note|nb|should|could|might|later|eventually"
     r"|maybe|e\.?g|i\.?e|ex|examples?|for instance|such as|like|see|cf|instead|rather than"
     r"|unlike|but|however|although|though|needs?|needed|requires|fails|breaks|cannot|can't|won't"
-    r"|etc|uncomment|copyright|licen[sc]e)\b|://",
+    r"|etc|uncomment|copyright|licen[sc]e)(?![\w/-]|\.\w)|://",
     re.IGNORECASE,
 )
 # From here on a sentence tells of its purpose, or of what happens elsewhere.
 _PURPOSE = re.compile(
     r"\b(?:so|in order|in case|to (?:avoid|prevent|ensure|allow|make|let|get|be|keep)"
-    r"|before(?! the (?:first|last))|after(?! (?:the (?:first|last)|that|\d))|which|may|(?<=\()to|(?<!this )(?<!we )will|would)\b"
+    r"|before(?! the (?:first|last))|after(?! (?:the (?:first|last)|that|\d))"
+    r"|which|may|as(?= §+ is\b)|(?<=\()to|(?<!this )(?<!we )will|(?<!what )would)\b"
     r"|\s-+\s|\s[—\u2013]\s",
     re.IGNORECASE,
 )
 # "Used by …", "Unquoted …", "The caller will …": it tells where or how, and not what.
 _ABOUT_ELSEWHERE = re.compile(
-    r"(?is)(?:\w{2,}[^e\W]ed|given|it's|when)\s|.*\b(?:will|would)$|.*\b(?:set|defined|used) (?:in|by)\b"
+    r"(?is)(?:\w{2,}[^e\W]ed|given|it's|when)\s|.*\b(?:will|would)$"
+    r"|.*\b(?:set|defined|used) (?:in|by)\b"
 )
 _CODE = re.compile(
     r"^\s*(?:\w+\+?=|[\[{}(|\"$]|(?:fi|done|esac|else)\s*$|(?:local|export|echo|printf|alias) )"
-    r"|\$\(|\"\$|\s(?:\|\|?|&&|>>?|<<+)\s|;\s*(?:then|do)\s*$|\\\s*$|^\s*[a-z][\w./-]* --?[a-zA-Z]",
+    r"|\$\(|\"\$|\s(?:\|\|?|&&|>>?|<<+)\s|;\s*(?:then|do)\s*$|\\\s*$"
+    r"|^\s*[a-z][\w./-]* --?[a-zA-Z]",
     re.MULTILINE,
 )
 _INSTRUCTION = re.compile(

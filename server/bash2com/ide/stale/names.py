@@ -26,7 +26,7 @@ _USED = re.compile(r"\$\{?[#!]?([A-Za-z_]\w*)|(?<![\w-])([A-Za-z_]\w*)\+?=|(?<![
 _WORD = re.compile(r"\w*_\w*")
 _TOKEN = re.compile(r"\w+")
 _NEVER_MEANT = re.compile(r"/dev/|^/\w?$")
-_PLACEHOLDER = re.compile(r"(?i:\b(?:var|varname|foo|bar|x+)\b)|X\.Y|<\w+>|_$")
+_PLACEHOLDER = re.compile(r"(?i:^var(?:name)?$|\b(?:foo|bar|xx+)\b)|X\.Y|<\w+>|_$")
 _MOST_RIVALS = 40
 _ALIKE = 0.5
 
@@ -144,7 +144,7 @@ def _may_be_in(name: _Name, code: str) -> bool:
 def _of_its_kind(name: _Name, evidence: Evidence) -> Iterator[str]:
     code = evidence.paragraph
     if name.kind == "path":
-        for found in _PATH.finditer(_plain(code)):
+        for found in _PATH.finditer(re.sub("[<>]", " ", _plain(code))):
             is_whole = found[0].startswith(("/", "~")) or "$" in name.text
             is_file = re.search(r"\.\w+$", found[0]) and re.search(r"\.\w+$", name.text)
             if (is_whole and "/" in name.text) or is_file:

@@ -24,7 +24,8 @@ _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 _NUMBER = rf"(?<![\w.,$/:-])(?P<number>{NUMBER}|{'|'.join(_SPELLED)})"
 _FORMS = [
     re.compile(
-        rf"{_NUMBER}(?:[ -]*|(?: +(?:more|most recent|newest|latest|parallel))? +)(?P<unit>[a-z]+\b|%)"
+        rf"{_NUMBER}(?:[ -]*|(?: +(?:more|most recent|newest|latest|parallel))? +)"
+        r"(?P<unit>[a-z]+\b|%)"
     ),
     re.compile(
         r"\b(?P<unit>port|mode|permissions?|chmod|umask|status|code|exit|return|field|column)s?"
@@ -43,8 +44,8 @@ _BARE = re.compile(r"(?<![\w.,$/:#(+-])(?<![$(]\{)(?P<number>\d{1,9})(?![\w/)-]|
 _LABELLED = re.compile(
     r"(?:.\b[A-Z]\w*|(?i:\b(?:step|test|case|version|bash|part|phase|stage|option))) +$"
 )
-_GUESS = re.compile(r"\b(?:about|around|roughly|approx\w*|takes?|usually|total)\b|~ ?\d")
-_SCALES = {
+_GUESS = re.compile(r"\b(?:about|around|roughly|approx\w*|(?<=\w )takes?|usually|total)\b|~ ?\d")
+_SCALES: dict[str, list[Fraction | int]] = {
     "time": [Fraction(1, 10**6), Fraction(1, 1000), 1, 60, 3600, 86400, 604800],
     "size": [Fraction(1, 8), Fraction(1, 2), 1, 512, 2**10, 2**20, 2**30],
 }
@@ -113,7 +114,9 @@ def _agree(said: _Said, amount: Amount) -> bool:
     if dimension in _EXACT or said.unit == _PLAIN:
         return False
     is_known = amount.unit is not None and amount.unit.dimension == dimension
-    sizes = [amount.unit.size] if amount.unit and is_known else _SCALES.get(dimension, [1])
+    sizes: list[Fraction | int] = (
+        [amount.unit.size] if amount.unit and is_known else _SCALES.get(dimension, [1])
+    )
     total = said.number * said.unit.size
     # Bounds are often off by one, `find` rounds, and a kilobyte may be 1000 bytes.
     slack = 1 if dimension == "count" or amount.written.startswith(("-", "+")) else 0
@@ -127,6 +130,9 @@ def _typed(evidence: Evidence) -> list[Amount]:
     found = [each for _, facts in evidence.facts if facts.call for each in amounts_of(facts.call)]
     for field in re.finditer(r"\bawk .*\{ ?print \$(\d) ?\}", evidence.paragraph):
         found.append(Amount(Fraction(field[1]), Unit("field"), f"${field[1]}", field[1]))
+    for rounds in re.finditer(r"\{1\.\.(\d{1,9})\}|seq (?:1 )?(\d{1,9})(?=\))", evidence.paragraph):
+        digits = rounds[1] or rounds[2]
+        found.append(Amount(Fraction(digits), Unit("count"), rounds[0], digits))
     if step := re.match(r"\*/(\d\d?) \* ", evidence.first):
         found.append(Amount(Fraction(step[1]), unit_named("minute"), f"*/{step[1]}", step[1]))
     return found

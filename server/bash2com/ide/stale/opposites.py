@@ -31,7 +31,7 @@ _SENSES = {
     "disable": _Sense("^disable|^turn off", "disable", "disables something", "enable", "off no"),
     "install": _Sense("^install", "install", "installs something", "uninstall", "add"),
     "uninstall": _Sense("^uninstall", "uninstall", "uninstalls something", "install", _REMOVING),
-    "create": _Sense("^create|^make(?! sure)", "create", "creates something", "delete", "new add"),
+    "create": _Sense("^create|^make(?= an? )", "create", "creates something", "delete", "new add"),
     "add": _Sense("^add", "add", "adds something", "delete", "create append insert set"),
     "delete": _Sense(
         "^delete|^remove", "delete remove rm", "deletes something",
@@ -74,10 +74,12 @@ _SENSES = {
     "leading": _Sense("leading", "", "works on the start", "trailing", "sed"),
     "trailing": _Sense("trailing", "", "works on the end", "leading", "sed"),
     "older": _Sense(r"older +than|more +than +\w+ +\w+ +ago", "", "picks older files", "newer"),
-    "newer": _Sense(r"newer +than|(?:in|within) +the +(?:last|past)", "", "picks newer files", "older"),
+    "newer": _Sense(r"newer +than|(?:with)?in +the +[lp]ast", "", "picks newer files", "older"),
     "above": _Sense("(?:larger|bigger) +than", "", "picks larger ones", "below"),
     "below": _Sense("smaller +than", "", "picks smaller ones", "above"),
-    "any case": _Sense("case[- ]insensitive(?:ly)?|ignoring +case", "", "ignores case", "exact case"),
+    "any case": _Sense(
+        "case[- ]insensitive(?:ly)?|ignoring +case", "", "ignores case", "exact case"
+    ),
     "exact case": _Sense("case[- ]sensitive(?:ly)?", "", "heeds case", "any case"),
     "symbolic": _Sense("symlink|symbolic +link", "", "makes a symbolic link", "hard"),
     "hard": _Sense("hard[- ]?link", "", "makes a hard link", "symbolic"),
@@ -97,7 +99,8 @@ _ALTERNATIVES = [
     {"staging", "production"},
 ]
 _DRY_RUN = re.compile(
-    r"^(?:(?:do|perform|run|this is) +)?(?:(?:just|only) +)?(?:an? +)?(?:dry[- ]?run|simulate|preview)\b"
+    r"^(?:(?:do|perform|run|this is) +)?(?:(?:just|only) +)?(?:an? +)?"
+    r"(?:dry[- ]?run|simulate|preview)\b"
     r"|\(dry[- ]?run\)|\b(?:as|in) +(?:a +)?dry[- ]?run\b"
     r"|\bwithout +(?:actually +)?(?:deleting|removing) +(?:anything|them)"
     r"|\bnothing +(?:is|gets) +(?:deleted|removed|changed)|^(?:only +)?(?:show|list|print) +what\b"
@@ -155,6 +158,8 @@ def wrong_senses(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
 
 def _senses(evidence: Evidence) -> set[str]:
     found = set(senses_in(evidence.paragraph))
+    if "nocase" in evidence.surroundings.code:
+        found.add("any case")
     for command in evidence.commands:
         found.update(senses_of_output(command.redirects))
     for words, facts in evidence.facts:

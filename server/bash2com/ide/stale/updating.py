@@ -13,7 +13,7 @@ from bash2com.shell.trivia import line_ending
 
 if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
-    from bash2com.neural.writer import CancelCheck
+    from bash2com.neural.network import CancelCheck
 
 _MOST_MENDS = 8
 

@@ -53,7 +53,7 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
         return Outline(last, False) if last else None
     sure = [point.wording for point in kept if point.sure]
     unsure = [point.wording for point in kept if not point.sure]
-    parts = [*([joined(sure)] if sure else ()), *([("may ", joined(unsure))] if unsure else ())]
+    parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
     return Outline((head, ": ", told) if head else told, not head and not sure)
 
@@ -93,7 +93,7 @@ def _ending(definition: Definition) -> str:
     return "exit" + f" with status {status}" * status.isdigit()
 
 
-def joined(items: Sequence[Wording]) -> Wording:
+def _joined(items: Sequence[Wording]) -> Wording:
     if len(items) > 1 and any(has(item, Feature.AND, Feature.OR, Feature.COMMA) for item in items):
         return (separated(items[:-1], ", "), ", and ", items[-1])
     return listed(items)

@@ -1,0 +1,67 @@
+import random
+
+import pytest
+
+from bash2com.cli.drafts import Plan, draft_of
+from bash2com.ide.comments import applied
+from bash2com.ide.explainer import Explainer
+from bash2com.ide.files import opened
+from bash2com.ide.stale.finding import stale_comments
+
+HARD = [
+    "name=${path##*/}",
+    "shopt -s nullglob",
+    'cd "$(dirname "$0")"',
+    "sed 's/^[[:space:]]*//' notes",
+    "[[ $n =~ ^[0-9]+$ ]] || exit 1",
+    "exec 3>&1",
+    'f() {\n  local from=$1 to=$2\n  frobnicate "$from"\n  frobnicate "$to"\n}',
+]
+PLAIN = [
+    "mkdir -p logs",
+    "cp -r src backup",
+    'echo "$name"',
+    "count=$(wc -l <notes)",
+    'if [ -f "$a" ]; then\n  rm "$a"\nfi',
+    "frobnicate ${path##*/}",
+    f"echo ${{a##*/}} {'long ' * 30}",
+    'say() { echo "$@"; }',
+]
+
+
+@pytest.fixture(scope="module")
+def explainer():
+    return Explainer()
+
+
+@pytest.fixture
+def commented(explainer):
+    def commented(text, everywhere=False):
+        return applied(text, draft_of(explainer, opened("a.sh", text), Plan(80, everywhere)).edits)
+
+    return commented
+
+
+@pytest.mark.parametrize("code", HARD)
+def test_what_is_hard_is_commented(commented, code):
+    assert commented(code).startswith("# ")
+
+
+@pytest.mark.parametrize("code", PLAIN)
+def test_what_is_plain_or_cannot_be_said_briefly_is_not(commented, code):
+    assert commented(code) == code
+
+
+def test_a_trick_is_told_once(commented):
+    text = commented("a=${p##*/}\nls\nls\nls\nb=${q##*/}\n")
+    assert [line[0] for line in text.splitlines()] == list("#alllb")
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_our_comments_are_whole_final_and_never_stale(commented, everywhere):
+    chance = random.Random(0)
+    for _ in range(25):
+        text = commented("\n".join(chance.choices(HARD + PLAIN, k=10)), everywhere)
+        assert commented(text, everywhere) == text
+        assert list(stale_comments(opened("a.sh", text))) == []
+        assert everywhere or "…" not in text
