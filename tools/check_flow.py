@@ -23,6 +23,7 @@ from random_scripts import ARGUMENTS, LIBRARY, TAG, TEXTS, VARIABLES
 _BATCH = 100
 _HOVERS = 5
 # Each script has a subshell of its own. A broken pipe is to show as a failure.
+# A recursion reads its fuel from descriptor 8, which all subshells share.
 _RUNNER = f"""{REPORT}
 trap '' PIPE
 for _case in [0-9]*; do
@@ -31,7 +32,7 @@ for _case in [0-9]*; do
     cd "$_case/files" || exit
     set -- {ARGUMENTS}
     eval "$_code"$'\\n''_report {" ".join(VARIABLES)} >&9'
-  ) 2> "$_case/errors" 9> "$_case/report"
+  ) 8<<< $'\\n\\n\\n' 2> "$_case/errors" 9> "$_case/report"
 done
 """
 

@@ -21,6 +21,7 @@ from bash2com.semantics.facts import Effect
 from bash2com.semantics.terms import Term, is_many
 
 _NOBODY = 65534
+_LIMITS = "ulimit -f 4096 -t 60; "
 _CHANGES = ("write", "delete", "permissions")
 # Prints each variable that it is given: its name, how many items it has, and those.
 REPORT = r"""_report() {
@@ -56,8 +57,9 @@ class Sandbox:
     def run(self, code: str, folder: Path, seconds: float, given: Mapping[str, str]) -> int:
         """The exit status."""
         places = {"PATH": self._programs, "HOME": folder / "home", "TMPDIR": folder / "tmp"}
+        limits = _LIMITS + "ulimit -u 200; " * bool(self._user)
         process = subprocess.Popen(
-            [self._programs / "bash", "--norc", "-c", "ulimit -f 4096; " + code],
+            [self._programs / "bash", "--norc", "-c", limits + code],
             cwd=folder,
             env={**given, "LC_ALL": "C", **places},
             stdin=subprocess.DEVNULL,

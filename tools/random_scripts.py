@@ -55,7 +55,7 @@ _SIMPLE = (
     'eval "touch %L%T"', "eval touch '\"$%V\"%T'", "sh -c 'touch \"$1%T\"' sh %S",
     "%V=%S sh -c 'touch \"$%V%T\"'", "echo 'touch %L%T' | sh", "sh <<E\ntouch %L%T\nE",
     "sh <<< 'touch %L%T'", "echo %S > %L%T; echo > %L%T", "%I && exec touch %S%T",
-    "trap - EXIT", "[ $((++fuel)) -lt 4 ] && %G %W", "[ $((++fuel)) -lt 3 ] && . ./lib.sh",
+    "trap - EXIT", "read -ru 8 fuel && %G %W", "read -ru 8 fuel && . ./lib.sh",
 )  # fmt: skip
 _COMPOUND = (
     *("if %I; then\n%B\nfi", "if %I; then\n%B\nelse\n%B\nfi", "for %V in %W %W; do\n%R\ndone") * 3,

@@ -29,7 +29,7 @@ MOST_VALUES = 6
 _MOST_WAYS = 12
 _MOST_ITEMS = 64
 _LONGEST_TEXT = 20_000
-_LONGEST_OPERAND = 600
+_LONGEST_OPERAND = 300
 _PARAMETER = re.compile(
     r"(?P<name>[A-Za-z_]\w*|\d{1,3}|[@*])(?:\[(?P<index>[@*]|\d{1,3})\])?"
     r"(?:(?P<operator>:?[-=?+]|%/\*$)(?P<rest>.*)|:(?P<skip>\d{1,3}))?",
@@ -168,7 +168,7 @@ def _bounded(term: Term, longest: int = _LONGEST_TEXT) -> Term:
 
 def _size(term: Term) -> int:
     return sum(
-        len(piece) if isinstance(piece, str) else 60 + _size((piece.operation or EACH)[1])
+        len(piece) if isinstance(piece, str) else 20 + _size((piece.operation or EACH)[1])
         for piece in term
     )
 
