@@ -30,9 +30,11 @@ for _case in [0-9]*; do
   IFS= read -rd '' _code < "$_case/main.sh"
   (
     cd "$_case/files" || exit
+    ulimit -t 2
     set -- {ARGUMENTS}
     eval "$_code"$'\\n''_report {" ".join(VARIABLES)} >&9'
   ) 8<<< $'\\n\\n\\n' 2> "$_case/errors" 9> "$_case/report"
+  (($? < 128)) || echo killed >> "$_case/errors"
 done
 """
 
@@ -87,7 +89,7 @@ def _risks(flow: Flow, statement: Statement) -> list[tuple[str, str, bool]]:
     return sorted({(r.words, terms.shown(r.subject or ()), r.effect.certain) for r in found})
 
 
-def verdicts(box: Sandbox, cases: Sequence[Case]) -> list[Verdict]:
+def verdicts(box: Sandbox, cases: Sequence[Case], seconds: int = 180) -> list[Verdict]:
     with box.folder() as batch:
         flows = [case.flow() for case in cases]
         predicted = [case.effects(flow) for case, flow in zip(cases, flows, strict=True)]
@@ -96,7 +98,7 @@ def verdicts(box: Sandbox, cases: Sequence[Case]) -> list[Verdict]:
             case.prepare(folder, effects)
         box.hand_over(batch)
         before = [snapshot(folder / "files") for folder in folders]
-        box.run(_RUNNER, batch, 60 + len(cases), {})
+        box.run(_RUNNER, batch, seconds, {})
         found = []
         for case, flow, folder, effects, old in zip(
             cases, flows, folders, predicted, before, strict=True
@@ -116,7 +118,10 @@ def _shrunk(box: Sandbox, script: random_scripts.Statement, kind: str) -> Case:
     """A small script that disagrees in the same way."""
     position = 0
     while candidate := next(islice(random_scripts.smaller(script), position, None), None):
-        (verdict,) = verdicts(box, [Case(*random_scripts.texts(candidate))])
+        try:
+            (verdict,) = verdicts(box, [Case(*random_scripts.texts(candidate))], seconds=2)
+        except TimeoutError:
+            verdict = Verdict()  # What was left out had kept it short.
         if any(each.startswith(kind) for each in verdict.disagreements):
             script = candidate
         else:

@@ -176,7 +176,9 @@ def smaller(statement: Statement) -> Iterator[Statement]:
     """Each way to leave out one statement inside it, or to put one's body in its place."""
     for number, body in enumerate(statement.bodies):
         for index, inner in enumerate(body):
-            hoisted = inner.bodies if "()" not in inner.template else ()
+            # Out of its own loop, `continue` could keep another from ending.
+            hoisted = [each for each in inner.bodies if "continue" not in _text(each)]
+            hoisted = [] if "()" in inner.template else hoisted
             for middle in ((), *hoisted, *((each,) for each in smaller(inner))):
                 bodies = list(statement.bodies)
                 bodies[number] = (*body[:index], *middle, *body[index + 1 :])

@@ -97,7 +97,10 @@ class Frame:
 
     @cached_property
     def isolated(self) -> "Frame":
-        return self.reaching_only("none")
+        """The same code, with no call followed, and symbols for what it does not set."""
+        frame = self.reaching_only("none")
+        frame.outside = lambda key: (words.symbolic(key),)
+        return frame
 
     def definition(self, step: Step) -> calls.Definition:
         if step not in self._definitions:

@@ -72,17 +72,25 @@ class Globals:
 
     def _symbolic(self, key: str) -> list[Items]:
         if key not in self._given:
-            self._given[key] = [words.unknown(key)]  # A trap in a substitution may come back here.
+            self._given[key] = [words.unknown(key)]  # In case the depth runs out.
             with self._flow.deeper as allowed:
                 if allowed:
                     self._given[key] = self._values(key, self._all_setters(key))
         return self._given[key]
 
-    def _constant(self, key: str) -> Values:
-        """What a function may find in a variable, as far as plain text tells."""
+    def _constant(self, key: str, plain: bool = True) -> Values:
+        """What a function may find in a variable, as far as plain text tells.
+
+        Unless `plain`, as far as each command that sets it tells without following a call.
+        """
         if fixed := self._fixed(key):
             return fixed
-        found = self._values(key, self._all_setters(key), plain=True)
+        setters = self._all_setters(key)
+        if plain:
+            found = self._values(key, setters, plain)
+        else:
+            apart = [(frame.isolated, step) for frame, step in setters]
+            found = _filled(self._values(key, apart), self.constant, key)
         root = self._flow.root
         is_ready = any(
             frame.module is root

@@ -135,11 +135,13 @@ def _when_trapped(site: Site, key: str) -> Values:
     frame = site.frame
     if frame.reach == "none" or not frame.same_shell or frame.has_own_functions:
         return (words.unknown(key),)
+    is_inner = frame.is_body or frame.holes is not None or frame.module is not site.flow.root
+    if is_inner or site.step.scope.subshell:
+        # Here a substitution may be running it, and the variable's value may be waiting for that.
+        return site.flow.globals.constant(key, False)
     ever = site.flow.anywhere(key)
     if any(len(items) == 1 and terms.lone(items[0]) for items in ever):
         return ever
-    if frame.is_body or frame.holes is not None:
-        return words.merged(key, [*ever, *site.flow.globals.constant(key)])
     return words.merged(key, [*ever, *frame.value(site.step, key)])
 
 

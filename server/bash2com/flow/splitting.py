@@ -74,6 +74,18 @@ def laid_out(items: Items, piece: Unknown, mode: Mode) -> Run:
     return run if items or piece.splits or piece.spread else [""]
 
 
+def edges(items: Items, piece: Unknown) -> list[Items]:
+    """In `a$@b`, the text joins the next item if the one at the edge turns out to be no field."""
+
+    def may_vanish(term: Term) -> bool:
+        return all(isinstance(p, Unknown) and (piece.splits or terms.is_many(p)) for p in term)
+
+    if len(items) < 2:
+        return [items]
+    start, end = may_vanish(items[0]), len(items) - may_vanish(items[-1])
+    return list(dict.fromkeys([items, items[start:], items[:end], items[start:end] or items]))
+
+
 def _cut(text: str, separators: str | None, label: str) -> Run:
     if separators is None:
         # Nobody separates with letters or digits.
@@ -102,7 +114,7 @@ def _guarded(piece: Unknown, guard: str) -> Unknown:
         guard = SOME_ITEMS
     if piece.operation:
         whole = terms.derived(piece.shown, [(piece,)])._replace(splits=True)
-        return piece if guard == SOME_ITEMS else whole
+        return piece if piece.operation[0] in (*GUARDS, "*") and not piece.splits else whole
     return piece._replace(splits=False, operation=(guard, ()))
 
 
@@ -118,7 +130,19 @@ def passed(guard: str, items: Sequence[Term], label: str, lookup: Lookup) -> Ite
         kept = enough and plain and all(re.fullmatch(layout, text) for text in texts)
     if not kept:
         return ((terms.derived(label, items)._replace(splits=True),),)
-    if guard == SOME_ITEMS:
-        return tuple(guarded(term, SPACED_FIELDS) for term in items)
-    loose = (tuple(p if isinstance(p, str) else p._replace(splits=True) for p in t) for t in items)
-    return tuple(guarded(term, guard) for term in loose)
+    if guard != SOME_ITEMS:
+        items = [
+            tuple(p if isinstance(p, str) else p._replace(splits=True) for p in t) for t in items
+        ]
+    return (guarded(spaced(items), guard if guard == ONE_FIELD else SPACED_FIELDS),)
+
+
+def spaced(items: Sequence[Term]) -> Term:
+    return terms.joined([piece for term in items for piece in (" ", *term)][1:])
+
+
+def as_one_text(items: Items) -> list[Items]:
+    """`"$*"`, which has no space for an item that turns out to be no field."""
+    sure = tuple(term for term in items if not term or not all(map(terms.is_many, term)))
+    ways = (items, sure) if sure and sure != items else (items,)
+    return [(guarded(spaced(way), SPACED_FIELDS),) for way in ways]

@@ -157,7 +157,7 @@ def texts(term: Term, lookup: Lookup) -> list[Term]:
         splitting.guarded(
             terms.joined(" " if p is None else p for p in run), splitting.SPACED_FIELDS
         )
-        for run in _runs(tuple(whole), lookup, MOST_VALUES, USUAL_MODE)
+        for run in _runs(tuple(whole), lookup, MOST_VALUES, None)
     )
     return list(dict.fromkeys(map(_bounded, made)))
 
@@ -183,7 +183,8 @@ def _cut(run: Run) -> list[Term]:
     return [terms.joined(group) for group in groups if group]
 
 
-def _runs(word: Term, lookup: Lookup, room: int, mode: Mode) -> list[Run]:
+def _runs(word: Term, lookup: Lookup, room: int, mode: Mode | None) -> list[Run]:
+    """Without a `mode`, the word is to stay one text."""
     runs: list[Run] = [[]]
     for piece in word:
         if isinstance(piece, str):
@@ -195,7 +196,9 @@ def _runs(word: Term, lookup: Lookup, room: int, mode: Mode) -> list[Run]:
             if len(values) > 1 and (len(values) * len(runs) > room or inside):
                 made = terms.derived(piece.shown, (term for items in values for term in items))
                 values = [((made._replace(spread=piece.spread),),)]
-            options = [splitting.laid_out(items, piece, mode) for items in values]
+            if mode and len(word) > 1 and len(runs) * len(values) <= room:
+                values = [each for items in values for each in splitting.edges(items, piece)]
+            options = [splitting.laid_out(items, piece, mode or USUAL_MODE) for items in values]
         if len(options) == 1:
             for run in runs:
                 run += options[0]
@@ -315,9 +318,7 @@ def _applied(items: Items, piece: Unknown, lookup: Lookup, is_set: bool) -> list
     if operator in splitting.GUARDS:
         return [splitting.passed(operator, items, piece.shown, lookup)]
     if operator == "*":
-        items = tuple(splitting.guarded(term, splitting.SPACED_FIELDS) for term in items)
-        whole = terms.joined(p for term in items for p in (" ", *term))
-        return [(terms.joined((str(whole[0])[1:], *whole[1:])),)] if items else [((),)]
+        return splitting.as_one_text(items)
     if operator == "%/*":
         return [((folder_of(only, piece.shown) or terms.derived(piece.shown, items),),)]
     if operator[-1] == "?":

@@ -64,6 +64,10 @@ RISKS = {
     ],
     "removal": [
         ("apt-get purge a", "apt-get -s purge a"),
+        (
+            "t=$(mktemp)\nf() { trap 'rm $t' EXIT; }\nf",
+            "t=$(cat name)\nf() { trap 'rm $t' EXIT; }\nf",
+        ),
         ('t=$(mktemp)\nrm "$t"', 't=$(cat name)\nrm "$t"'),
     ],
 }
