@@ -55,7 +55,7 @@ def measure(scripts: list[Script], own: re.Pattern[str]) -> None:
     for node in (node for script in scripts for node in commands(script.text)):
         name, *arguments = (value_of(word, segments(word)) for word in unwrapped(node.words))
         entry, plain = entry_of(name), program_name(name)
-        is_own = name.text in functions or "/" in plain or own.fullmatch(plain)
+        is_own = (name.text in functions and not entry) or "/" in plain or own.fullmatch(plain)
         if not name.literal or is_own or (entry and entry.builtin):
             continue
         counts["external calls"] += 1

@@ -18,6 +18,7 @@ def passes(code, candidate):
     [
         ("rm a", "Delete `a`"),
         ("rm a", "Remove `a`"),
+        ("date +%T", "Print the current time as HH:MM:SS"),
         ("tail -n 5 f", "Show last 5 lines in `f`"),
         (
             "ls -l -a",
@@ -50,6 +51,7 @@ def test_accepted(code, candidate):
         ("head -n -5 f", "Print the first 5 lines of `f`"),
         ("grep -v a f", "Print the lines in `f` that match `a`"),
         ("rm a", ""),
+        ("date +%T", "Print the current time as HH: MM: SS"),
     ],
 )
 def test_rejected(code, candidate):

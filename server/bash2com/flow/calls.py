@@ -181,7 +181,11 @@ def called(site: Site, definition: Definition, given: Sequence[Value]) -> Outcom
     caller, reach = site.frame.owner, site.frame.reach
     returns = reach == "none" or site.flow.cycles.joins(caller, definition.name)
     version = definition.outwards if returns else definition
-    total = None if returns and reach != "all" else version.total(version.arm_for(lookup))
+    # A dispatcher that passes itself its own arguments takes the arm that it is already taking.
+    passes_on = tuple(value.term for value in given[1:]) == words.symbolic(ARGUMENTS)
+    repeats = caller == definition.name and passes_on and definition.dispatch is not None
+    waits = repeats or (returns and reach != "all")
+    total = None if waits else version.total(version.arm_for(lookup))
     if total is None:
         first = terms.any_of(words.texts((Unknown("$1", ARGUMENTS),), lookup))
         again = Effect(RECURSION, (definition.name,), content=first)

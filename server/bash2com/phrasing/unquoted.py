@@ -44,5 +44,5 @@ def _may_be_no_operand(fit: Fit, role: str, values: Sequence[Value]) -> bool:
     if _OPERAND_NAME.search(name) or role.removesuffix("s") in name:
         return False
     optional = f"{role}?" in fit.form.operands.split() and role != "input"
-    leads = first is call.operands[0] and any(not _NAMED.fullmatch(v.written) for v in values[1:])
-    return optional or leads
+    leads = bool(call.operands) and first is call.operands[0]
+    return optional or (leads and any(not _NAMED.fullmatch(v.written) for v in values[1:]))

@@ -64,11 +64,6 @@ RISKS = {
     ],
     "removal": [
         ("apt-get purge a", "apt-get -s purge a"),
-        (
-            "t=$(mktemp)\nf() { trap 'rm $t' EXIT; }\nf",
-            "t=$(cat name)\nf() { trap 'rm $t' EXIT; }\nf",
-        ),
-        ('t=$(mktemp)\nrm "$t"', 't=$(cat name)\nrm "$t"'),
     ],
 }
 PITFALLS = [
@@ -111,6 +106,12 @@ def pitfalls(code):
 def test_a_risk_and_its_neighbour(harm, risky, neighbour):
     assert harm in harms(risky)
     assert harm not in harms(neighbour)
+
+
+@pytest.mark.parametrize("use", ['rm "$t"', "f() { trap 'rm $t' EXIT; }\nf"])
+def test_deleting_its_own_temporary_file_is_no_risk(use):
+    assert not harms(f"t=$(mktemp)\n{use}")
+    assert harms(f"t=$(cat name)\n{use}")
 
 
 @pytest.mark.parametrize(("kind", "misleading", "neighbour"), PITFALLS)

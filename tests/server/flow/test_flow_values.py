@@ -103,6 +103,7 @@ def test_the_values_of_a_variable(code, values):
         ('run() { echo "$@"; }; run rm a', ""),
         ('die() { tidy; }; tidy() { run rm a; }; run() { "$@" || die; }; tidy', "a"),
         ("f() { case $1 in a) rm a;; b) rm b;; esac; }; f b", "[b]"),
+        ('f() { [ "$X" ] || X=1 f "$@"; case $1 in a) rm a;; b) rm b;; esac; }; f b', "[b]"),
         ("x=a; trap 'rm $x' EXIT; x=b", "[a], [b]"),
         ('x=a; trap "rm $x" EXIT; x=b', "[a]"),
         ("sh <<E\nrm a\nE", "a"),

@@ -48,8 +48,3 @@ def test_an_assignment_has_pieces_if_it_is_used_as_a_regex(use, has_pieces):
     script = Script(f"re='^a[0-9]+'\n{use}\n")
     parts = read_statement(flow_of(script), script.statement_at(0)).parts
     assert any(part.pieces for part in parts) == has_pieces
-
-
-def test_a_time_format_is_kept_from_the_network():
-    assert last_line("date +%T").tokens is None
-    assert last_line("date +%F").tokens is not None

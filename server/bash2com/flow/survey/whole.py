@@ -95,7 +95,7 @@ class Survey:
                 continue
             if _is_no_news(effect) or (effect.rule is COMPUTED and self._is_flag(effect)):
                 continue
-            user = "root" if (spot, effect.through) in as_root else "other"
+            user = "root" if {(spot, effect.through), (spot, ())} & as_root else "other"
             spellings = self._spelled(effect)
             yield Sighting(
                 effect,
