@@ -70,7 +70,7 @@ def _of_command(frame: Frame, step: Step, node: tree.Simple) -> list[Pitfall]:
             _MAY_READ.search(word.text) for word in node.words[1:]
         )
         if not (runs or asks or any(each.kind == "lost" for each in found)):
-            found.append(Pitfall("never reads"))
+            found.append(Pitfall("at once" if step.name == "sleep" else "never reads"))
     if step.name == "ssh" and not is_call and _drains_the_loop(step, node):
         found.append(Pitfall("drains"))
     if step.after_success and _reads_the_status(step, node):

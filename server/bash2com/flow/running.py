@@ -198,6 +198,8 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
         if program in ("cat", "tee") and not read and not (program == "cat" and given[1:]):
             return terms.any_of(received) if received else (Unknown(""),)
         added = frozenset(mark for mark, present in marks.items() if present)
+        if program == "rev" and received and all(map(terms.literal, received)):
+            added |= {terms.DECODED}  # Fixed text is only written backwards to disguise it.
         inputs = [tuple(read), *received]
         return (terms.derived("", inputs if "download" not in kinds else (), added),)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bash2com.flow import writes
@@ -27,6 +28,7 @@ _OPERAND = re.compile(r"(?<![\w#.$])(?:\d+#[\w${}]*|\$?\{?[A-Za-z_]\w*\}?(?![\w\
 # The programs that are often handed a `$name` which was meant for the shell.
 _TAKE_TEXT = ("printf", "sed", "grep", "egrep", "fgrep", "curl", "find")
 _FAMILIAR = ("HOME", "USER", "PATH", "PWD", "HOSTNAME", "SHELL")
+_TAKES_THE_END = re.compile(r"([A-Za-z_]\w*)(?:##\*/|:[ (]-([1-9]\d{0,3})\)?)")
 MOST_WORDS = 64
 
 
@@ -43,6 +45,9 @@ def surprises_of(around: Surroundings) -> Iterator[Pitfall]:
         yield from _syntax(frame, step, node)
         yield from _not_one_word(frame, step, node)
         yield from _unexpanded(frame, step, node)
+        yield from _comes_to_nothing(frame, step)
+        yield from _shifts_too_far(frame, step, node)
+        yield from _run_in_a_message(step, node)
 
 
 def _expanded_words(node: tree.Simple | tree.For) -> Sequence[Word]:
@@ -200,9 +205,42 @@ def _unexpanded(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall
         runs = segments(word) if "'" in word.text and "$" in word.text else ()
         for run in (run for run in runs if run.kind == "literal" and run.quoted):
             for found in re.finditer(r"(?<!\\)\$\{?([A-Za-z_]\w+)\}?", run.inner[:400]):
-                if found[1] in _FAMILIAR or _is_assigned(frame, found[1]):
+                # No command of `sed` for the last line is spelled so.
+                stands_out = step.name == "sed" and re.fullmatch(r"[A-Z][A-Z_]{2,}", found[1])
+                if stands_out or found[1] in _FAMILIAR or _is_assigned(frame, found[1]):
                     yield Pitfall("unexpanded", "$" + found[1])
                     return
+
+
+def _comes_to_nothing(frame: Frame, step: Step) -> Iterator[Pitfall]:
+    """The end of a value that is too short, or the last component of a path that ends in `/`."""
+    for run in step.expansions[:MOST_WORDS]:
+        found = _TAKES_THE_END.fullmatch(run.inner) if run.kind == "parameter" else None
+        text = known_text(frame, step, found[1]) if found else None
+        if not (found and text) or re.search(r"[*?\[~]", text):
+            continue
+        if found[2] and len(text) < int(found[2]):
+            yield Pitfall("too short", "$" + found[1])
+        elif not found[2] and text.endswith("/"):
+            yield Pitfall("final slash", "$" + found[1])
+
+
+def _shifts_too_far(frame: Frame, step: Step, node: tree.Simple) -> Iterator[Pitfall]:
+    count = node.words[1].text if step.name == "shift" and len(node.words) == 2 else ""
+    if not re.fullmatch(r"[1-9]\d?", count) or frame.is_body:
+        return
+    match frame.value(step, writes.ARGUMENTS):
+        case (items,) if len(items) < int(count):
+            if all(re.fullmatch(r"[\w./ -]+", terms.literal(item) or "") for item in items):
+                yield Pitfall("too few", "shift " + count)
+
+
+def _run_in_a_message(step: Step, node: tree.Simple) -> Iterator[Pitfall]:
+    """Backticks that may have been meant as Markdown."""
+    for option, word in pairwise(node.words[:MOST_WORDS]) if step.name == "git" else ():
+        for run in segments(word) if re.fullmatch(r"-a?m|--message", option.text) else ():
+            if run.kind == "command" and run.quoted and run.source.text.startswith("`"):
+                yield Pitfall("backticks", run.inner)
 
 
 def _is_assigned(frame: Frame, name: str) -> bool:

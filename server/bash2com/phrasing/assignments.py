@@ -96,8 +96,13 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
         for item in items:
             expansions.note_shorthands(context, item)
         cannot_fail = all(s.kind != "command" for item in items for s in item.segments)
+        placed = [bool(re.match(r"\[\d+\]=", item.written)) for item in items]
+        mixed = any(placed) and not all(item.written.startswith("[") for item in items)
         return Clause(
-            say(text, target, subjects.items(items)), obvious=True, cannot_fail=cannot_fail
+            say(text, target, subjects.items(items)),
+            asides=("where a number in brackets is that item's index",) if mixed else (),
+            obvious=not mixed,
+            cannot_fail=cannot_fail,
         )
     value = context.value(node.value)
     if not context.brief and value.literal and context.view and context.view.is_a_regex(node.name):
@@ -184,7 +189,9 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
         edited = clause.program in ("sed", "awk") and opens_with(clause.gives, Feature.CODE)
         value = ("the contents of " if edited else "", clause.gives)
         return replace(shared, say=say("set {0} to {1}", target, value), gives=None)
-    stored = say("{0}, and (store|keep) the result in {1}", clause.action(), target)
+    # A function's result may be taken for its status.
+    kept = "what it prints" if clause.program == "function" else "the result"
+    stored = say(f"{{0}}, and (store|keep) {kept} in {{1}}", clause.action(), target)
     return replace(shared, say=stored, gives=None, lead=(), modifiers=(), asides=())
 
 

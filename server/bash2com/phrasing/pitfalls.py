@@ -24,6 +24,7 @@ _INSTEAD = {
     "nounset": "exit with an error, as {0} is unset and `set -u` is on",
     "noexec": "do nothing, as commands are only read after `set -n`",
     "no integer": "fail with an error, as the test needs an integer and gets {0}",
+    "too few": "fail and drop no argument, as there are too few for {0}",
     "by zero": "fail with an error, as the arithmetic divides by zero",
 }
 _ASIDES = {
@@ -36,6 +37,10 @@ _ASIDES = {
     "noclobber": "failing if the file exists, as `noclobber` is on",
     "background": "but only in a subshell, so the change is lost",
     "never reads": "though it never reads what is piped to it",
+    "at once": "though the stages of a pipeline run at the same time",
+    "too short": "which gives nothing here, as {0} is shorter than that",
+    "final slash": "which gives nothing here, as {0} ends in a slash",
+    "backticks": "but first run {0}, as the backticks put its output in the message",
     "overridden": "ignoring the pipe, as its input is redirected",
     "drains": "though `ssh` also takes the rest of the loop's input",
     "idle alias": "or, where aliases are expanded, run {0}",
@@ -66,7 +71,7 @@ _ASIDES = {
     "octal": "where {0} is read as octal",
     "unexpanded": "with {0} as literal text, not its value",
 }
-_ABOUT_INPUT = ("input", "inner input", "lost", "never reads", "overridden", "exec")
+_ABOUT_INPUT = ("input", "inner input", "lost", "never reads", "at once", "overridden", "exec")
 
 
 def _code(text: str) -> Wording:

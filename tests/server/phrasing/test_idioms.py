@@ -87,7 +87,7 @@ def test_plain_code_is_compared_with_nothing():
         ('‸local d=$(dirname "$0")', "Set the local variable `d` to the script's directory"),
         (
             'dirname() { :; }\n‸d=$(dirname "$0")',
-            "Call `dirname` to do nothing, and store the result in `d`",
+            "Call `dirname` to do nothing, and store what it prints in `d`",
         ),
         (
             "‸cd src && pwd",

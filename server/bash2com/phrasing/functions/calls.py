@@ -115,6 +115,9 @@ def nested_call(
     if all(map(printing.echoes, definitions)):
         echo = Value.of("echo", name.start, name.end)
         return reader.wrapped([echo, *arguments[: _echoed(definitions[0])]], stdin)
+    if reader.owner and any(_sets_a_local(each, reader.owner) for each in definitions):
+        reader.only_named += 1
+        return Clause(("call ", name.quote, _with(arguments)), program="function")
     room = _MOST_WORDS_INSIDE if reader.terse else MOST_WORDS
     if (
         len(definitions) == 1
@@ -145,6 +148,14 @@ def nested_call(
             return _linked(opening, _filled(long, definitions[0], arguments), alone=False)
     reader.only_named += 1
     return Clause(opening, program="function")
+
+
+def _sets_a_local(called: Definition, caller: Definition) -> bool:
+    """One that the caller never reads: retold, that would pass for setting a global."""
+    inner, outer = called.frame.graph, caller.frame.graph
+    names = (inner.sets - inner.locals) & outer.locals
+    runs = (run for step in outer.steps for run in step.expansions)
+    return bool(names) and names.isdisjoint(n for r in runs for n in re.findall(r"\w+", r.inner))
 
 
 def _echoed(definition: Definition) -> int | None:

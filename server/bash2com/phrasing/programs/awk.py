@@ -48,8 +48,11 @@ def read(filling: Filling) -> Clause:
     clause = clause or _named_only(filling, program, words, inputs)
     if words and clause.known and not filling.call.option_variables:
         clause = replace(clause, modifiers=(*clause.modifiers, *_unset_names(words, preset)))
+    if words and clause.known and _sets_separator(words.script, None):
+        late = "though the new separator only applies from the next line"
+        clause = replace(clause, modifiers=(*clause.modifiers, late))
     filling.use("-F", "-f", "-e")
-    overridden = "FS" in preset or (words and _sets_separator(words.script))
+    overridden = "FS" in preset or (words and _sets_separator(words.script, tree.Phase("BEGIN")))
     separators = [] if overridden else call.values("-F")[-1:]
     split = [say("splitting fields at {0}", separator(value)) for value in separators]
     split += [say("with {0}", assigned)] if assigned else []
@@ -162,11 +165,11 @@ def _numbers_lines(script: tree.Script) -> bool:
     return nodes.count(NR) > sum(node in FIRST_FILE for node in nodes)
 
 
-def _sets_separator(script: tree.Script) -> bool:
-    """Whether `BEGIN` overrides `-F`."""
+def _sets_separator(script: tree.Script, pattern: tree.Phase | None) -> bool:
+    """Whether a rule with that pattern sets `FS`."""
     return any(
         tree.written(statement) == tree.Name("FS")
         for rule in script.items
-        if isinstance(rule, tree.Rule) and rule.pattern == tree.Phase("BEGIN") and rule.action
+        if isinstance(rule, tree.Rule) and rule.pattern == pattern and rule.action
         for statement in rule.action.statements
     )

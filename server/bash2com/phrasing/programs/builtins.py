@@ -115,15 +115,16 @@ def only_redirections(
 
 def set_(filling: Filling) -> Clause:
     context, call = filling.context, filling.call
-    steps: list[Wording] = []
+    settings: dict[str, Wording] = {}  # The last word on an option wins.
     for given in call.given:
         sign, letter = given.spelling[0], given.spelling[1:]
         name = given.values[0].text if given.values else _BY_LETTER.get(letter)
         if name not in _SHELL_OPTIONS:
             raise Unfit
-        steps.append(_SHELL_OPTIONS[name][1 if sign == "-" else 2])
+        settings[name] = _SHELL_OPTIONS[name][1 if sign == "-" else 2]
         for value in given.values:
-            context.note(value, "operand", steps[-1])
+            context.note(value, "operand", settings[name])
+    steps = list(settings.values())
     operands = call.operands
     for operand in operands:
         context.note(operand, "operand", "becomes the next of `$1`, `$2` and so on")

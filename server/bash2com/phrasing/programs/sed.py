@@ -1,9 +1,11 @@
 """sed: its options and files, and the sentence for its script."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from bash2com.languages import sed
 from bash2com.languages.sed_samples import worked
+from bash2com.languages.sed_text import plain
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Piece
 from bash2com.phrasing.filling import Filling, Unfit
@@ -16,7 +18,7 @@ from bash2com.phrasing.programs.sed_verbs import DELETE, STOP, Edit, in_turn
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
 from bash2com.text.prose import Code
-from bash2com.text.wording import Wording, listed
+from bash2com.text.wording import Quote, Wording, listed
 
 # Options under which the script's own words do not settle what comes out.
 _CHANGE_OUTPUT = ("-f", "-i", "-z", "--posix", "--debug")
@@ -62,7 +64,20 @@ def read(filling: Filling) -> Clause:
             reads_input=not inputs,
         )
     )
-    return twists.told(call, twists.noted(worded, _in_patterns(source) if source else ()))
+    notes = [*_in_patterns(source), *_swapped_back(source)] if source else []
+    return twists.told(call, twists.noted(worded, notes))
+
+
+def _swapped_back(source: Source) -> Iterator[Wording]:
+    """`s/a/b/g; s/b/a/g` reads as a swap."""
+    for first, second in pairwise(source.script.body):
+        one, other = first.substitution, second.substitution
+        if not (one and other and other.has("g")) or second.addresses or second.negated:
+            continue
+        old, new = one.pattern.program.text, other.pattern.program.text
+        swaps = (plain(one.replacement), plain(other.replacement)) == (new, old)
+        if swaps and old != new and (old + new).isalnum():
+            yield say("which is no swap, as both end up as {0}", Quote(old))
 
 
 def _in_patterns(source: Source) -> Iterator[Wording]:
