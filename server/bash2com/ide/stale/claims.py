@@ -45,7 +45,8 @@ _INSTRUCTION = re.compile(
     r"|get|give|if|increase|install|keep|kill|list|listen|load|log|look|loop|make|mount|move|open"
     r"|otherwise|overwrite|parse|print|read|remove|rename|replace|restart|restore|retry|return|run"
     r"|save|search|send|set|show|sleep|sort|source|start|stop|store|sync|take|test|try|unset"
-    r"|update|upload|use|verify|wait|write)s?\b"
+    r"|ensure|execute|increment|reset|resolve|skip|strip|trim|validate|"
+    r"update|upload|use|verify|wait|write)s?\b"
 )
 _RULE = re.compile(r"[-=*#~_+]{3,}")
 _SENTENCE_END = re.compile(r"[.!?]\s+|\n\s*\n|\n\s*(?=[A-Z][a-z]|[-*] )")

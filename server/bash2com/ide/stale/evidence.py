@@ -30,7 +30,7 @@ _MOST_COMMANDS = 40
 _MOST_DEFINITIONS = 60
 _DEEPEST = 3
 _COMMON = frozenset(["a", "the", "if", "in", "for", "to", "of", "is", "do", "then", "and", "s"])
-_MESSAGE = re.compile(r'"[A-Za-z]+ [^"$\n]*"')
+_MESSAGE = re.compile(r'"(?:\\\n)?[A-Za-z][\w-]*:? [^"]*"')
 _NAME = re.compile(r"[A-Za-z_][\w:.-]*\w|[A-Za-z_]\w*")
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*|[ \t]# .*")
 _SETTING = re.compile(r"(?m)(?:\b(?<![-$])(\w+)(?:\+?=|:=)|\bfor (\w+) in ).*")

@@ -50,23 +50,8 @@ def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
         ][:_MOST_RIVALS]
         alike = [rival for rival in rivals if _are_alike(name, rival)]
         near = [] if evidence.function else [r for r in rivals if r in _plain(evidence.first)]
-        is_gone = not _is_in(name, evidence.surroundings.code)
-        if name.kind == "option" or (claim.is_negated and not name.is_marked):
-            is_replaced = any(rival in near for rival in alike)
-        elif name.kind == "code":
-            is_replaced = claim.is_instruction and not evidence.function
-            is_replaced = is_replaced and any(_is_in(each, evidence.first) for each in named)
-        else:
-            is_meant = claim.is_instruction or evidence.is_told_by(claim)
-            is_replaced = bool(near) and is_meant and (name.is_marked or len(near) == 1)
-            is_replaced = is_replaced or any(
-                (is_gone and claim.is_instruction) or rival in near for rival in alike
-            )
-        if not is_replaced or not (alike or name.is_marked):
-            is_plain = claim.is_instruction and name.is_marked and is_gone and bool(rivals)
-            is_plain = is_plain and not evidence.function and name.kind != "option"
-            if not (is_replaced or is_plain) or _is_in(name, evidence.support):
-                continue
+        if not _is_replaced(name, claim, evidence, alike, near):
+            continue
         if not alike and _may_be_in(name, evidence.close_support(claim)):
             continue
         if _is_in(name, evidence.implied):
@@ -79,6 +64,34 @@ def wrong_names(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
                 yield claim.against(name.span, f"has {code_span(rival)}", mend)
             case _:
                 yield claim.against(name.span, "does not have it")
+
+
+def _is_replaced(
+    name: _Name, claim: Claim, evidence: Evidence, alike: list[str], near: list[str]
+) -> bool:
+    """`alike` are the paragraph's names that resemble it, and `near` the first statement's."""
+    quoted = [each for each in _named(claim) if each.is_marked]
+    shared = [each for each in quoted if _is_in(each, evidence.first)]
+    retells = claim.is_instruction and bool(shared) and not evidence.function
+    if name.kind == "code":
+        return retells and len(shared) + 2 >= len(quoted) and len(name.text) > 3
+    if name.kind == "name" and any(name.text.strip("_").lower() in each.lower() for each in near):
+        return False  # Comments shorten names.
+    before = claim.prose[: name.span[0]]
+    is_aside = before.count("(") > before.count(")") or before.endswith(" via ")
+    if is_aside or (claim.is_negated and not name.is_marked):
+        return False
+    is_gone = not _is_in(name, evidence.surroundings.code)
+    if any(rival in near for rival in alike) or (alike and is_gone and claim.is_instruction):
+        # It may say what a new variable is made from, or for.
+        is_source = not is_gone and evidence.first.startswith(tuple(f"{each}=" for each in alike))
+        return not is_source or claim.is_instruction
+    if name.kind == "option" or not near or not claim.is_instruction:
+        return False
+    if name.kind == "path":
+        is_whole = name.text.startswith(("/", "~", "$")) or "/" not in name.text
+        return is_whole and (retells or len(near) == 1) and not _is_in(name, evidence.support)
+    return name.is_marked or (len(near) == 1 and not _is_in(name, evidence.support))
 
 
 def _is_elsewhere(name: _Name, evidence: Evidence) -> bool:
@@ -163,7 +176,10 @@ def _are_alike(name: _Name, rival: str) -> bool:
     if name.kind == "code":
         return False
     if name.kind != "path":
-        return SequenceMatcher(None, words_of(name.text), words_of(rival)).ratio() >= _ALIKE
+        ours, theirs = words_of(name.text), words_of(rival)
+        # Prose has underscores too, so there more must be the same.
+        is_code = name.is_marked or name.text.isupper() or ours[:1] == theirs[:1]
+        return is_code and SequenceMatcher(None, ours, theirs).ratio() >= _ALIKE
     ours, theirs = (text.rstrip("/").split("/") for text in (_plain(name.text), rival))
     if len(ours) == 1:
         (stem, _, kind), (other, _, its_kind) = (p[-1].rpartition(".") for p in (ours, theirs))

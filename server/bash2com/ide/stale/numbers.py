@@ -35,7 +35,7 @@ _FORMS = [
         rf"\b(?P<number>{'|'.join(_ORDINALS)}|\d(?=st|nd|rd|th))\w* +(?P<unit>field|column)\b"
     ),
     re.compile(
-        r"\b(?:(?:default|limit|timeout|max|maximum|minimum|retrie|count)s?(?: +(?:to|of|is)|:)|top"
+        r"\b(?:(?:default|limit|timeout|max|maximum|minimum|retrie|count)s?(?: +(?:to|of|is)|:)?|top"
         rf"|up to|at most|at least|first|last|than) +{_NUMBER}(?P<unit>)\b(?![.,]?\d| *[a-z%])"
     ),
 ]

@@ -31,7 +31,7 @@ _SENSES = {
     "disable": _Sense("^disable|^turn off", "disable", "disables something", "enable", "off no"),
     "install": _Sense("^install", "install", "installs something", "uninstall", "add"),
     "uninstall": _Sense("^uninstall", "uninstall", "uninstalls something", "install", _REMOVING),
-    "create": _Sense("^create|^make(?= an? )", "create", "creates something", "delete", "new add"),
+    "create": _Sense("^create|^make(?= an? | (?:\\w+ ){1,2}(?:folder|dir))", "create", "creates something", "delete", "new add"),
     "add": _Sense("^add", "add", "adds something", "delete", "create append insert set"),
     "delete": _Sense(
         "^delete|^remove", "delete remove rm", "deletes something",
@@ -60,8 +60,8 @@ _SENSES = {
     "deny": _Sense("^deny|^block", "deny reject", "denies something", "allow", "drop"),
     "increment": _Sense("^increment|^increase", "", "counts up", "decrement"),
     "decrement": _Sense("^decrement|^decrease", "", "counts down", "increment"),
-    "append": _Sense("^append|appending", "", "appends", "overwrite", "sed"),
-    "overwrite": _Sense("^overwrite|^truncate|overwriting", "", "overwrites", "append"),
+    "append": _Sense("^append", "", "appends", "overwrite", "sed"),
+    "overwrite": _Sense("^overwrite|^truncate", "", "overwrites", "append"),
     "first": _Sense(r"first(?: +\w+)? +lines?", "", "takes the first lines", "last", "head"),
     "last": _Sense(r"last(?: +\w+)? +lines?", "", "takes the last lines", "first", "tail tac"),
     "ascending": _Sense("ascending|smallest first", "", "sorts upwards", "descending", "tac"),
@@ -137,7 +137,8 @@ def wrong_senses(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
             continue
         hints = {name, *sense.spelled.split(), *sense.hints.split()}
         done = _senses(evidence)
-        if name in done or name in senses_in(evidence.close_support(claim)):
+        makes_a_file = name == "create" and not done.isdisjoint(("overwrite", "copy", "move"))
+        if makes_a_file or name in done or name in senses_in(evidence.close_support(claim)):
             continue
         # The object may be such a word, as in "Enable the disable flag".
         for opposite in filter(done.__contains__, sense.opposites.split(",")):
@@ -217,7 +218,9 @@ def wrong_condition(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]
     if not found or not isinstance(header, tree.If) or len(_CONDITION.findall(claim.prose)) > 1:
         return
     test = _sole_test(header.branches[0].condition)
-    if test is None or re.search(r"\b(?:and|or|else|otherwise|skip|nothing)\b", claim.prose):
+    if test is None or re.search(
+        r"\b(?:and|or|else|otherwise|skip|nothing|allow|require|must)\b", claim.prose
+    ):
         return
     is_bare = not claim.prose[: found.start()].strip() and not claim.prose[found.end() :].strip(
         ",:. "
