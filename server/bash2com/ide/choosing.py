@@ -142,7 +142,7 @@ def _header(passage: Passage, function: tree.Function) -> tuple[Reading | None, 
     # "Call this, then run that" tells a reader of the body nothing.
     can_be_told = all(is_known(each, script.function_names.__contains__) for each in simple)
     reading = _read(passage, statement) if can_be_told and len(commands) <= _MOST_COMMANDS else None
-    if reading and (headers.is_hedged(script, statement) or not _is_brief(reading)):
+    if reading and not (headers.has_telling_summary(script, statement) and _is_brief(reading)):
         reading = None
     lines = headers.brief_interface(script, statement, is_alone=reading is None)
     return reading, [passage.shell.restored(line) for line in lines]

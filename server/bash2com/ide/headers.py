@@ -1,11 +1,11 @@
 """The sections of a function's header comment, as Google's shell style guide has them."""
 
-from bash2com.flow.functions import interface
+from bash2com.flow.functions import deeds, interface
 from bash2com.ide.flows import flow_of
 from bash2com.phrasing.functions import accounts, definitions
 from bash2com.phrasing.functions.brevity import MOST_WORDS, length
 from bash2com.shell.script import Script, Statement
-from bash2com.text.wording import Quote, Wording, listed, phrase, sentence, separated
+from bash2com.text.wording import Quote, Wording, listed, phrase, quotes, sentence, separated
 
 _MOST_GLOBALS = 12
 _MOST_BRIEFLY = 5
@@ -44,7 +44,9 @@ def brief_interface(script: Script, statement: Statement, is_alone: bool) -> lis
     arguments, results = definitions.arguments(definition), interface.results(definition)
     options = interface.options(definition)
     found: list[Wording] = []
-    if is_alone and 0 < len(results) <= _MOST_RESULTS:
+    # Other globals are mostly incidental, unless the arguments show that it is a call with results.
+    is_its_result = any(name.strip("_").lower() in definition.name.lower() for name in results)
+    if is_alone and 0 < len(results) <= _MOST_RESULTS and (is_its_result or arguments):
         noun = "globals " if results[1:] else "global "
         found.append(("sets the ", noun, listed(map(Quote, results))))
     # A lone argument is named on the function's first line anyway.
@@ -53,11 +55,15 @@ def brief_interface(script: Script, statement: Statement, is_alone: bool) -> lis
         found.append(("options: ", separated(map(Quote, options), ", ")))
     elif is_named and len(arguments) <= _MOST_BRIEFLY:
         found.append(("arguments: ", separated([separated(each, " ") for each in arguments], ", ")))
-    return [sentence(line).plain() for line in found if length(line) <= MOST_WORDS]
+    whole = [line for line in found if not any("…" in quote.text for quote in quotes(line))]
+    return [sentence(line).plain() for line in whole if length(line) <= MOST_WORDS]
 
 
-def is_hedged(script: Script, statement: Statement) -> bool:
-    """Whether a function's summary has only possibilities, which do not say what it is for."""
+def has_telling_summary(script: Script, statement: Statement) -> bool:
+    """Whether a function is retold, or is summed up by what it changes. Possibilities, or what it
+    prints along the way, do not say what it is for."""
     definition = flow_of(script).root.definition_at(statement.start)
     account = definition and accounts.account(definition)
-    return not account or account.opening == "may"
+    if not definition or not account or account.opening == "may":
+        return False
+    return account.clause is not None or bool(deeds.changes(definition))

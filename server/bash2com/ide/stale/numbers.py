@@ -35,8 +35,8 @@ _FORMS = [
         rf"\b(?P<number>{'|'.join(_ORDINALS)}|\d(?=st|nd|rd|th))\w* +(?P<unit>field|column)\b"
     ),
     re.compile(
-        r"\b(?:(?:default|limit|timeout|max|maximum|minimum|retrie|count)s?(?: +(?:to|of|is)|:)?|top"
-        rf"|up to|at most|at least|first|last|than) +{_NUMBER}(?P<unit>)\b(?![.,]?\d| *[a-z%])"
+        r"\b(?:(?:default|limit|timeout|max|maximum|minimum|retrie|count)s?(?: +(?:to|of|is)|:)?"
+        rf"|top|up to|at most|at least|first|last|than) +{_NUMBER}(?P<unit>)\b(?![.,]?\d| *[a-z%])"
     ),
 ]
 # Not a version, a reference, or an item of a list.

@@ -31,7 +31,10 @@ _SENSES = {
     "disable": _Sense("^disable|^turn off", "disable", "disables something", "enable", "off no"),
     "install": _Sense("^install", "install", "installs something", "uninstall", "add"),
     "uninstall": _Sense("^uninstall", "uninstall", "uninstalls something", "install", _REMOVING),
-    "create": _Sense("^create|^make(?= an? | (?:\\w+ ){1,2}(?:folder|dir))", "create", "creates something", "delete", "new add"),
+    "create": _Sense(
+        r"^create|^make(?= an? | (?:\w+ ){1,2}(?:folder|dir))", "create", "creates something",
+        "delete", "new add",
+    ),
     "add": _Sense("^add", "add", "adds something", "delete", "create append insert set"),
     "delete": _Sense(
         "^delete|^remove", "delete remove rm", "deletes something",
