@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 TRUNCATE = Rule("write", harm="loss", risk="overwrites {} if it exists")
 _CREATE = Rule("write", how="create")
 _APPEND = Rule("write", how="append")
+_READ_AND_WRITE = Rule("write", how="edit", say="open {} for reading and writing")
 _SEND = Rule("upload", say="send data to {}")
 _REMOTE_SHELL = Rule(
     "upload",
@@ -91,7 +92,9 @@ def _rule(frame: "Frame", step: Step, redirect: tree.Redirect, path: str) -> Rul
         return _REMOTE_SHELL if is_shell else _SEND
     if redirect.operator == "<":
         return READ
-    if redirect.operator.endswith(">>") or redirect.operator == "<>":
+    if redirect.operator == "<>":
+        return _READ_AND_WRITE
+    if redirect.operator.endswith(">>"):
         return _APPEND
     return _CREATE if is_guarded(frame, step, redirect) else TRUNCATE
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.forms import Fit
+from bash2com.semantics.roles import is_before_the_address
 from bash2com.semantics.values import Value
 
 _NAMED = re.compile(r"\$\{?([A-Za-z_]\w+)\}?")
@@ -40,6 +41,8 @@ def _may_be_no_operand(fit: Fit, role: str, values: Sequence[Value]) -> bool:
         or "command" in call.entry.operands
     ):
         return False
+    if role in ("url", "urls") and is_before_the_address(first, values):
+        return True
     name = named[1].lower()
     if _OPERAND_NAME.search(name) or role.removesuffix("s") in name:
         return False

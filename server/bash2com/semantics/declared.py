@@ -10,7 +10,7 @@ from bash2com.semantics import terms
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Roles, Subject
 from bash2com.semantics.facts import Effect, Facts, Nested, Place, effect_on
-from bash2com.semantics.roles import bind
+from bash2com.semantics.roles import bind, is_before_the_address
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.semantics.values import Value
 
@@ -94,7 +94,10 @@ def _apply(rule: Rule, subject: Subject, exact: bool, facts: Facts) -> None:
 
 
 def _targets(rule: Rule, subject: Subject, groups: dict[str, Value]) -> Iterator[Value]:
-    for value in _values(rule.target, subject, groups):
+    values = _values(rule.target, subject, groups)
+    for value in values:
+        if rule.target in ("url", "urls") and is_before_the_address(value, values):
+            continue
         if not rule.match:
             yield value
         elif found := re.fullmatch(rule.match, value.text, re.DOTALL):

@@ -6,6 +6,24 @@ from collections.abc import Sequence
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
 
+_VARIABLE = re.compile(r"\$\{?[A-Za-z_]\w*\}?")
+_NAMES_AN_ADDRESS = re.compile(r"(?i)(?<!c)url|uri(?![a-z])|link|endpoint")
+
+
+def is_before_the_address(value: Value, addresses: Sequence[Value]) -> bool:
+    """Whether it is like `$insecure` in `curl $insecure "$url"`, and so likelier to be options."""
+    return _may_be_options(value) and not all(
+        map(_may_be_options, addresses[addresses.index(value) + 1 :])
+    )
+
+
+def _may_be_options(value: Value) -> bool:
+    return (
+        _VARIABLE.fullmatch(value.text) is not None
+        and any(hole.content.splits for hole in value.holes)
+        and not _NAMES_AN_ADDRESS.search(f"{value.written} {value.text}")
+    )
+
 
 def bind(pattern: str, call: Call, source: Value | None = None) -> dict[str, list[Value]] | None:
     """Share the operands out among a form's roles. A source of input must find an empty `input`."""

@@ -36,6 +36,11 @@ def value(text):
         ("case $1 in *[!0-9]*) ;; esac", "[!0-9] — a character other than a digit"),
         ("a=${x//[^a-z]/_}", "[^a-z] — a character other than a lowercase letter"),
         ("tr -d '[:space:]'", "[:space:] — whitespace characters"),
+        (
+            "jq '.a[]?.b'",
+            ".a[]?.b — take `.b` of each item of `.a`, "
+            "giving nothing where a step marked `?` would fail",
+        ),
         ("cut -f1,3-", "3- — field 3 and all after it"),
         ("printf '%s %-5d' a 1", "%-5d — argument 2 as a whole number, left-aligned in 5 columns"),
         ("printf '%(%H)T'", "%H — the hour, on the 24-hour clock"),

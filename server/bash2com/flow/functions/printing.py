@@ -205,7 +205,8 @@ def _shows_arguments(definition: Definition) -> bool:
     return any(
         shown.search(word.text)
         for step in definition.frame.graph.steps
-        if command_of(step.node)[0] in ("echo", "printf", "logger") or called_by(definition, step)
+        if command_of(step.node)[0] in ("echo", "printf", "logger")
+        or (called_by(definition, step) and step.scope.subshell not in ("pipe", "substitution"))
         for word in command_of(step.node)[1]
     )
 

@@ -27,6 +27,7 @@ FILTERS = frozenset(
     ["awk", "basename", "cat", "cut", "dirname", "egrep", "expr", "grep", "head", "jq", "sed",
      "sort", "numfmt", "tail", "tr", "uniq", "wc"]
 )  # fmt: skip
+_ONLY_CHECKS_ORDER = re.compile(r"-[A-Za-z]*[cC][A-Za-z]*|--check.*")
 _MOST_WORDS_OF_A_COMMAND = 13
 _LONGEST_CODE = 72
 
@@ -129,6 +130,8 @@ class Body:
         if step.output is not self.graph.output:
             return False
         if any(re.fullmatch(r"-\w*[qi].*|--quiet|--in-place.*", word.text) for word in given):
+            return False
+        if name == "sort" and any(_ONLY_CHECKS_ORDER.fullmatch(word.text) for word in given):
             return False
         if called := called_by(self.definition, step):
             kinds = {each.kind for callee in called for each in printing.prints(callee)}

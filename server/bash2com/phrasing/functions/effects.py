@@ -39,6 +39,7 @@ _UNNAMED = {
     "download": "make a request",
 }
 _OPTIONS = re.compile(r"(?i)\$\{?\w*(?:opt(?:ion)?s|args|flags|params)\W*")
+_OPTION_NAME = re.compile(r"^(?:[io]f=|--[\w-]+=|-[A-Za-z]+(?=\$))")
 _LONGEST_TARGET = 56
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*(])")
 
@@ -100,7 +101,7 @@ def target_of(deed: Deed) -> Wording | None:
             shown = held if is_path and not re.search(r"\$\(|`|\$\{\w+[^\w}]", held) else shown
     elif deed.varies and not any(shown in word.text for word in walk.words(node)):
         computed = [word.text for word in walk.words(node) if "$" in word.text]
-        shown = _text(computed[0]) if len(computed) == 1 else ""
+        shown = _OPTION_NAME.sub("", _text(computed[0])) if len(computed) == 1 else ""
     if not effect.rule.on_path and _OPTIONS.fullmatch(shown):
         return None
     if re.match(r"https?://", shown) and len(shown) > _LONGEST_TARGET:

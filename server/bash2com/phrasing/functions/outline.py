@@ -46,7 +46,7 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     lent = lent if lent and not lent.needs.isdisjoint(facts) else None
     offered = [point._replace(rank=_rank(point, definition, lent)) for point in offered]
     offered.sort(key=lambda point: -point.rank)
-    head = lent.wording if lent and offered and not offered[0].whole else None
+    head = lent.wording if lent and offered and _adds(lent, definition.name, offered[0]) else None
     kept = sorted(_chosen(offered, room - length(head or ())), key=lambda point: point.order)
     last = _ending(definition)
     if not kept:
@@ -56,6 +56,11 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
     return Outline((head, ": ", told) if head else told, not head and not sure)
+
+
+def _adds(lent: names.Lent, name: str, main: Point) -> bool:
+    """A verb and one word, as in `restore_selinux`, add nothing to a point with that verb."""
+    return not main.whole and not (lent.verb in main.kinds and len(names.words_of(name)) == 2)
 
 
 def _rank(point: Point, definition: Definition, lent: names.Lent | None) -> int:

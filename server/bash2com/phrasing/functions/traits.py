@@ -21,6 +21,7 @@ _MOST_STEPS_NAMED = 4
 _MOST_WORDS_OF_TESTS = 18
 _MOST_READ = 6
 _LONGEST_TEST = 300
+_EMPTINESS = re.compile(r'(?:\[\[?|test) +(?:! +)?(?:-[nz] +)?"?\$\{?(\w+)(?::?-)?\}?"?[ \];]*')
 _PLUMBING = FILTERS | {"echo", "printf", "[", "test", "true", "false", ":", "sleep", "tee", "tput",
                        "which", "type", "command", "mktemp", "clear", "date", "logger"}  # fmt: skip
 
@@ -85,7 +86,8 @@ def questions(body: Body) -> Iterator[Point]:
 
 def checks(body: Body) -> Iterator[Point]:
     """What its status depends on: the last test, the guards, or else its conditions."""
-    definition, guards = body.definition, body.path.guards
+    definition = body.definition
+    guards = [each for each in body.path.guards if not _asks_for_an_argument(body, each.condition)]
     is_named = names.speaks_of_testing(definition.name)
     statuses = interface.statuses(definition)
     last = body_of(definition)[-1:]
@@ -105,7 +107,13 @@ def checks(body: Body) -> Iterator[Point]:
         tests = [(each.condition, each.must_hold != joins) for each in guards]
     else:
         nodes = [step.node for step in body.steps if isinstance(step.node, tree.If)]
-        tests = [(b.condition, True) for node in nodes for b in node.branches if b.condition]
+        tests = [
+            (branch.condition, True)
+            for node in nodes
+            if not judges or _leaves(body, node)
+            for branch in node.branches
+            if branch.condition and not _asks_for_an_argument(body, branch.condition)
+        ]
         opening, tests = "check whether ", tests if is_named or judges else []
     found = {
         test.holds if holds else test.fails: body.graph.between(
@@ -120,7 +128,7 @@ def checks(body: Body) -> Iterator[Point]:
         shown = shown if length(tuple(shown)) <= _MOST_WORDS_OF_TESTS else shown[:1]
         joint = ", or if " if opening == "fail if " else " and " + opening.removeprefix("check ")
         branches = sum(isinstance(step.node, tree.If) for step in body.steps)
-        others = max(len(tests), branches) > len(shown) or bool(verdict and guards)
+        others = max(len(tests), branches) > len(shown) or bool(verdict and body.path.guards)
         wording = (opening, separated(shown, joint), ", among other checks" * others)
         acts = any(
             d.is_own and d.effect.kind != "unknown" for d in deeds.changes(definition, body.given)
@@ -128,6 +136,20 @@ def checks(body: Body) -> Iterator[Point]:
         rank = 2 if not is_named or (acts and not judges) else 7 if sure else 4
         kinds = frozenset({"status", "tests"} if judges else {"tests"})
         yield Point(wording, bool(sure), rank, kinds=kinds)
+
+
+def _asks_for_an_argument(body: Body, condition: tree.Body) -> bool:
+    """Whether a test only sees that an argument was given, which is not what a caller asks."""
+    found = _EMPTINESS.fullmatch(body.graph.source.text[condition[0].start : condition[-1].end])
+    copies = {each.name for each in interface.arguments(body.definition)}
+    return found is not None and (found[1].isdigit() or found[1] in copies)
+
+
+def _leaves(body: Body, node: tree.If) -> bool:
+    """Whether the function's status may be settled inside it."""
+    steps = body.graph.between(node.start, node.end)
+    is_last = node.end >= body_of(body.definition)[-1].pipelines[-1].stages[-1].end
+    return is_last or any(s.name in ("return", "exit") or s in body.path.failing for s in steps)
 
 
 def _test(body: Body, condition: tree.Body) -> Test | None:

@@ -8,7 +8,7 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.context import Piece
 from bash2com.phrasing.pieces import formats
 from bash2com.phrasing.programs import jq_vocabulary as vocabulary
-from bash2com.phrasing.programs.jq_steps import Steps
+from bash2com.phrasing.programs.jq_steps import Steps, quietly
 from bash2com.phrasing.programs.jq_terms import (
     bare,
     chained,
@@ -57,8 +57,7 @@ class Pieces:
             found = ("the value under the nested keys ", listed(map(self.words.code, keys)))
         else:
             found = ("the ", separated(map(self._key, keys), ", and from that the "))
-        quiet = ", and nothing where that would fail" if tree.Quiet() in steps else ""
-        return ("take ", found, ", or null if there is none", quiet)
+        return ("take ", found, ", or null if there is none", quietly(", and", steps))
 
     def _key(self, key: Node) -> Wording:
         match key:

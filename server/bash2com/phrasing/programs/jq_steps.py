@@ -1,5 +1,7 @@
 """jq's filters in words, as instructions about "it", the input."""
 
+from collections.abc import Sequence
+
 from bash2com.languages.jq import tree
 from bash2com.languages.parsing import Hole, Node
 from bash2com.phrasing.clause import say
@@ -14,10 +16,17 @@ from bash2com.phrasing.programs.jq_terms import (
     may_give_many,
 )
 from bash2com.phrasing.programs.written import PASTED, in_order, within
-from bash2com.text.wording import Wording, listed, separated
+from bash2com.text.wording import Quote, Wording, listed, separated
 
 _SMALL = 14
 AVERAGE = tree.Binary("/", tree.Call("add"), tree.Call("length"))
+
+
+def quietly(lead: str, steps: Sequence[Node]) -> Wording:
+    """A `?` guards only the step before it."""
+    marks = sum(isinstance(step, tree.Quiet) for step in steps)
+    what = "that" if 2 * marks >= len(steps) else ("a step marked ", Quote("?"))
+    return (lead, " nothing where ", what, " would fail") if marks else ()
 
 
 class Steps(Terms):
@@ -32,8 +41,7 @@ class Steps(Terms):
             case tree.Path() if is_atom(node):
                 return ("take ", self.term(node))
             case tree.Path(_, steps):
-                quiet = ", giving nothing where that would fail" if tree.Quiet() in steps else ""
-                return ("take ", self.reached(node, None), quiet)
+                return ("take ", self.reached(node, None), quietly(", giving", steps))
             case tree.Call():
                 return self._call(node)
             case tree.Pipe() if within(node, _SMALL):
