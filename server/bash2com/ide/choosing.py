@@ -29,7 +29,7 @@ from bash2com.shell import tree
 from bash2com.shell.script import Statement
 from bash2com.shell.walk import Source
 from bash2com.text.features import word_count
-from bash2com.text.wording import Quote, Wording, path
+from bash2com.text.wording import Wording, path
 from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
@@ -157,7 +157,7 @@ def _weight(hard: Iterable[Difficulty]) -> int:
 
 
 def _quotes(wording: Wording) -> list[str]:
-    return [leaf.text for leaf in path(wording) if isinstance(leaf, Quote)]
+    return [leaf.text for leaf in path(wording) if not isinstance(leaf, str)]
 
 
 def _is_brief(reading: Reading) -> bool:
