@@ -1,4 +1,4 @@
-"""On real scripts: the share of options that have a meaning, and a random sample to judge."""
+"""On real scripts: a random sample to judge, the options known, and what the network adds."""
 
 import argparse
 import random
@@ -8,6 +8,7 @@ from bash2com.ide.explainer import Explainer
 from bash2com.ide.flows import flow_of
 from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
+from bash2com.text.wording import sentence
 
 
 def main() -> None:
@@ -22,10 +23,18 @@ def main() -> None:
     for script, statement in random.Random(options.seed).sample(statements, options.sample):
         answer = explainer.explain(script, statement)
         print(f"{statement.code}\n  {answer.source}: {answer.summary.plain()}")
-    readings = (read_statement(flow_of(script), statement) for script, statement in statements)
-    known = [p.meaning is not None for r in readings for p in r.parts if p.role == "option"]
+    known: list[bool] = []
+    asked = changed = 0
+    for script, statement in statements:
+        reading = read_statement(flow_of(script), statement)
+        known += [part.meaning is not None for part in reading.parts if part.role == "option"]
+        answer = explainer.explain(script, statement) if reading.tokens else None
+        if answer and answer.source == "model":
+            asked += 1
+            changed += answer.summary.plain() != sentence(reading.wording).plain()
     print(f"{len(statements)} statements in {len(scripts)} scripts")
     print(f"options with a meaning: {sum(known)}/{len(known)} ({sum(known) / len(known):.1%})")
+    print(f"the network wrote {asked} summaries, and {changed} differ from the composed ones")
 
 
 if __name__ == "__main__":
