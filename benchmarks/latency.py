@@ -35,9 +35,16 @@ IDLE_SECONDS = 3
 @dataclass(frozen=True)
 class Subject:
     command: list[str]
-    options: dict[str, str] | None = None
+    options: dict[str, str] | None = None  # The peer has none.
 
     def start(self) -> Client:
+        """A server with its network loaded, so that no measured hover goes without it."""
+        client = self.first_hover()
+        while self.options and client.request("bash2com/status")["state"] == "loading":
+            time.sleep(0.005)
+        return client
+
+    def first_hover(self) -> Client:
         """A server that has answered its first hover, about none of the measured commands."""
         client = Client(self.command)
         client.initialize(options=self.options)
@@ -70,13 +77,16 @@ def peak_mb(client: Client) -> float:
     return psutil.Process(client.process.pid).memory_info().rss / 1e6
 
 
-def time_hovers(subject: Subject) -> Hovers:
-    starts = []
+def time_start(start: Callable[[], Client]) -> float:
+    times = []
     for _ in range(STARTS):
         began = time.perf_counter()
-        with subject.start():
-            starts.append((time.perf_counter() - began) * 1000)
+        with start():
+            times.append((time.perf_counter() - began) * 1000)
+    return median(times)
 
+
+def time_hovers(subject: Subject) -> Hovers:
     first, repeated, answered = [], [], 0
     with subject.start() as client:
         for number, command in enumerate(COMMANDS):
@@ -91,7 +101,8 @@ def time_hovers(subject: Subject) -> Hovers:
         busy = sum(process.cpu_times()[:2])
         time.sleep(IDLE_SECONDS)
         idle = (sum(process.cpu_times()[:2]) - busy) * 1000
-        return Hovers(first, repeated, answered, median(starts), peak_mb(client), idle)
+        peak = peak_mb(client)
+    return Hovers(first, repeated, answered, time_start(subject.first_hover), peak, idle)
 
 
 def time_after_pause(subject: Subject, lines_down: int) -> float:
@@ -244,7 +255,7 @@ def compare_hovers(subject: Subject, peer_subject: Subject) -> None:
     print(f"Hovers answered, of {len(COMMANDS)}: bash2com {ours.answered}, peer {peer.answered}.\n")
     print("| Measure | bash2com | Against | Target | Result |\n|---|---|---|---|---|")
     new, theirs = median(ours.first), median(peer.first)
-    row("New hover, median", new, theirs, "ms", "≤ 1/3 of the peer's", new <= theirs / 3)
+    row("New hover, median", new, theirs, "ms", "≤ 0.1 of the peer's", new <= theirs / 10)
     slow = quantiles(ours.first, n=20, method="inclusive")[-1]
     row("New hover, 95th percentile", slow, theirs, "ms", "< the peer's median", slow < theirs)
     for name, taken, repeat in [
@@ -252,9 +263,11 @@ def compare_hovers(subject: Subject, peer_subject: Subject) -> None:
         ("Prefetched", time_after_pause(subject, 1), time_after_pause(peer_subject, 0)),
     ]:
         row(f"{name} hover", taken, repeat, "ms", "≤ the peer's repeat", taken <= repeat)
-    met = ours.start <= 1.5 * peer.start
-    row("Start to first hover", ours.start, peer.start, "ms", "≤ 1.5 times the peer's", met)
-    row("Peak memory", ours.peak_mb, peer.peak_mb, "MB", "≤ 250 MB", ours.peak_mb <= 250)
+    met = ours.start <= 0.8 * peer.start
+    row("Start to first hover", ours.start, peer.start, "ms", "≤ 0.8 of the peer's", met)
+    print(f"| Start until the network is loaded | {time_start(subject.start):,.2f} ms | | | |")
+    met = ours.peak_mb <= 0.75 * peer.peak_mb
+    row("Peak memory", ours.peak_mb, peer.peak_mb, "MB", "≤ 0.75 of the peer's", met)
     idle = ours.idle_cpu_ms
     row(f"CPU in {IDLE_SECONDS} idle seconds", idle, peer.idle_cpu_ms, "ms", "none", idle == 0)
 

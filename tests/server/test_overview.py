@@ -72,6 +72,7 @@ def test_inputs(code, inputs):
         ("trap 'rm a' EXIT", [("Delete `a`, when the trap fires", 1)]),
         ("sudo rm a", [("Act as root", 1), ("Delete `a`, as root", 1)]),
         ('w() { sudo rm "$1"; }\nw a', [("Act as root", 1, 2), ("Delete `a`, as root", 1, 2)]),
+        ('rm "${base}name" "$base.x"', [("Delete `${base}name`", 1), ("Delete `$base.x`", 1)]),
         ("sudo -u bob rm a", [("Act as the user `bob`", 1), ("Delete `a`, as another user", 1)]),
         ("ssh web rm a", [("Delete `a`, on `web`", 1)]),
     ],

@@ -1,7 +1,11 @@
 """Text that is partly known: what a word, a variable or a command's output may hold."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
+
+_BARE_VARIABLE = re.compile(r"\$[A-Za-z_]\w*")
+_IN_A_NAME = re.compile(r"\w")
 
 Marks: TypeAlias = frozenset[str]
 NO_MARKS: Marks = frozenset()
@@ -52,7 +56,12 @@ def joined(pieces: Iterable[str | Unknown]) -> Term:
 
 
 def shown(term: Term) -> str:
-    return "".join([piece if isinstance(piece, str) else piece.shown for piece in term])
+    texts = [piece if isinstance(piece, str) else piece.shown for piece in term]
+    for at in range(len(term) - 1):
+        runs_on = not isinstance(term[at], str) and _IN_A_NAME.match(texts[at + 1])
+        if runs_on and _BARE_VARIABLE.fullmatch(texts[at]):
+            texts[at] = f"${{{texts[at][1:]}}}"
+    return "".join(texts)
 
 
 def literal(term: Term) -> str | None:

@@ -123,13 +123,12 @@ def test_cuda_without_a_gpu_gives_a_message_and_the_cpu(start):
     assert "CUDA cannot be used" in message
 
 
-def test_a_missing_shipped_bundle_gives_one_message(start, tmp_path):
+def test_a_missing_shipped_bundle_gives_one_message_and_composed_hovers(start, tmp_path):
     removal = f"import bash2com_model.bundle as b; b.SHIPPED = b.Path({str(tmp_path)!r})"
     (tmp_path / "sitecustomize.py").write_text(removal)
     client = start(env={"PYTHONPATH": str(tmp_path)})
-    needs_network, plain = client.open(f"‸{CODE}\n‸frobnicate")
-    assert client.hover(needs_network) is None
-    assert client.hover(plain)
+    for cursor in client.open(f"‸{CODE}\n‸frobnicate"):
+        assert client.hover(cursor)
     status = client.loaded()
     assert (status["state"], client.messages()) == ("failed", [f"bash2com: {status['reason']}"])
     assert client.log() == ""
