@@ -264,7 +264,8 @@ class Frame:
                 passes_call = True
                 if self.passes(step, key):
                     found[words.unknown(key)] = None
-            if step in known and not step.scope.rounds:
+            loops = step.scope.rounds or isinstance(step.node, tree.For | tree.CountingFor)
+            if step in known and not loops:
                 found.update(dict.fromkeys(known[step]))
                 seen.update(step.before)
             else:

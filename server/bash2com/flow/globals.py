@@ -30,7 +30,7 @@ _SETS_WHAT_FOLLOWS = re.compile(
     r"\b(?:read|for|select|getopts|mapfile|readarray|unset|let|eval|printf -v)\b|\(\(|\$\{$"
 )
 _DECLARES = re.compile(r"\b(?:local|declare|typeset)\b(?![ \t]+-\w*g)[^;&|(]*$")
-_BRANCHES = re.compile(r"\b(?:if|case|for|while|until|select|eval|trap)\b|[&|(`]|<<|-c\b")
+_BRANCHES = re.compile(r"\b(?:if|case|for|while|until|select|eval|trap)\b|[&|(`]|<<|-c\b|\s\{\s")
 _WORD = re.compile(r"[\w:.-]+")
 _MOST_SETTERS = 24
 _MOST_LINKS = 4  # From one variable to another, in functions.
@@ -221,7 +221,7 @@ def _starts_its_function(module: Module, at: int) -> bool:
     script = module.script
     start = script.text.find("{", script.block_start(at), at)
     alone = script.functions_in_block(at) == 1 and start >= 0 and at - start < 1000
-    return alone and not _BRANCHES.search(script.text, start, at)
+    return alone and not _BRANCHES.search(script.text, start + 1, at)
 
 
 def _sets(frame: Frame, step: Step, key: str, in_function: bool) -> bool:

@@ -200,7 +200,10 @@ class Graph:
             step.output = inner.output
             inner.output.printers.append(step)
             return self._simple(step, node)
-        return self._compound(step, node, inner, at)
+        ends = self._compound(step, node, inner, at)
+        # If a file cannot be opened, the script goes on without what the command holds.
+        opens = any(_may_fail(redirect) for redirect in node.redirects)
+        return self._met(scope, [*ends, step]) if opens else ends
 
     def _add(self, step: Step) -> Step:
         step.order = len(self.steps)
@@ -282,6 +285,11 @@ def _assigned_before(node: tree.Command, segment: Segment) -> frozenset[str]:
         return frozenset()
     done = takewhile(lambda each: each.word.end <= segment.inner_start, node.assignments[:64])
     return frozenset(each.name.partition("[")[0] for each in done)
+
+
+def _may_fail(redirect: Redirect) -> bool:
+    is_file = not redirect.operator.startswith("<<") and not redirect.duplicates
+    return is_file and not redirect.target.text.startswith("/dev/")
 
 
 def _start(step: Step) -> int:

@@ -72,7 +72,9 @@ def _captured(text: Term, label: str) -> Term:
         not isinstance(piece, str) and (not piece.shown or (spaced and terms.is_many(piece)))
         for piece in text
     )
-    return (terms.derived(label, [text]),) if unnamed else text
+    # If the last line turns out to be empty, the line break before it goes too.
+    last = next((piece for piece in reversed(text) if isinstance(piece, str)), "")
+    return (terms.derived(label, [text]),) if unnamed or last.endswith("\n") else text
 
 
 def written_to(frame: "Frame", channel: Channel) -> list[Term]:
