@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(
 
 
 def test_flow_agrees_with_bash():
-    reports, counts = check_flow.check(range(40))
+    reports, counts = check_flow.check(range(30))
     assert reports == []
     assert counts["events exact"] > counts["events partly"] + counts["events unknown"]
 

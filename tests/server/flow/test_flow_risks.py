@@ -53,6 +53,8 @@ RISKS = {
         ("sed -i --frobnicate s/a/b/ f", "sed -i.bak s/a/b/ f"),
         ("env -S 'rm -rf' a", "env -S 'ls -l' a"),
         ("sort f | uniq > f", "sort f -o /dev/null"),
+        ('t=$(cat name)\nrm "$t"', 't=$(mktemp)\nrm "$t"'),
+        ("t=$(a)\nf() { trap 'rm $t' EXIT; }\nf", "t=$(mktemp)\nf() { trap 'rm $t' EXIT; }\nf"),
         ("set -C; set +C; echo a > f", "set -C; echo a > f"),
         ("kubectl delete pvc p --dry-run=false", "kubectl delete pvc p --dry-run=client"),
         ("f() { IFS=:; }\nc='rm -r'\nf\n$c a", "c='rm -r'\nIFS=:\n$c a"),
