@@ -5,11 +5,10 @@ from bash2com.ide.flows import flow_of
 from bash2com.phrasing.functions import accounts, definitions
 from bash2com.phrasing.functions.brevity import MOST_WORDS, length
 from bash2com.shell.script import Script, Statement
-from bash2com.text.wording import Quote, Wording, listed, phrase, quotes, sentence, separated
+from bash2com.text.wording import Quote, Wording, phrase, quotes, sentence, separated
 
 _MOST_GLOBALS = 12
 _MOST_BRIEFLY = 5
-_MOST_RESULTS = 3
 
 
 def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]]:
@@ -41,16 +40,10 @@ def brief_interface(script: Script, statement: Statement, is_alone: bool) -> lis
     definition = flow_of(script).root.definition_at(statement.start)
     if definition is None:
         return []
-    arguments, results = definitions.arguments(definition), interface.results(definition)
-    options = interface.options(definition)
+    arguments, options = definitions.arguments(definition), interface.options(definition)
     found: list[Wording] = []
-    # Other globals are mostly incidental, unless the arguments show that it is a call with results.
-    is_its_result = any(name.strip("_").lower() in definition.name.lower() for name in results)
-    if is_alone and 0 < len(results) <= _MOST_RESULTS and (is_its_result or arguments):
-        noun = "globals " if results[1:] else "global "
-        found.append(("sets the ", noun, listed(map(Quote, results))))
-    # A lone argument is named on the function's first line anyway.
-    is_named = sum(len(each) > 1 for each in arguments) > (is_alone and not found)
+    # Without a summary, the arguments' names would only repeat the function's first lines.
+    is_named = not is_alone and any(len(each) > 1 for each in arguments)
     if 1 < len(options) <= _MOST_BRIEFLY:
         found.append(("options: ", separated(map(Quote, options), ", ")))
     elif is_named and len(arguments) <= _MOST_BRIEFLY:
