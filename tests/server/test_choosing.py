@@ -15,7 +15,7 @@ HARD = [
     "sed 's/^[[:space:]]*//' notes",
     "[[ $n =~ ^[0-9]+$ ]] || exit 1",
     "exec 3>&1",
-    'f() {\n  local from=$1 to=$2\n  frobnicate "$from"\n  frobnicate "$to"\n}',
+    'f() {\n  local from=$1 to=$2\n  mkdir "$to"\n  cp "$from" "$to"\n}',
 ]
 PLAIN = [
     "mkdir -p logs",
@@ -26,6 +26,7 @@ PLAIN = [
     "frobnicate ${path##*/}",
     f"echo ${{a##*/}} {'long ' * 30}",
     'say() { echo "$@"; }',
+    'f() {\n  local from=$1 to=$2\n  frobnicate "$from"\n  frobnicate "$to"\n}',
 ]
 
 
