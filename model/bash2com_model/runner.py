@@ -68,7 +68,7 @@ class Runner:
                 raise DeviceError(
                     f"CUDA cannot be used: {self.device_reason}. Use the device auto or cpu."
                 )
-            self._usual = self._gpu
+            self._usual: Engine = self._gpu
         else:
             self._usual = self._load_on_cpu()
 

@@ -28,8 +28,7 @@ def main() -> None:
     for script, statement in statements:
         reading = read_statement(flow_of(script), statement)
         known += [part.meaning is not None for part in reading.parts if part.role == "option"]
-        answer = explainer.explain(script, statement) if reading.tokens else None
-        if answer and answer.source == "model":
+        if reading.tokens and (answer := explainer.explain(script, statement)).source == "model":
             asked += 1
             changed += answer.summary.plain() != sentence(reading.wording).plain()
     print(f"{len(statements)} statements in {len(scripts)} scripts")
