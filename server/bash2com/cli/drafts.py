@@ -43,7 +43,6 @@ def drafts(
     explainer: Explainer, names: Sequence[str], plan: Plan
 ) -> Generator[Callable[[], Draft], None, None]:
     """For each file in order, a call that gives its draft or raises its error."""
-    collect_garbage_seldom()
     progress = Progress()
     workers = min(len(names) // _FILES_FOR_A_WORKER, os.cpu_count() or 1, _MOST_WORKERS)
     # A file that is named twice must be read again after it has been written.

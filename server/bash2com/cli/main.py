@@ -1,7 +1,6 @@
 """The `bash2com` command: its arguments, and how it ends."""
 
 import argparse
-import gc
 import io
 import os
 import signal
@@ -10,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from bash2com.cli.memory import collect_garbage_seldom
 from bash2com.cli.terminal import complain
 from bash2com.errors import Bash2ComError
 from bash2com.text.prose import printable
@@ -20,7 +20,6 @@ from bash2com_model.errors import ModelError
 _SIGNALLED = 128
 _PIPE_CLOSED = 141
 _NARROWEST = 20
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Stopped(BaseException):
@@ -50,8 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    # Importing and reading make many objects and hardly any cycles of garbage.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_seldom()
     try:
         with _unwinding_on_signals():
             status = _run(_parse(argv))

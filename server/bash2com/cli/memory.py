@@ -1,8 +1,8 @@
-"""Garbage collection in the commands that read whole files."""
+"""Garbage collection in the command line and its workers."""
 
 import gc
 
-# Nearly all that a survey makes lives until its end, so looking for garbage early is wasted.
+# Nearly all that a command makes lives until its end, so looking for garbage early is wasted.
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 
 from bash2com.cli.files import read_file
-from bash2com.cli.memory import collect_garbage_seldom
 from bash2com.cli.terminal import complain, print_json
 from bash2com.errors import Bash2ComError
 from bash2com.ide.overview import KEY, Overviewer, as_plain_text
@@ -15,7 +14,6 @@ from bash2com.text.prose import Text, printable
 def overview(names: Sequence[str], *, as_json: bool) -> int:
     """One overview for each file. One that fails gets a message, and the others go on."""
     status, separator = 0, ""
-    collect_garbage_seldom()
     for name in names:
         if name == "-" and sys.stdin.isatty():
             complain("Reading a script from the terminal. End it with Ctrl-D.")

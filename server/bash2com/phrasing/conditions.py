@@ -11,6 +11,7 @@ from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.explanation import Role
 from bash2com.phrasing.pieces import shell_patterns
+from bash2com.phrasing.redirections import STREAMS
 from bash2com.semantics.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Segment, Word
 from bash2com.text.features import Feature, agreeing, has
@@ -70,7 +71,6 @@ _BINARY: dict[str, tuple[Wording, Wording]] = {
     "-ot": _is("older than"),
     "-ef": _is("the same file as"),
 }
-_TERMINALS = {"0": "standard input", "1": "standard output", "2": "standard error"}
 _GLOBBED = " (which the shell first replaces with the paths that match it)"
 _AS_WRITTEN = " (taken literally, not as a pattern)"
 _MAX_NESTING = 16
@@ -267,7 +267,7 @@ class _Expression:
             else subjects.output(self.context, operand)
         )
         if operator.text == "-t":
-            subject = _TERMINALS.get(operand.text) or say("file descriptor {0}", operand)
+            subject = STREAMS.get(operand.text) or say("file descriptor {0}", operand)
         if kind == "variable" and not operand.literal and not re.match(r"\w+\[", operand.text):
             subject = expansions.variable_named(operand)
         if kind == "path" and set("*?") & set(operand.unquoted):

@@ -15,7 +15,7 @@ from bash2com.text.features import Feature, has_afterthought, marked
 from bash2com.text.prose import Code
 from bash2com.text.wording import Wording, listed
 
-_STREAMS = {"0": "standard input", "1": "standard output", "2": "standard error"}
+STREAMS = {"0": "standard input", "1": "standard output", "2": "standard error"}
 _DEVICES = {"/dev/stdout": "1", "/dev/stderr": "2"}
 _NOT_A_FILE = re.compile(r"/dev/(null|tty|console|std|fd/|tcp/|udp/|kmsg)|/proc/|/sys/|>\(")
 _PRIVATE = re.compile(r"/(?:etc|root|var)/")
@@ -36,7 +36,7 @@ def _stream(descriptor: str) -> Wording:
     if descriptor.startswith("{"):
         return ("the descriptor kept in ", Code(descriptor.strip("{}")))
     number = descriptor if descriptor.isdigit() else Code(descriptor)
-    return _STREAMS.get(descriptor) or ("file descriptor ", number)
+    return STREAMS.get(descriptor) or ("file descriptor ", number)
 
 
 def meaning(context: Context, redirect: Redirect) -> Wording:
@@ -56,7 +56,7 @@ def meaning(context: Context, redirect: Redirect) -> Wording:
             return say("close {0}", stream)
         if re.fullmatch(r"\d+-", target.text):
             return say("move {1} to {0}", stream, _stream(target.text[:-1]))
-        if operator == "<&" or descriptors[0] not in _STREAMS:
+        if operator == "<&" or descriptors[0] not in STREAMS:
             return say("make {0} a copy of {1}", stream, _stream(target.text))
         return say("send {0} to where {1} goes at this point", stream, _stream(target.text))
     if operator == "<<<":
@@ -68,7 +68,7 @@ def meaning(context: Context, redirect: Redirect) -> Wording:
         text = "read {0} from {1}" if standard else "open {1} for reading as {0}"
         return say(text, stream, target)
     appends = operator.endswith(">>")
-    if descriptors[0] not in _STREAMS:
+    if descriptors[0] not in STREAMS:
         return say(
             f"open {{1}} for {'appending' if appends else 'writing'} as {{0}}", stream, target
         )
@@ -91,7 +91,7 @@ def reroutes(redirect: Redirect) -> bool:
         redirect.duplicates and redirect.target.text.endswith("-")
     ):
         return False
-    return redirect.descriptors[0] in _STREAMS
+    return redirect.descriptors[0] in STREAMS
 
 
 def is_device(target: Value) -> bool:
