@@ -1,0 +1,279 @@
+#!/usr/bin/env bash
+#> Trace commands when debugging is on
+[ -n "$LSW_DEBUG" ] && set -x
+#> Enable extended globs and let unmatched globs vanish
+shopt -s extglob nullglob
+#> Default the root directory to `~/.luaswitch`
+: "${LSW_ROOT:=$HOME/.luaswitch}"
+#> Set the directory that holds installed versions
+LSW_VERSIONS_DIR="${LSW_ROOT%/}/versions"
+#> Choose the download cache directory
+LSW_CACHE="${LSW_CACHE_PATH:-${XDG_CACHE_HOME:-$HOME/.cache}/luaswitch}"
+#> Download sources from lua.org unless a mirror is set
+LSW_SOURCE_URL="${LSW_MIRROR_URL:-https://www.lua.org/ftp}"
+
+#> Print a message to stderr
+lsw_err() {
+  >&2 printf 'luaswitch: %s\n' "$*"
+}
+
+#>> Search upwards for a file and print its path
+lsw_find_up() {
+  #> Start from the current directory
+  local dir="$PWD"
+  #> Climb until the file is found or the path runs out
+  while [ -n "$dir" ] && [ ! -f "$dir/$1" ]; do
+    #>> Move up to the parent directory
+    dir="${dir%/*}"
+  done
+  #> Print the file's path if it exists
+  [ -f "$dir/$1" ] && echo "$dir/$1"
+}
+
+#>> Pick the version from environment, project file or default
+lsw_current() {
+  local file
+  #> Use the version from the environment when set
+  if [ -n "${LSW_VERSION-}" ]; then
+    echo "$LSW_VERSION"
+    return
+  fi
+  #> Find the nearest `.lua-version`, else the default alias
+  file="$(lsw_find_up .lua-version)" || file="$LSW_ROOT/alias/default"
+  #> Fall back to `system` if the file is unreadable
+  [ -r "$file" ] || { echo system; return; }
+  #>> Print the first entry, ignoring comments and whitespace
+  sed -e 's/#.*//' -e 's/[[:space:]]//g' -e '/^$/d' "$file" | head -n 1
+}
+
+#> List the installed versions in order
+lsw_installed() {
+  find "$LSW_VERSIONS_DIR" -mindepth 1 -maxdepth 1 -type d -exec basename {} \; | sort -V
+}
+
+#> List the versions available for download
+lsw_remote() {
+  #> Set the path of the cached index
+  local index="$LSW_CACHE/index.html"
+  #>> Refresh the index if missing or over an hour old
+  if [ -z "$(find "$index" -mmin -60 2>/dev/null)" ]; then
+    #> Create the cache directory
+    mkdir -p "$LSW_CACHE"
+    #> Download the release index, failing with status 3
+    curl -fsSL --compressed "$LSW_SOURCE_URL/" -o "$index" || return 3
+  fi
+  #>> Extract the unique version numbers from the index
+  grep -oE 'lua-[0-9]+(\.[0-9]+){1,2}\.tar\.gz' "$index" | sed 's/^lua-//; s/\.tar\.gz$//' | sort -uV
+}
+
+#> Turn an alias or prefix into a full version
+lsw_resolve() {
+  local wanted="$1" seen=" "
+  #>> Follow aliases until a version is reached, detecting loops
+  while [ -f "$LSW_ROOT/alias/$wanted" ]; do
+    #> Fail if this alias was already visited
+    case "$seen" in *" $wanted "*) lsw_err "alias loop at '$wanted'"; return 8 ;; esac
+    #> Remember the alias as seen
+    seen+="$wanted "
+    #> Read what the alias points to
+    wanted="$(<"$LSW_ROOT/alias/$wanted")"
+  done
+  case "$wanted" in
+    latest)
+      #> Print the last remote version
+      lsw_remote | tail -n 1
+      ;;
+    [0-9].[0-9])
+      #>> Print the last patch release of the wanted series
+      lsw_remote | grep "^${wanted//./\\.}\." | tail -n 1
+      ;;
+    *) echo "$wanted" ;;
+  esac
+}
+
+#>> Print `PATH` without luaswitch's version directories
+lsw_strip_path() {
+  printf %s "$PATH" | awk -v RS=: -v root="$LSW_VERSIONS_DIR" 'index($0, root) != 1' | paste -sd: -
+}
+
+#> Download, build and install a Lua version
+lsw_install() {
+  local version prefix tarball build_dir log jobs platform
+  #> Resolve the requested version, defaulting to the current one
+  version="$(lsw_resolve "${1:-$(lsw_current)}")"
+  #> Fail if no version matches
+  if [ -z "$version" ]; then
+    #> Report the unknown version and suggest `ls-remote`
+    lsw_err "version '$1' not found - try 'luaswitch ls-remote' to browse versions"
+    return 3
+  fi
+  #> Set the version's install prefix
+  prefix="$LSW_VERSIONS_DIR/$version"
+  #> Ask before reinstalling an existing version, unless forced
+  if [ -d "$prefix/bin" ] && [ -z "$FORCE" ]; then
+    #> Ask whether to reinstall
+    read -rp "$prefix already exists. Continue with installation? (y/N) " reply
+    #> Give up unless the answer is yes
+    [[ "$reply" == [yY]* ]] || return 1
+  fi
+  tarball="$LSW_CACHE/lua-$version.tar.gz"
+  #> Download the source tarball unless it is cached
+  if [ ! -s "$tarball" ]; then
+    #> Download the source to a partial file, resuming if possible
+    curl -fL -C - --progress-bar "$LSW_SOURCE_URL/lua-$version.tar.gz" -o "$tarball.part" || return
+    #> Give the finished download its final name
+    mv "$tarball.part" "$tarball"
+  fi
+  #> Create a temporary build directory
+  build_dir="$(mktemp -d "${TMPDIR:-/tmp}/luaswitch-build.$version.XXXXXX")"
+  #> Name a build log with the time and process ID
+  log="${TMPDIR:-/tmp}/luaswitch.$(date +%Y%m%d%H%M%S).$$.log"
+  #> Count the CPUs, falling back to two
+  jobs="$(getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu 2>/dev/null || echo 2)"
+  #> Choose the platform name for this system
+  case "$OSTYPE" in
+    darwin*) platform=macosx ;;
+    linux*) platform=linux ;;
+    *) platform=posix ;;
+  esac
+  #> Extract the source into the build directory
+  tar xzf "$tarball" --strip-components 1 -C "$build_dir"
+  #> Apply the patches for this release series
+  for patch_file in "$LSW_ROOT/patches/${version%.*}"/*.patch; do
+    #> Apply the patch to the build directory, logging output
+    patch -d "$build_dir" -p1 --forward < "$patch_file" >> "$log" 2>&1
+  done
+  #>> Point `LUA_ROOT` in `luaconf.h` at the install prefix
+  sed -i.orig "s|^\(#define LUA_ROOT[[:space:]]*\).*|\1\"$prefix/\"|" "$build_dir/src/luaconf.h"
+  #> Say which version is being compiled and where it logs
+  echo "Compiling Lua $version with $jobs jobs (log: $log)..."
+  #> Build and install, deleting the prefix on failure
+  if ! make -C "$build_dir" -j"$jobs" "$platform" install INSTALL_TOP="$prefix" >> "$log" 2>&1; then
+    #> Report the failed build and where to inspect it
+    lsw_err "BUILD FAILED. Inspect or clean up the working tree at $build_dir"
+    #> Show the last 15 lines of the log
+    tail -n 15 "$log" >&2
+    #> Delete the install prefix
+    rm -rf "$prefix"
+    return 1
+  fi
+  #> Delete the build directory and log
+  rm -rf "$build_dir" "$log"
+  #> Install the default rocks, if any are listed
+  if [ -f "$LSW_ROOT/default-rocks" ]; then
+    #> Install each listed rock, skipping comments and blank lines
+    grep -vE '^\s*(#|$)' "$LSW_ROOT/default-rocks" | xargs -n1 luarocks --lua-dir="$prefix" --tree="$prefix" install
+  fi
+  #> Make this version the default if there is none
+  [ -e "$LSW_ROOT/alias/default" ] || lsw_alias default "$version"
+  #> Run the post-install hooks
+  for hook in "$LSW_ROOT"/hooks/after-install/*.bash; do . "$hook"; done
+  #> Rebuild the shims
+  lsw_rehash
+}
+
+#> Save an alias for a version
+lsw_alias() {
+  #> Reject alias names containing a slash
+  [[ "$1" != */* ]] || { lsw_err "aliases in subdirectories are not supported"; return 1; }
+  #> Write the version to the alias file
+  mkdir -p "$LSW_ROOT/alias" && printf '%s\n' "$2" > "$LSW_ROOT/alias/$1"
+}
+
+#>> Recreate the shims for every installed executable
+lsw_rehash() {
+  local shims="$LSW_ROOT/shims" lock="$LSW_ROOT/.rehash-lock"
+  #>> Take the lock, or fail if it already exists
+  ( set -o noclobber; : > "$lock" ) 2>/dev/null || { lsw_err "cannot rehash: $lock exists"; return 1; }
+  #> Delete the existing shims
+  rm -f "${shims:?}"/*
+  #> Write a shim for each version's executables
+  for exe in "$LSW_VERSIONS_DIR"/*/bin/*; do
+    #> Get the executable's name
+    name="${exe##*/}"
+    #> Write a shim that runs the command through luaswitch
+    printf '#!/bin/sh\nexec "%s/bin/luaswitch" exec %s "$@"\n' "$LSW_ROOT" "$name" > "$shims/$name"
+    #> Make the shim executable
+    chmod +x "$shims/$name"
+  done
+  #> Release the lock
+  rm -f "$lock"
+  #> Clear the shell's cached command locations
+  hash -r 2>/dev/null
+}
+
+#> Activate a version in this shell
+lsw_use() {
+  #> Locate the requested version's directory
+  local home="$LSW_VERSIONS_DIR/$(lsw_resolve "$1")"
+  #> Fail if that version is not installed
+  [ -x "$home/bin/lua" ] || { lsw_err "version '$1' is not yet installed"; return 3; }
+  #> Put this version first on `PATH`
+  export PATH="$home/bin:$(lsw_strip_path)"
+  #>> Get the major and minor version from the interpreter
+  abi="$("$home/bin/lua" -e 'io.write(_VERSION:match("%d+%.%d+"))')"
+  #> Point Lua's module search path at this version
+  export LUA_PATH="$home/share/lua/$abi/?.lua;$home/share/lua/$abi/?/init.lua;;"
+  #> Add this version's man pages to `MANPATH`
+  export MANPATH="$home/man${MANPATH:+:$MANPATH}"
+  #> Show the version now in use
+  echo "Now using $(lua -v 2>&1 | cut -d' ' -f1,2)"
+}
+
+#> Delete an installed version and its aliases
+lsw_uninstall() {
+  #> Refuse to remove the active version
+  if [ "$1" = "$(lsw_current)" ]; then
+    lsw_err "cannot uninstall the currently active version, $1"
+    return 1
+  fi
+  #> Delete the version's directory
+  rm -rf "${LSW_VERSIONS_DIR:?}/${1:?version required}"
+  #>> Delete the aliases that point to this version
+  grep -lxF "$1" "$LSW_ROOT"/alias/* 2>/dev/null | xargs rm -f
+}
+
+#> Take the subcommand, defaulting to `help`
+command="${1:-help}"
+#> Drop the subcommand from the arguments
+shift || true
+#> Run the requested subcommand
+case "$command" in
+  install | i) lsw_install "$@" ;;
+  uninstall) lsw_uninstall "$@" && lsw_rehash ;;
+  use) lsw_use "$@" ;;
+  ls)
+    #> List installed versions, starring the current one
+    lsw_installed | awk -v cur="$(lsw_current)" '{ print ($0 == cur ? "* " : "  ") $0 }'
+    ;;
+  ls-remote)
+    #> Show the remote versions in columns
+    lsw_remote | column -c "${COLUMNS:-80}"
+    ;;
+  local)
+    #> Pin the resolved version in `.lua-version`
+    lsw_resolve "$1" > .lua-version
+    ;;
+  exec)
+    #> Run the command from the current version's bin directory
+    exec "$LSW_VERSIONS_DIR/$(lsw_resolve "$(lsw_current)")/bin/$1" "${@:2}"
+    ;;
+  self-update)
+    #> Fetch the latest luaswitch tags
+    git -C "$LSW_ROOT" fetch --quiet --tags --prune origin
+    #> Find the highest version tag
+    newest="$(git -C "$LSW_ROOT" tag --list 'v*' --sort=-version:refname | head -n 1)"
+    #> Check out the newest tag
+    git -C "$LSW_ROOT" -c advice.detachedHead=false checkout --quiet "$newest"
+    ;;
+  cache-clear)
+    #> Show how much space the cache takes
+    echo "Freeing $(du -sh "$LSW_CACHE" | cut -f1) of downloaded sources"
+    #> Delete the download cache
+    rm -rf "$LSW_CACHE"
+    ;;
+  *)
+    #> Print the usage summary
+    echo "Usage: luaswitch <install|uninstall|use|ls|ls-remote|local|exec|self-update> [version]"
+    ;;
+esac
