@@ -1,0 +1,275 @@
+#!/bin/bash
+#> Set the title shown on every dialog
+TITLE="PhotoVault first-time setup"
+#> Work from the script's own directory
+cd "$(dirname "$0")" || exit 1
+#> Set the file that remembers earlier answers
+ANSWERS="$PWD/.setup-answers"
+#> Define the colour codes
+GREEN='\033[0;32m'; YELLOW='\033[1;33m'; RED='\033[0;31m'; NC='\033[0m'
+#> Read the terminal size, defaulting to 24 by 80
+read -r ROWS COLS < <(stty size 2>/dev/null || echo 24 80)
+#>> Fit the dialog width to the terminal, at most 76
+WIDTH=$(( COLS > 80 ? 76 : COLS - 4 ))
+
+#> Print a green success line
+function ok {
+    echo -e "${GREEN}[ OK ]${NC} $1"
+}
+
+#> Print a yellow warning
+function warn {
+    echo -e "${YELLOW}[WARN]${NC} $1" >&2
+}
+
+#> Clear the screen, say setup was cancelled and exit
+function cancelled {
+    #> Clear the screen
+    clear
+    #> Tell the user how to resume setup
+    echo "Setup was cancelled. Run ./setup.sh again to continue where you left off."
+    exit 130
+}
+
+#>> Show an input box and print the answer
+function ask {
+    whiptail --title "$TITLE" --inputbox "$1" 10 "$WIDTH" "$2" 3>&1 1>&2 2>&3
+}
+
+#> Ask a yes-or-no question in a dialog
+function confirm {
+    whiptail --title "$TITLE" --yesno "$1" 10 "$WIDTH" "${@:2}"
+}
+
+#>> Save a variable in the answers file, replacing old values
+function remember {
+    #> Delete the variable's earlier answer
+    sed -i "/^$1=/d" "$ANSWERS"
+    #>> Append the named variable's value, shell-quoted
+    printf '%s=%q\n' "$1" "${!1}" >> "$ANSWERS"
+}
+
+#> Generate a random alphanumeric secret
+function random_secret {
+    LC_ALL=C tr -dc 'A-Za-z0-9' </dev/urandom | head -c "${1:-32}"
+}
+
+#> Check whether something is listening on a TCP port
+function port_taken {
+    ss -Hltn "sport = :$1" | grep -q .
+}
+
+#> Treat Ctrl-C as cancelling setup
+trap cancelled SIGINT
+#> Exit unless running in an interactive terminal
+if [ ! -t 0 ]; then
+    #> Suggest editing the example settings instead
+    echo "The wizard needs a terminal. Copy example.env to .env and edit it instead." >&2
+    exit 1
+fi
+#> Install `whiptail` if it is missing
+which whiptail >/dev/null || sudo apt-get install -y whiptail
+#> Create the answers file, readable only by its owner
+touch "$ANSWERS" && chmod 600 "$ANSWERS"
+#> Load the answers from an earlier run
+source "$ANSWERS"
+
+#> Show the welcome dialog
+whiptail --title "$TITLE" --msgbox "Welcome! This wizard will ask a few questions and then start your photo library." 10 "$WIDTH"
+#> Offer to replace an existing configuration
+if [ -f .env ]; then
+    #> Exit unless the user agrees to replace it
+    confirm "A configuration already exists. Do you want to replace it?" --defaultno || exit 0
+    #> Keep a timestamped copy of `.env`
+    cp .env ".env.$(date +%s).bak"
+fi
+
+#> Offer to install Docker if Compose is unavailable
+if ! docker compose version &>/dev/null; then
+    confirm "Docker with the Compose plugin was not found. Install it now?" || cancelled
+    #> Download and run Docker's install script as root
+    curl -fsSL https://get.docker.com | sudo sh
+    #> Add the current user to the `docker` group
+    sudo usermod -aG docker "$USER"
+    #> Warn that the group change needs a new login
+    warn "You were added to the docker group; log out and back in for it to take effect."
+fi
+#> Read the total memory in megabytes
+RAM_MB=$(awk '/^MemTotal:/ {printf "%d", $2 / 1024}' /proc/meminfo)
+#> Warn when memory is under 4000 MB
+[ "$RAM_MB" -ge 4000 ] || warn "Only ${RAM_MB} MB of memory: face recognition will be slow."
+#>> Find the local address used for outbound traffic
+LAN_IP=$(ip -4 route get 1 | sed -n 's/.* src \([0-9.]*\).*/\1/p')
+
+#> Ask until a writable library folder is given
+while true; do
+    #> Ask where to store the photos
+    LIBRARY=$(ask "Where should your photos be stored?" "${LIBRARY:-$HOME/Pictures/PhotoVault}") || cancelled
+    #>> Expand a leading `~` to the home directory
+    LIBRARY="${LIBRARY/#\~/$HOME}"
+    #> Accept the folder if it can be created and written
+    mkdir -p "$LIBRARY" 2>/dev/null && [ -w "$LIBRARY" ] && break
+    #> Tell the user the folder is not writable
+    whiptail --msgbox "Cannot write to $LIBRARY. Please choose another folder." 8 "$WIDTH"
+done
+#> Remember the library folder
+remember LIBRARY
+#> Get the library's filesystem type
+FS_TYPE=$(findmnt -n -o FSTYPE --target "$LIBRARY")
+#> Keep the database off network and FAT filesystems
+case $FS_TYPE in
+    nfs* | cifs | vfat | exfat)
+        #> Store the database under the current directory
+        DB_DIR="$PWD/database"
+        warn "The library is on $FS_TYPE, so the database will live in $DB_DIR"
+        ;;
+    *) DB_DIR="$LIBRARY/.database" ;;
+esac
+
+#> Let the user choose how the library is reached
+ACCESS=$(whiptail --title "$TITLE" --menu "How will you reach PhotoVault?" 14 "$WIDTH" 2 \
+    lan "Only on my home network" \
+    public "From the internet, with my own domain" 3>&1 1>&2 2>&3) || cancelled
+#> Collect the domain or port for the chosen access
+if [ "$ACCESS" = public ]; then
+    #>> Ask until the domain looks like a valid hostname
+    until [[ $DOMAIN =~ ^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z]{2,}$ ]]; do
+        #> Ask for the domain name
+        DOMAIN=$(ask "Domain name (for example photos.example.com):" "$DOMAIN") || cancelled
+        #> Lowercase the domain
+        DOMAIN=${DOMAIN,,}
+    done
+    #> Look up the domain's IPv4 address
+    RESOLVED=$(dig +short A "$DOMAIN" | tail -n1)
+    #> Ask whether to continue if the domain does not resolve
+    [ -n "$RESOLVED" ] || confirm "$DOMAIN has no DNS record yet. Continue anyway?" || cancelled
+    #> Use HTTPS on the domain as the base URL
+    BASE_URL="https://$DOMAIN"
+    #> Write a Caddyfile that proxies the domain to the server
+    printf '%s {\n\treverse_proxy server:2342\n}\n' "$DOMAIN" > Caddyfile
+    #> Add the `proxy` profile
+    PROFILES+=(proxy)
+else
+    PORT=${PORT:-2342}
+    #> Advance to the first free port
+    while port_taken "$PORT"; do ((PORT++)); done
+    #> Build the base URL from the LAN address and port
+    BASE_URL="http://${LAN_IP:-localhost}:${PORT}"
+fi
+
+#> Detect the system time zone
+TZ_GUESS=$(timedatectl show -p Timezone --value 2>/dev/null || cat /etc/timezone)
+#> Ask for the time zone, suggesting the detected one
+TIMEZONE=$(ask "Time zone for photo dates:" "${TIMEZONE:-$TZ_GUESS}") || cancelled
+#> Fall back to UTC for an unknown time zone
+[ -f "/usr/share/zoneinfo/$TIMEZONE" ] || TIMEZONE=Etc/UTC
+#> Ask for the administrator's email address
+ADMIN_EMAIL=$(ask "Email address of the administrator:" "$ADMIN_EMAIL") || cancelled
+#> Remember the domain, time zone and email
+for var in DOMAIN TIMEZONE ADMIN_EMAIL; do remember $var; done
+
+#> Ask until a long enough password is typed twice
+while :; do
+    #> Read the admin password without echoing it
+    read -rsp "Choose an admin password: " PASS1; echo
+    #> Read the password again for confirmation
+    read -rsp "Type it once more: " PASS2; echo
+    if [ ${#PASS1} -lt 12 ]; then
+        #> Say that the password is too short
+        echo -e "${RED}Please use at least 12 characters.${NC}"
+    elif [ "$PASS1" != "$PASS2" ]; then
+        #> Say that the passwords differ
+        echo -e "${RED}The passwords do not match, try again.${NC}"
+    else
+        break
+    fi
+done
+#> Hash the password with Argon2id and a random salt
+ADMIN_HASH=$(echo -n "$PASS1" | argon2 "$(random_secret 16)" -id -e)
+#> Forget the plain-text passwords
+unset PASS1 PASS2
+
+#> Let the user tick optional features
+FEATURES=$(whiptail --separate-output --checklist "Optional features" 14 "$WIDTH" 3 \
+    faces "Face recognition" ON maps "Map view" ON video "Video transcoding" OFF 3>&1 1>&2 2>&3)
+#> Append the chosen features to the profiles
+mapfile -t -O "${#PROFILES[@]}" PROFILES <<< "$FEATURES"
+#> Detect GPU acceleration if video was chosen
+if grep -qx video <<< "$FEATURES"; then
+    #> Prefer NVIDIA, then VA-API, then the CPU
+    if nvidia-smi -L &>/dev/null; then
+        HWACCEL=nvenc
+    elif [ -e /dev/dri/renderD128 ]; then
+        HWACCEL=vaapi
+        #> Get the group ID of the render device
+        RENDER_GID=$(stat -c %g /dev/dri/renderD128)
+    else
+        HWACCEL=cpu
+    fi
+fi
+
+#> Set the menu prompt
+PS3="Back up the database how often? "
+#> Let the user pick a backup schedule
+select FREQ in daily weekly never; do
+    #> Accept any valid choice
+    [ -n "$FREQ" ] && break
+    #> Say that the choice is invalid
+    echo "'$REPLY' is not one of the choices."
+done
+#> Schedule backups unless declined
+if [ "$FREQ" != never ]; then
+    #>> Replace the backup entry in the user's crontab
+    (crontab -l 2>/dev/null | grep -v 'photovault-backup'; echo "@$FREQ $PWD/photovault-backup") | crontab -
+fi
+
+#> Print a summary of the chosen settings
+printf '%-14s %s\n' Library: "$LIBRARY" Address: "$BASE_URL" Admin: "$ADMIN_EMAIL" Backups: "$FREQ"
+#> Wait for a key press
+read -n1 -srp "Press any key to write the configuration, or Ctrl-C to stop..."
+#>> Join the profiles with commas
+PROFILE_LIST=$(IFS=,; echo "${PROFILES[*]}")
+#> Generate a database password unless one is saved
+DB_PASSWORD=${DB_PASSWORD:-$(random_secret 40)}
+remember DB_PASSWORD
+#> Write the settings to `.env`
+cat > .env << EOF
+LIBRARY=$LIBRARY
+DB_DIR=$DB_DIR
+BASE_URL=$BASE_URL
+TZ=$TIMEZONE
+DB_PASSWORD=$DB_PASSWORD
+HWACCEL=${HWACCEL:-cpu}
+RENDER_GID=$RENDER_GID
+COMPOSE_PROFILES=$PROFILE_LIST
+EOF
+#> Add the current user and group IDs to `.env`
+echo -e "PUID=$(id -u)\nPGID=$(id -g)" >> .env
+#> Make `.env` private
+chmod 600 .env
+#> Create the library's subfolders and the database directory
+mkdir -p "$LIBRARY"/{originals,thumbnails,import} "$DB_DIR"
+#> Exit if the Compose configuration is invalid
+docker compose config --quiet || { warn "The generated configuration is not valid."; exit 1; }
+
+#> Pull the images in the background
+docker compose pull --quiet &
+#> Remember the pull's process ID
+PULL_PID=$!
+#>> Show a spinner while the pull runs
+while kill -0 $PULL_PID 2>/dev/null; do
+    #> Draw each spinner frame in turn
+    for frame in '|' '/' '-' '\'; do printf '\r%s Downloading images' "$frame"; sleep 0.1; done
+done
+#> Exit if the image download failed
+wait $PULL_PID || { warn "Downloading the images failed. Check your connection."; exit 1; }
+#> Start the containers and wait until they are ready
+docker compose up -d --wait --remove-orphans
+#> Create the admin account in the server container
+docker compose exec -T server photovault users add --role admin --email "$ADMIN_EMAIL" --hash "$ADMIN_HASH"
+#> Announce where PhotoVault is running
+ok "PhotoVault is up and running at $BASE_URL"
+#> Show the address as a QR code if possible
+command -v qrencode >/dev/null && qrencode -t ANSIUTF8 "$BASE_URL"
+#> Open the address in a browser on a desktop
+[ -n "$DISPLAY$WAYLAND_DISPLAY" ] && xdg-open "$BASE_URL" >/dev/null 2>&1
