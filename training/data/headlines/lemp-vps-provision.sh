@@ -1,0 +1,261 @@
+#!/bin/bash
+#> Exit on the first error
+set -e
+#> Run apt and service restarts without prompts
+export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=a
+#> Take the site's domain from the first argument
+site_domain=$1
+#> Default to PHP 8.3
+php_ver=${PHP_VERSION:-8.3}
+#>> Derive a short account name from the domain
+site_user=$(echo "$site_domain" | tr -cd 'a-z0-9' | cut -c1-16)
+#> Set the site's web root
+web_root=/var/www/$site_domain/public
+#> Locate the site's PHP-FPM pool file
+pool_conf=/etc/php/$php_ver/fpm/pool.d/$site_user.conf
+#> Set the directory for finished-step markers
+state_dir=/var/lib/provision/steps
+#> List the PHP extensions to install
+php_exts="fpm cli mysql curl gd intl mbstring xml zip bcmath redis"
+
+#> Print a section heading
+banner() {
+  printf '\n\e[1;34m### %s\e[0m\n' "$1"
+}
+
+#>> Wait until nothing holds the package manager's locks
+wait_apt() {
+  while fuser /var/lib/dpkg/lock-frontend /var/lib/apt/lists/lock >/dev/null 2>&1; do
+    #> Say that another package manager is running
+    echo "Waiting for another package manager to finish..."
+    sleep 5
+  done
+}
+
+#> Install packages once apt is free
+pkg() {
+  wait_apt
+  #> Install the given packages, keeping existing config files
+  apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-confold "$@"
+}
+
+#>> Run a step unless it is marked as done
+once() {
+  #> Skip the step if its marker exists
+  if [ -e "$state_dir/$1" ]; then
+    #> Say when the step was completed
+    echo "Skipping $1 (done on $(date -r "$state_dir/$1" +%F))"
+    return 0
+  fi
+  banner "$1"
+  #> Run the given command
+  "$@"
+  #> Mark the step as done
+  touch "$state_dir/$1"
+}
+
+#> Update the system and set hostname, time and locale
+base_system() {
+  #> Refresh package lists and upgrade everything
+  apt-get update -q && apt-get -y dist-upgrade
+  #> Install the basic tools
+  pkg ca-certificates curl gnupg git unzip acl htop chrony logrotate
+  #> Set the hostname, defaulting to `web1` under the domain
+  hostnamectl set-hostname "${SERVER_NAME:-web1.$site_domain}"
+  #> Add the hostname to `/etc/hosts` if missing
+  grep -q "$(hostname)" /etc/hosts || echo "127.0.1.1 $(hostname) $(hostname -s)" >> /etc/hosts
+  #> Set the time zone to UTC
+  timedatectl set-timezone UTC
+  #>> Uncomment the `en_US.UTF-8` locale
+  sed -i '/^# *en_US.UTF-8/s/^# *//' /etc/locale.gen
+  #> Generate the locales and default to US English
+  locale-gen && update-locale LANG=en_US.UTF-8
+  #> Cap the journal at 200 MB
+  sed -i 's/^#\?SystemMaxUse=.*/SystemMaxUse=200M/' /etc/systemd/journald.conf
+}
+
+#> Add a swap file if there is no swap
+make_swap() {
+  #> Return if swap is already active
+  [ -z "$(swapon --noheadings --show)" ] || return 0
+  #>> Size swap at double the memory, capped at 4 GB
+  swap_mb=$(( mem_mb < 2048 ? mem_mb * 2 : 4096 ))
+  #> Allocate the swap file, falling back to `dd`
+  fallocate -l "${swap_mb}M" /swapfile || dd if=/dev/zero of=/swapfile bs=1M count="$swap_mb"
+  #> Restrict the swap file to its owner
+  chmod 0600 /swapfile
+  #> Format and enable the swap file
+  mkswap /swapfile && swapon /swapfile
+  #> Enable the swap file at boot
+  echo '/swapfile none swap sw 0 0' >> /etc/fstab
+  #> Lower swappiness now and for future boots
+  sysctl -w vm.swappiness=10 | tee /etc/sysctl.d/90-swap.conf
+}
+
+#> Create the site's user and directories
+site_account() {
+  #> Create the site user unless it exists
+  id -u "$site_user" >/dev/null 2>&1 || adduser --disabled-password --gecos "" --home "/var/www/$site_domain" "$site_user"
+  #> Create the web root, owned by the site user
+  install -d -o "$site_user" -g www-data -m 2750 "$web_root"
+  #> Create the site user's private `.ssh` directory
+  install -d -o "$site_user" -g "$site_user" -m 700 "/var/www/$site_domain/.ssh"
+  #> Give the site user root's authorized SSH keys
+  install -o "$site_user" -m 600 /root/.ssh/authorized_keys "/var/www/$site_domain/.ssh/"
+  #> Let `www-data` read current and future site files
+  setfacl -R -m u:www-data:rX -m d:u:www-data:rX "/var/www/$site_domain"
+  #> Allow the site user to reload PHP-FPM without a password
+  echo "$site_user ALL=(root) NOPASSWD: /bin/systemctl reload php$php_ver-fpm" > "/etc/sudoers.d/$site_user"
+}
+
+#> Install MariaDB and create the site's database
+database() {
+  #> Install the MariaDB server and client
+  pkg mariadb-server mariadb-client
+  #> Generate a random database password
+  db_pass=$(openssl rand -base64 24 | tr -d '/+=')
+  #> Drop anonymous users and the test database
+  mariadb -e "DELETE FROM mysql.global_priv WHERE User=''; DROP DATABASE IF EXISTS test;"
+  #> Create the site's database and its user
+  mariadb <<SQL
+CREATE DATABASE IF NOT EXISTS $site_user CHARACTER SET utf8mb4;
+CREATE USER IF NOT EXISTS '$site_user'@'localhost' IDENTIFIED BY '$db_pass';
+GRANT ALL ON $site_user.* TO '$site_user'@'localhost';
+SQL
+  #> Give a quarter of the memory to InnoDB's buffer pool
+  printf '[mysqld]\ninnodb_buffer_pool_size = %dM\n' $((mem_mb / 4)) > /etc/mysql/mariadb.conf.d/90-tuning.cnf
+  #> Save the database login in a private file
+  (umask 077; echo "DB_USER=$site_user DB_PASS=$db_pass" > "/root/$site_domain.credentials")
+  #> Restart MariaDB
+  service mariadb restart
+}
+
+#> Install PHP and give the site its own pool
+php_runtime() {
+  #> Add the PHP repository if this version is unavailable
+  if ! apt-cache show "php$php_ver-fpm" >/dev/null 2>&1; then
+    #> Import the PHP repository's signing key
+    curl -fsSL https://apt.example.com/php/key.asc | gpg --dearmor --yes -o /usr/share/keyrings/php.gpg
+    #> Add the PHP repository to apt's sources
+    echo "deb [signed-by=/usr/share/keyrings/php.gpg] https://apt.example.com/php $VERSION_CODENAME main" > /etc/apt/sources.list.d/php.list
+    #> Refresh the package lists
+    apt-get update
+  fi
+  #> Install each PHP extension for this version
+  pkg $(printf "php$php_ver-%s " $php_exts)
+  #> Raise PHP's upload limits to 64 MB
+  sed -i -e 's/^upload_max_filesize.*/upload_max_filesize = 64M/' -e 's/^post_max_size.*/post_max_size = 64M/' "/etc/php/$php_ver/fpm/php.ini"
+  #> Work out the number of workers from the memory
+  workers=$(( mem_mb / 2 / 60 ))
+  #> Use at least four workers
+  [ "$workers" -lt 4 ] && workers=4
+  #>> Derive the site's pool from the default `www` pool
+  sed "s/^\[www\]/[$site_user]/; s/^user = .*/user = $site_user/; s#^listen = .*#listen = /run/php/$site_user.sock#" "${pool_conf%/*}/www.conf" > "$pool_conf"
+  #> Set the pool's maximum number of children
+  sed -i "s/^pm.max_children = .*/pm.max_children = $workers/" "$pool_conf"
+  #> Disable the default pool by renaming it
+  mv "${pool_conf%/*}/www.conf" "${pool_conf%/*}/www.conf.disabled"
+  #> Make this version the default `php`
+  update-alternatives --set php "/usr/bin/php$php_ver"
+  #> Test the PHP-FPM config, then restart it
+  "php-fpm$php_ver" -t && systemctl restart "php$php_ver-fpm"
+}
+
+#> Install nginx and enable the site
+web_server() {
+  pkg nginx
+  #> Disable nginx's default site
+  rm -f /etc/nginx/sites-enabled/default
+  #> Hide the nginx version
+  sed -i 's/# server_tokens off;/server_tokens off;/' /etc/nginx/nginx.conf
+  #> Export the values the template needs
+  export site_domain site_user web_root
+  #> Render the site's nginx config from the template
+  envsubst '$site_domain $site_user $web_root' < templates/vhost.conf > "/etc/nginx/sites-available/$site_domain"
+  #> Enable the site in nginx
+  ln -sf "/etc/nginx/sites-available/$site_domain" /etc/nginx/sites-enabled/
+  #> Generate Diffie-Hellman parameters if missing
+  test -s /etc/nginx/dhparam.pem || openssl dhparam -out /etc/nginx/dhparam.pem 2048
+  #> Add a placeholder page if the web root is empty
+  if [ -z "$(ls -A "$web_root")" ]; then
+    #> Write a "coming soon" page as the site user
+    echo "<h1>$site_domain is coming soon</h1>" | sudo -u "$site_user" tee "$web_root/index.html" >/dev/null
+  fi
+  #> Reload nginx if its config is valid
+  nginx -t && nginx -s reload
+}
+
+#> Get a TLS certificate, or self-sign if that fails
+certificate() {
+  #> Install Certbot with its nginx plugin
+  pkg certbot python3-certbot-nginx
+  #> Start the arguments with the main domain
+  names=(-d "$site_domain")
+  #> Include the `www` name if it resolves
+  getent hosts "www.$site_domain" >/dev/null && names+=(-d "www.$site_domain")
+  #> Request a certificate, self-signing one on failure
+  if ! certbot --nginx -n --agree-tos --redirect -m "hostmaster@$site_domain" "${names[@]}"; then
+    #> Explain the fallback to a self-signed certificate
+    echo "Certbot failed, falling back to a self-signed certificate for now." >&2
+    #> Create a self-signed certificate valid for 30 days
+    openssl req -x509 -nodes -newkey rsa:2048 -days 30 -subj "/CN=$site_domain" \
+      -keyout "/etc/ssl/private/$site_domain.key" -out "/etc/ssl/certs/$site_domain.crt"
+  fi
+}
+
+#> Set up log rotation, nightly dumps and automatic updates
+housekeeping() {
+  #> Rotate the site's logs weekly, keeping eight
+  cat > "/etc/logrotate.d/$site_user" <<EOF
+/var/www/$site_domain/logs/*.log {
+  weekly
+  rotate 8
+  compress
+}
+EOF
+  #>> Schedule a nightly database dump at a random minute
+  echo "$((RANDOM % 60)) 3 * * * root mariadb-dump $site_user | gzip > /var/backups/$site_user.sql.gz" > "/etc/cron.d/$site_user-dump"
+  #> Preselect automatic updates in debconf
+  echo 'unattended-upgrades unattended-upgrades/enable_auto_updates boolean true' | debconf-set-selections
+  pkg unattended-upgrades
+  #> Remove unneeded packages and clear apt's cache
+  apt-get -y autoremove --purge && apt-get clean
+}
+
+#> Show usage and exit unless given exactly one argument
+[ $# -eq 1 ] || { echo "Usage: $0 <domain>"; exit 2; }
+#> Rerun the script with `sudo` if not root
+[ "$(whoami)" = root ] || exec sudo -E bash "$0" "$@"
+#> Load the distribution's details
+. /etc/os-release
+#> Exit on unsupported distribution releases
+case "$ID-$VERSION_ID" in
+  debian-12 | ubuntu-22.04 | ubuntu-24.04) ;;
+  *)
+    #> Say that this system is not supported
+    echo "Sorry, $PRETTY_NAME is not supported by this script." >&2
+    exit 1
+    ;;
+esac
+#> Wait for cloud-init to finish, if present
+if type cloud-init >/dev/null 2>&1; then cloud-init status --wait >/dev/null || true; fi
+#> Get the total memory in megabytes
+mem_mb=$(free -m | awk '/^Mem:/{print $2}')
+#> Create the state directory
+mkdir -p $state_dir
+#> Set up the base system once
+once base_system
+#> Add swap unless running in a container
+systemd-detect-virt --container --quiet || once make_swap
+#> Run the remaining steps, each only once
+for s in site_account database php_runtime web_server certificate housekeeping; do
+  once $s
+done
+#> Get the HTTP status of the site's home page
+code=$(curl -sk -o /dev/null -w '%{http_code}' --resolve "$site_domain:443:127.0.0.1" "https://$site_domain/")
+#> Report the status and where the credentials are
+echo "Site answered with HTTP $code. Database credentials are in /root/$site_domain.credentials"
+#> Schedule a reboot in one minute if required
+if [ -f /var/run/reboot-required ]; then
+  shutdown -r +1 "Rebooting to finish provisioning"
+fi
