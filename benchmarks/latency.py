@@ -1,4 +1,4 @@
-"""Time bash2com and bash-language-server over LSP in one run, and compare with the targets."""
+"""Time many kinds of request over LSP. `targets.py` has the main figures."""
 
 import argparse
 import os
@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -59,7 +59,6 @@ class Hovers:
     first: list[float]
     repeated: list[float]
     answered: int
-    start: float
     peak_mb: float
     idle_cpu_ms: float
 
@@ -102,7 +101,7 @@ def time_hovers(subject: Subject) -> Hovers:
         time.sleep(IDLE_SECONDS)
         idle = (sum(process.cpu_times()[:2]) - busy) * 1000
         peak = peak_mb(client)
-    return Hovers(first, repeated, answered, time_start(subject.first_hover), peak, idle)
+    return Hovers(first, repeated, answered, peak, idle)
 
 
 def time_after_pause(subject: Subject, lines_down: int) -> float:
@@ -121,18 +120,20 @@ def long_script(lines: int) -> str:
     return "".join(f"{command}\n" for command in islice(cycle(COMMANDS), lines))
 
 
-def time_after_edit(subject: Subject, lines: int) -> float:
+def time_after_edit(subject: Subject, lines: int, in_function: bool = False) -> float:
     """Replace the middle line by a command that the server has not seen, then hover it."""
     times = []
+    text = "".join(f"echo {number}\n" for number in range(lines))
     with subject.start() as client:
-        client.open("".join(f"echo {number}\n" for number in range(lines)))
-        client.hover(0)
+        client.open(f"main() {{\n{text}}}\nmain\n" if in_function else text)
         start = {"line": lines // 2, "character": 0}
         line = {"start": start, "end": {"line": lines // 2 + 1, "character": 0}}
+        middle = {"textDocument": {"uri": URI}, "position": start}
+        client.request(HOVER, middle)
         for command in COMMANDS:
             began = time.perf_counter()
             client.change([{"range": line, "text": f"{command}\n"}], "")
-            client.request(HOVER, {"textDocument": {"uri": URI}, "position": start})
+            client.request(HOVER, middle)
             times.append((time.perf_counter() - began) * 1000)
     return median(times)
 
@@ -195,14 +196,14 @@ def time_opening(subject: Subject, lines: int) -> tuple[float, float]:
         return taken, peak_mb(client) - before
 
 
-def system_scripts() -> list[Path]:
+def system_scripts(count: int) -> list[Path]:
     found = []
-    for path in sorted(Path("/usr/bin").iterdir()):
+    for path in sorted(chain(Path("/usr/bin").iterdir(), Path("/usr/sbin").iterdir())):
         if not path.is_symlink() and os.access(path, os.R_OK) and path.is_file():
             data = path.read_bytes() if path.stat().st_size < 20_000 else b""
             if re.match(rb"#! ?/(usr/)?bin/(ba)?sh\b", data) and data.isascii():
                 found.append(path)
-    return found[:SYSTEM_SCRIPTS]
+    return found[:count]
 
 
 def statement_rates(subject: Subject, paths: list[Path]) -> tuple[int, float, float]:
@@ -254,8 +255,7 @@ def compare_hovers(subject: Subject, peer_subject: Subject) -> None:
     ours, peer = time_hovers(subject), time_hovers(peer_subject)
     print(f"Hovers answered, of {len(COMMANDS)}: bash2com {ours.answered}, peer {peer.answered}.\n")
     print("| Measure | bash2com | Against | Target | Result |\n|---|---|---|---|---|")
-    new, theirs = median(ours.first), median(peer.first)
-    row("New hover, median", new, theirs, "ms", "≤ 0.1 of the peer's", new <= theirs / 10)
+    theirs = median(peer.first)
     slow = quantiles(ours.first, n=20, method="inclusive")[-1]
     row("New hover, 95th percentile", slow, theirs, "ms", "< the peer's median", slow < theirs)
     for name, taken, repeat in [
@@ -263,13 +263,17 @@ def compare_hovers(subject: Subject, peer_subject: Subject) -> None:
         ("Prefetched", time_after_pause(subject, 1), time_after_pause(peer_subject, 0)),
     ]:
         row(f"{name} hover", taken, repeat, "ms", "≤ the peer's repeat", taken <= repeat)
-    met = ours.start <= 0.8 * peer.start
-    row("Start to first hover", ours.start, peer.start, "ms", "≤ 0.8 of the peer's", met)
     print(f"| Start until the network is loaded | {time_start(subject.start):,.2f} ms | | | |")
-    met = ours.peak_mb <= 0.75 * peer.peak_mb
-    row("Peak memory", ours.peak_mb, peer.peak_mb, "MB", "≤ 0.75 of the peer's", met)
     idle = ours.idle_cpu_ms
     row(f"CPU in {IDLE_SECONDS} idle seconds", idle, peer.idle_cpu_ms, "ms", "none", idle == 0)
+
+
+def find_peer(program: str) -> tuple[Subject, str]:
+    """bash-language-server, and its version."""
+    if not (path := shutil.which(program)):
+        sys.exit("Run `npm install --global bash-language-server@5.8.1`, or give --peer.")
+    version = subprocess.check_output([path, "--version"], text=True).split()[-1]
+    return Subject([path, "start"]), version
 
 
 def main() -> None:
@@ -297,21 +301,18 @@ def main() -> None:
     subject = Subject(SERVER, {"device": arguments.device} | model)
     if arguments.hosts:
         return compare_hosts(subject)
-    if not (peer := shutil.which(arguments.peer)):
-        sys.exit("Run `npm install --global bash-language-server@5.8.1`, or give --peer.")
-
-    version = subprocess.check_output([peer, "--version"], text=True).split()[-1]
+    peer, version = find_peer(arguments.peer)
     worded = sum(explainer.explain_code(command).source == "model" for command in COMMANDS)
     print(f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
     print(f"Encoder {runner.bundle.manifest.encoder} on {runner.device}; peer {version}.")
     print(f"The network words {worded} of the {len(COMMANDS)} summaries.")
-    compare_hovers(subject, Subject([peer, "start"]))
+    compare_hovers(subject, peer)
 
     large, small = time_after_edit(subject, 10_000), time_after_edit(subject, 100)
     name = "Edit and hover, 10,000 lines against 100"
     row(name, large, small, "ms", "≤ 2 times", large <= 2 * small)
     compare_hosts(subject)
-    paths = arguments.scripts or system_scripts()
+    paths = arguments.scripts or system_scripts(SYSTEM_SCRIPTS)
     count, batched, single = statement_rates(subject, paths)
     name = f"`comment` against hovers, {count:,} statements in {len(paths)} files"
     row(name, batched, single, "a second", "≥ 5 times", batched >= 5 * single)

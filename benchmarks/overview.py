@@ -62,8 +62,8 @@ def cost(command: list[str], runs: int, statuses: tuple[int, ...] = (0,)) -> Cos
     return min(found)
 
 
-def shellcheck(path: Path, runs: int) -> Cost:
-    return cost(["shellcheck", "--shell=bash", str(path)], runs, statuses=(0, 1))
+def shellcheck(paths: list[Path], runs: int) -> Cost:
+    return cost(["shellcheck", "--shell=bash", *map(str, paths)], runs, statuses=(0, 1))
 
 
 def show(label: str, *costs: Cost) -> None:
@@ -79,7 +79,7 @@ def growth(folder: Path, runs: int) -> bool:
         path.write_text(generated(size))
         costs.append(cost([BASH2COM, "overview", str(path)], runs))
         show(f"`overview`, {size:,} lines", costs[-1])
-    peer = shellcheck(folder / f"{SIZES[0]}.sh", runs)
+    peer = shellcheck([folder / f"{SIZES[0]}.sh"], runs)
     show(f"ShellCheck, {SIZES[0]:,} lines", peer)
     allowed = SLACK * SIZES[-1] / SIZES[0]
     linear = all(last <= allowed * first for first, last in zip(costs[0], costs[-1], strict=True))
@@ -93,7 +93,7 @@ def compare(paths: list[Path], runs: int) -> None:
     for path in paths:
         ours = [cost([BASH2COM, command, str(path)], runs) for command in ("overview", "comment")]
         lines = path.read_bytes().count(b"\n")
-        show(f"`{path.name}`, {lines:,} lines", *ours, shellcheck(path, runs))
+        show(f"`{path.name}`, {lines:,} lines", *ours, shellcheck([path], runs))
 
 
 def main() -> int:
