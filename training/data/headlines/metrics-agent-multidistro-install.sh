@@ -1,0 +1,293 @@
+#!/usr/bin/env bash
+#> Abort when a command fails
+set -o errexit
+#> Use the C locale for predictable output
+export LC_ALL=C
+#> Add the system admin directories to `PATH`
+PATH="${PATH}:/usr/local/sbin:/usr/sbin:/sbin"
+#> Name the agent package, with an optional flavour suffix
+AGENT_PKG="heron-agent${HERON_FLAVOR:+-$HERON_FLAVOR}"
+#> Set the vendor repository URL unless overridden
+REPO_ROOT_URL="${HERON_REPO_URL:-https://repo.example.com/heron}"
+ETC_DIR="/etc/heron-agent"
+#> Set the path of the agent's config file
+CONF_FILE="${ETC_DIR}/heron.yaml"
+#> Set the path of the apt keyring
+APT_KEYRING="/usr/share/keyrings/heron-archive-keyring.gpg"
+#> Create a temporary install log
+INSTALL_LOG="$(mktemp /tmp/heron-install.XXXXXX.log)"
+#> Record the start time
+STARTED_AT=$(date +%s)
+
+#> Print and log an info message
+log_info() { printf '\033[34m* %s\033[0m\n' "$*" | tee -a "$INSTALL_LOG"; }
+#> Print and log a warning
+log_warn() { printf '\033[33m! %s\033[0m\n' "$*" | tee -a "$INSTALL_LOG" >&2; }
+
+#> Report a failure and exit with the given code
+bail() {
+    #> Take the exit code from the first argument
+    local code="$1"; shift
+    #> Print the failure message to stderr
+    printf '\033[31mInstallation failed: %s\033[0m\n' "$*" >&2
+    #> Point the user to the install log
+    echo "Please attach ${INSTALL_LOG} when you contact support@example.com." >&2
+    exit "$code"
+}
+
+#>> Retry a command up to five times with growing delays
+with_retries() {
+    #> Start at the first attempt with a two-second delay
+    local attempt=1 delay=2
+    #> Repeat the command until it succeeds
+    until "$@"; do
+        #> Give up after the fifth attempt
+        [ "$attempt" -ge 5 ] && return 1
+        #> Warn about the failed attempt
+        log_warn "Attempt ${attempt} of '$1' failed, trying again in ${delay}s"
+        #> Wait before retrying
+        sleep "$delay"
+        #> Count the attempt and double the delay
+        attempt=$((attempt + 1)) delay=$((delay * 2))
+    done
+}
+
+#> Detect the distribution and its major version
+identify_distro() {
+    if [ -r /etc/os-release ]; then
+        #> Read the distribution ID from `os-release`
+        DISTRO="$(. /etc/os-release && echo "$ID")"
+        #>> Read the major version from `os-release`
+        DISTRO_MAJOR="$(awk -F'[=".]+' '$1 == "VERSION_ID" {print $2}' /etc/os-release)"
+    elif [ -f /etc/redhat-release ]; then
+        DISTRO=rhel
+        #> Take the first number in the Red Hat release file
+        DISTRO_MAJOR="$(grep -oE '[0-9]+' /etc/redhat-release | head -1)"
+    else
+        #> Ask `lsb_release` for the lowercase distribution name
+        DISTRO="$(lsb_release -si 2>/dev/null | tr 'A-Z' 'a-z')"
+    fi
+}
+
+#> Install the agent from its apt repository
+via_apt() {
+    #> Get the Debian architecture name
+    deb_arch="$(dpkg --print-architecture)"
+    #> Install GnuPG unless it is already installed
+    dpkg -s gnupg >/dev/null 2>&1 || $SUDO apt-get install -y gnupg
+    #> Download the signing key into the apt keyring
+    curl -sSf "${REPO_ROOT_URL}/keys/current.asc" | $SUDO gpg --batch --yes --dearmor --output "$APT_KEYRING"
+    #>> Read the fingerprint of the keyring's first key
+    fingerprint="$(gpg --show-keys --with-colons "$APT_KEYRING" | awk -F: '/^fpr/ {print $10; exit}')"
+    #> Fail if the key's fingerprint is unexpected
+    [ "$fingerprint" = "$EXPECTED_FINGERPRINT" ] || bail 12 "unexpected signing key ${fingerprint}"
+    #> Make the keyring readable by everyone
+    $SUDO chmod a+r "$APT_KEYRING"
+    #> Add the Heron apt source
+    echo "deb [arch=${deb_arch} signed-by=${APT_KEYRING}] ${REPO_ROOT_URL}/deb stable main" | $SUDO tee /etc/apt/sources.list.d/heron.list >/dev/null
+    #>> Refresh only the Heron package list, with retries
+    with_retries $SUDO apt-get update -o Dir::Etc::sourcelist=sources.list.d/heron.list -o Dir::Etc::sourceparts=-
+    #> Install the agent, at the pinned version if set
+    $SUDO apt-get install -y "${AGENT_PKG}${PIN_VERSION:+=$PIN_VERSION-1}"
+    #> Hold the package when a version is pinned
+    [ -z "$PIN_VERSION" ] || $SUDO apt-mark hold "$AGENT_PKG"
+}
+
+#> Install the agent from its yum repository
+via_yum() {
+    #> Prefer `dnf` over `yum`
+    yum_cmd="$(command -v dnf || command -v yum)"
+    #> Import the repository's signing key
+    $SUDO rpm --import "${REPO_ROOT_URL}/keys/current.asc"
+    #> Write the Heron yum repository file
+    $SUDO tee /etc/yum.repos.d/heron.repo >/dev/null <<-REPO
+	[heron]
+	name=Heron Agent
+	baseurl=${REPO_ROOT_URL}/rpm/el${DISTRO_MAJOR}/\$basearch
+	gpgcheck=1
+	REPO
+    #> Clear the cached repository metadata
+    $SUDO "$yum_cmd" -y clean metadata
+    #> Install the agent package, retrying on failure
+    with_retries $SUDO "$yum_cmd" -y install "${AGENT_PKG}${PIN_VERSION:+-$PIN_VERSION}"
+    #> Adjust SELinux for the agent when it is enforcing
+    if [ "$(getenforce 2>/dev/null)" = "Enforcing" ]; then
+        #> Install the agent's SELinux policy module
+        $SUDO semodule -i /usr/share/heron-agent/selinux/heron.pp
+        #> Restore SELinux labels on the agent's directories
+        $SUDO restorecon -R /opt/heron-agent "$ETC_DIR"
+    fi
+}
+
+#> Install the agent with zypper
+via_zypper() {
+    #> Remove any existing Heron repository
+    $SUDO zypper --non-interactive removerepo heron 2>/dev/null || :
+    #> Add the Heron repository with auto-refresh
+    $SUDO zypper --non-interactive addrepo --refresh "${REPO_ROOT_URL}/suse/$(uname -m)" heron
+    #> Install the agent, trusting the repository's key
+    $SUDO zypper --non-interactive --gpg-auto-import-keys install "$AGENT_PKG"
+}
+
+#> Install the static build into `/opt`
+via_tarball() {
+    #> Build the URL of the static tarball
+    tarball_url="${REPO_ROOT_URL}/static/${AGENT_PKG}-${PIN_VERSION:-latest}-$(uname -m).tar.gz"
+    #> Download and unpack the tarball into `/opt`
+    curl -sSfL "$tarball_url" | $SUDO tar -xz -C /opt
+    #> Create the `heron` group if it is missing
+    getent group heron >/dev/null || $SUDO groupadd --system heron
+    #> Create the `heron` system user if it is missing
+    getent passwd heron >/dev/null || $SUDO useradd --system -g heron -d /opt/heron-agent -s /sbin/nologin heron
+    #> Link the agent into `/usr/local/bin`
+    $SUDO ln -sf /opt/heron-agent/bin/heron-agent /usr/local/bin/heron-agent
+    #> Grant the probe raw-socket and file-reading capabilities
+    $SUDO setcap 'cap_net_raw,cap_dac_read_search+ep' /opt/heron-agent/libexec/probe
+}
+
+#> Set a top-level key in the agent's config
+set_option() {
+    $SUDO sed -i "s|^#\{0,1\} *$1:.*|$1: $2|" "$CONF_FILE"
+}
+
+#> Require an API key unless only upgrading
+if [ -z "$HERON_API_KEY" ] && [ "$HERON_UPGRADE" != "true" ]; then
+    #> Fail because the API key is missing
+    bail 2 "HERON_API_KEY is not set. You can find the key under Settings > Agents."
+fi
+#> Use `sudo` unless already root
+if [ "$UID" = 0 ]; then SUDO=; else SUDO=sudo; fi
+#> Require a 64-bit system
+[ "$(getconf LONG_BIT)" = 64 ] || bail 3 "32-bit systems are not supported"
+#> Split the kernel release into major and minor
+IFS=. read -r kmajor kminor _ <<< "$(uname -r)"
+#> Turn off eBPF on kernels older than 4.14
+if [ "$kmajor" -lt 4 ] || { [ "$kmajor" -eq 4 ] && [ "$kminor" -lt 14 ]; }; then
+    #> Warn that network tracing will be off
+    log_warn "Kernel $(uname -r) is too old for eBPF; network tracing will be disabled"
+    EBPF=false
+fi
+#> Take the proxy from either spelling of the variable
+proxy="${https_proxy:-${HTTPS_PROXY:-}}"
+#>> Log the proxy with its credentials masked
+[ -n "$proxy" ] && log_info "Using proxy $(echo "$proxy" | sed -E 's#//[^/@]+@#//***@#')"
+
+#> Retire the legacy collector if it is installed
+if [ -x /etc/init.d/heron-collector ]; then
+    #> Announce the removal of the legacy collector
+    log_info "Found the legacy collector, removing it before installing the agent"
+    #> Stop the legacy collector, ignoring errors
+    $SUDO /etc/init.d/heron-collector stop || true
+    #> Archive the legacy configuration
+    $SUDO tar czf "/var/tmp/heron-collector-conf-${STARTED_AT}.tgz" -C /etc heron-collector
+    #> Delete the legacy collector's files and init script
+    $SUDO rm -rf /opt/heron-collector /etc/heron-collector /etc/init.d/heron-collector
+fi
+
+#> Identify the distribution
+identify_distro
+#> Log the package and distribution
+log_info "Installing ${AGENT_PKG} on ${DISTRO:-an unknown distribution} ${DISTRO_MAJOR}"
+#> Install with the method that suits the distribution
+case "$DISTRO" in
+    debian|ubuntu|raspbian|linuxmint) via_apt ;;
+    rhel|centos|rocky|almalinux|fedora|ol) via_yum ;;
+    sles|opensuse*) via_zypper ;;
+    alpine)
+        #> Install glibc compatibility and helper packages
+        $SUDO apk add --no-cache gcompat libcap shadow
+        via_tarball
+        ;;
+    *)
+        #> Warn that the static build will be used
+        log_warn "No native package for this system, falling back to the static build"
+        via_tarball
+        ;;
+esac
+
+#> Create the configuration unless one already exists
+if [ -e "$CONF_FILE" ]; then
+    #> Say that the existing config is kept
+    log_info "Keeping the existing configuration in ${CONF_FILE}"
+else
+    #> Start from the example config
+    $SUDO cp "${CONF_FILE}.example" "$CONF_FILE"
+    #> Put the API key in the config
+    set_option api_key "$HERON_API_KEY"
+    #> Set the hostname, defaulting to this machine's
+    set_option hostname "${HERON_HOSTNAME:-$(hostname -f 2>/dev/null || hostname)}"
+    #> Enable eBPF unless it was turned off
+    set_option ebpf_enabled "${EBPF:-true}"
+    #> Add the host tags if any were given
+    if [ -n "$HERON_TAGS" ]; then
+        #>> Turn the comma-separated tags into a quoted list
+        tag_list="['${HERON_TAGS//,/"', '"}']"
+        set_option tags "$tag_list"
+    fi
+fi
+#> Let only root and the `heron` group read the config
+$SUDO chown root:heron "$CONF_FILE" && $SUDO chmod 640 "$CONF_FILE"
+#> Add the agent's user to the log and Docker groups
+for grp in adm systemd-journal docker; do
+    #> Join the group if it exists
+    if grep -q "^${grp}:" /etc/group; then $SUDO gpasswd -a heron "$grp" >/dev/null; fi
+done
+#> Enable checks for the services that are running
+for svc in nginx redis-server postgres haproxy; do
+    #> Skip services that are not running
+    pgrep -x "$svc" >/dev/null || continue
+    #> Activate the service's example check without overwriting
+    $SUDO cp -n "${ETC_DIR}/checks.d/${svc}.yaml.example" "${ETC_DIR}/checks.d/${svc}.yaml"
+done
+
+#> Stop before starting the agent in install-only mode
+if [ "$HERON_INSTALL_ONLY" = "true" ]; then
+    log_info "HERON_INSTALL_ONLY is set, so the agent will not be started"
+    exit 0
+fi
+#> Get the name of the init process
+init_name="$(ps -p 1 -o comm= 2>/dev/null || cat /proc/1/comm)"
+#> Enable and restart the agent under the init system
+if [ "$init_name" = systemd ]; then
+    #> Pass the proxy to the service if one is set
+    if [ -n "$proxy" ]; then
+        #> Create the service's drop-in directory
+        $SUDO mkdir -p /etc/systemd/system/heron-agent.service.d
+        #> Write a drop-in that sets `HTTPS_PROXY`
+        printf '[Service]\nEnvironment=HTTPS_PROXY=%s\n' "$proxy" | $SUDO tee /etc/systemd/system/heron-agent.service.d/proxy.conf >/dev/null
+    fi
+    #> Reload the systemd units
+    $SUDO systemctl daemon-reload
+    #> Enable the agent at boot and restart it
+    $SUDO systemctl enable heron-agent && $SUDO systemctl restart heron-agent
+elif command -v rc-update >/dev/null; then
+    #> Enable and restart the agent with OpenRC
+    $SUDO rc-update add heron-agent default && $SUDO rc-service heron-agent restart
+else
+    #> Register the init script to run at boot
+    $SUDO update-rc.d heron-agent defaults 2>/dev/null || $SUDO chkconfig --add heron-agent
+    #> Restart the agent service
+    $SUDO service heron-agent restart
+fi
+
+#> Show a waiting message without a newline
+echo -n "Waiting for the agent to send its first metrics"
+#> Poll the agent until it reports a successful flush
+for i in $(seq 1 20); do
+    #> Read the agent's count of successful flushes
+    sent="$($SUDO heron-agent status --json 2>/dev/null | jq '.forwarder.flushes_ok // 0')"
+    #> Stop polling once something was sent
+    [ "${sent:-0}" -gt 0 ] && break
+    #> Print a dot and wait three seconds
+    printf .; sleep 3
+done
+#> Fail with recent logs if nothing was sent
+if [ "${sent:-0}" -eq 0 ]; then
+    #> Append the agent's last 50 journal lines to the log
+    $SUDO journalctl -u heron-agent -n 50 --no-pager >> "$INSTALL_LOG" 2>&1
+    bail 20 "the agent started but has not sent any data"
+fi
+#> Report success and the elapsed time
+log_info "Your agent is running. Installation took $(( $(date +%s) - STARTED_AT )) seconds."
+#> Delete the install log
+rm -f "$INSTALL_LOG"
