@@ -1,0 +1,270 @@
+#!/usr/bin/env bash
+#> Enable strict mode and trace every command
+set -euxo pipefail
+#> Take the node role, defaulting to worker
+declare -r ROLE="${1:-worker}"
+#> Default the Kubernetes version to 1.31.2
+declare -r KUBE_VERSION="${KUBE_VERSION:-1.31.2}"
+#>> Drop the patch number to get the release series
+declare -r KUBE_SERIES="${KUBE_VERSION%.*}"
+#> Pin the container runtime and plugin versions
+declare -r CONTAINERD_VERSION=1.7.23 RUNC_VERSION=1.2.1 CNI_VERSION=1.6.0
+#> Set the default pod network range
+declare -r POD_CIDR="${POD_CIDR:-10.244.0.0/16}"
+#> Set the directory shared between nodes
+declare -r SHARED_DIR="${CLUSTER_SHARE:-/vagrant/.cluster}"
+#>> Translate the machine architecture to Go's naming
+ARCH="$(uname -m | sed -e 's/x86_64/amd64/' -e 's/aarch64/arm64/')"
+#> Get the lowercase short hostname
+NODE_NAME="$(hostname -s | tr '[:upper:]' '[:lower:]')"
+#> Create a temporary download directory
+DL="$(mktemp -d -p /var/tmp nodeprep.XXXX)"
+#> Delete the downloads on exit
+trap 'rm -rf -- "${DL}"' EXIT
+
+#> Log a message with the time and calling function
+util::log() {
+  echo "[$(date -Is)] [${FUNCNAME[1]}] $*" >&2
+}
+
+#> Log a fatal error and exit
+util::fatal() {
+  util::log "FATAL: $*"
+  exit 1
+}
+
+#> Download a GitHub release asset
+util::gh_asset() {
+  #> Name the repository, tag and asset arguments
+  local -r repo="$1" tag="$2" asset="$3"
+  #> Save the asset in the download directory, with retries
+  curl -fsSL --retry 5 --retry-connrefused -o "${DL}/${asset}" "https://github.com/${repo}/releases/download/${tag}/${asset}"
+}
+
+#> Check that the machine can be a node
+node::preflight() {
+  #> Require at least two CPUs
+  [[ "$(nproc)" -ge 2 ]] || util::fatal "at least 2 CPUs are required, found $(nproc)"
+  #> Read the total memory in kilobytes
+  mem_kb="$(grep MemTotal /proc/meminfo | tr -dc '0-9')"
+  #> Require enough memory
+  ((mem_kb > 1700000)) || util::fatal "at least 1700 MB of memory is required"
+  #>> Require cgroup v2
+  if [[ "$(stat -fc %T /sys/fs/cgroup)" != "cgroup2fs" ]]; then
+    util::fatal "the unified cgroup hierarchy is not enabled on ${NODE_NAME}"
+  fi
+  #>> Get the IPv4 address of the cluster interface
+  NODE_IP="$(ip -o -4 addr show dev "${CLUSTER_IFACE:-eth1}" | awk '{split($4, a, "/"); print a[1]; exit}')"
+  #> Log the node's name, address and role
+  util::log "preparing ${NODE_NAME} (${NODE_IP}) as a ${ROLE} node"
+}
+
+#> Turn off swap and tune the kernel for Kubernetes
+node::kernel() {
+  #> Turn off all swap
+  swapoff -a
+  #>> Comment out the swap entries in `/etc/fstab`
+  sed -ri '/^[^#].*\sswap\s/ s/^/#/' /etc/fstab
+  #> Delete the swap image
+  rm -f /swap.img
+  #> List the kernel modules to load at boot
+  printf '%s\n' overlay br_netfilter ip_vs ip_vs_rr nf_conntrack >/etc/modules-load.d/kubernetes.conf
+  #> Load the listed modules now
+  xargs -a /etc/modules-load.d/kubernetes.conf -n1 modprobe
+  #> Write the forwarding, bridge and inotify settings
+  cat <<'EOF' >/etc/sysctl.d/99-kubernetes.conf
+net.bridge.bridge-nf-call-iptables = 1
+net.ipv4.ip_forward = 1
+fs.inotify.max_user_instances = 8192
+EOF
+  #> Apply the Kubernetes sysctl settings
+  sysctl -q -p /etc/sysctl.d/99-kubernetes.conf
+  #> Mount the BPF filesystem unless already mounted
+  findmnt /sys/fs/bpf >/dev/null || mount -t bpf bpffs /sys/fs/bpf
+}
+
+#> Put containerd's data on the data disk, if present
+node::data_disk() {
+  local dev="${DATA_DEVICE:-/dev/vdb}"
+  #> Skip when there is no such block device
+  [[ -b "${dev}" ]] || return 0
+  #>> Format the disk only if it has no signature
+  if ! blkid "${dev}" &>/dev/null; then
+    #> Create an LVM volume group on the disk
+    pvcreate "${dev}" && vgcreate nodedata "${dev}"
+    #> Give 80% of the free space to containerd
+    lvcreate --yes -l 80%FREE -n containerd nodedata
+    #> Format the containerd volume as XFS
+    mkfs.xfs -n ftype=1 /dev/nodedata/containerd
+  fi
+  #> Create containerd's data directory
+  mkdir -p /var/lib/containerd
+  #> Add the volume to `/etc/fstab` if missing
+  grep -q nodedata /etc/fstab || echo "/dev/nodedata/containerd /var/lib/containerd xfs defaults,nofail 0 2" >>/etc/fstab
+  #> Mount everything in the fstab
+  mount -a
+}
+
+#> Install and configure containerd, runc and the CNI plugins
+node::runtime() {
+  #> Name the containerd bundle for this architecture
+  local bundle="containerd-${CONTAINERD_VERSION}-linux-${ARCH}.tar.gz"
+  #> Download the containerd bundle
+  util::gh_asset containerd/containerd "v${CONTAINERD_VERSION}" "${bundle}"
+  #> Download the bundle's checksum
+  util::gh_asset containerd/containerd "v${CONTAINERD_VERSION}" "${bundle}.sha256sum"
+  #> Verify the bundle's checksum
+  (cd "${DL}" && sha256sum -c "${bundle}.sha256sum")
+  #> Unpack containerd into `/usr/local`
+  tar Cxzf /usr/local "${DL}/${bundle}"
+  #> Download runc
+  util::gh_asset opencontainers/runc "v${RUNC_VERSION}" "runc.${ARCH}"
+  #> Install the runc binary
+  install -o root -g root -m 0755 "${DL}/runc.${ARCH}" /usr/local/sbin/runc
+  #> Download the CNI plugins
+  util::gh_asset containernetworking/plugins "v${CNI_VERSION}" "cni-plugins-linux-${ARCH}-v${CNI_VERSION}.tgz"
+  #> Create the CNI and containerd config directories
+  mkdir -p /opt/cni/bin /etc/containerd
+  #> Unpack the CNI plugins
+  tar -xzf "${DL}"/cni-plugins-*.tgz -C /opt/cni/bin
+  #> Write containerd's default config with systemd cgroups enabled
+  containerd config default | sed 's/SystemdCgroup = false/SystemdCgroup = true/' >/etc/containerd/config.toml
+  #> Install the containerd service unit
+  install -D -m 0644 "${BASH_SOURCE%/*}/files/containerd.service" /usr/local/lib/systemd/system/containerd.service
+  #> Reload systemd
+  systemctl daemon-reload
+  #> Start containerd and enable it at boot
+  systemctl enable --now containerd
+  #> Preload the bundled images
+  for image in "${SHARED_DIR}"/images/*.tar; do
+    #> Skip the pattern if nothing matched
+    [[ -e "${image}" ]] || continue
+    #> Import the image into the Kubernetes namespace
+    ctr --namespace k8s.io images import "${image}"
+  done
+}
+
+#> Install the pinned Kubernetes packages
+node::packages() {
+  #> Refresh the package index quietly
+  apt-get -qq update
+  #> Install the networking and storage helpers
+  apt-get -qq install -y conntrack socat ipset ipvsadm nfs-common open-iscsi
+  #>> Find the package revision for the wanted version
+  pkg_rev="$(apt-cache madison kubeadm | awk -v v="${KUBE_VERSION}-" 'index($3, v) == 1 {print $3; exit}')"
+  #> Stop if the version is not in the repository
+  [[ -n "${pkg_rev}" ]] || util::fatal "kubeadm ${KUBE_VERSION} is not in the v${KUBE_SERIES} repository"
+  #> Install kubelet, kubeadm and kubectl at that revision
+  apt-get install -y --allow-change-held-packages {kubelet,kubeadm,kubectl}="${pkg_rev}"
+  #> Hold the Kubernetes packages at their version
+  apt-mark hold kubelet kubeadm kubectl
+  #> Tell the kubelet which IP address to use
+  echo "KUBELET_EXTRA_ARGS=--node-ip=${NODE_IP}" >/etc/default/kubelet
+  #> Point `crictl` at containerd's socket
+  crictl config --set runtime-endpoint=unix:///run/containerd/containerd.sock
+}
+
+#> Create the cluster and publish the join command
+cluster::init() {
+  #> Skip if the control plane is already set up
+  if [[ -f /etc/kubernetes/admin.conf ]]; then
+    util::log "control plane already initialised, skipping kubeadm init"
+    return
+  fi
+  #> Pull the control plane images
+  kubeadm config images pull --kubernetes-version "v${KUBE_VERSION}"
+  #> Initialise the control plane and log the output
+  kubeadm init --apiserver-advertise-address "${NODE_IP}" --pod-network-cidr "${POD_CIDR}" \
+    --node-name "${NODE_NAME}" --upload-certs | tee /var/log/kubeadm-init.log
+  #> Use the admin kubeconfig
+  export KUBECONFIG=/etc/kubernetes/admin.conf
+  #> Give the `vagrant` user a private copy of the kubeconfig
+  install -D -o vagrant -g vagrant -m 0600 "${KUBECONFIG}" ~vagrant/.kube/config
+  #> Install Cilium with Helm and wait for it
+  helm upgrade --install cilium "${SHARED_DIR}/charts/cilium.tgz" -n kube-system --set ipam.mode=kubernetes --wait
+  #> Wait up to five minutes for the node to be ready
+  kubectl wait --for=condition=Ready "node/${NODE_NAME}" --timeout=300s
+  #> Allow workloads on the control plane when there are no workers
+  if [[ "${WORKER_COUNT:-0}" -eq 0 ]]; then
+    #>> Remove the control-plane taint from all nodes
+    kubectl taint nodes --all node-role.kubernetes.io/control-plane-
+  fi
+  #> Save a two-hour join command for the workers
+  kubeadm token create --ttl 2h --print-join-command >"${SHARED_DIR}/join.sh"
+  #> Install kubectl's Bash completion
+  kubectl completion bash >/etc/bash_completion.d/kubectl
+}
+
+#> Join this node to the cluster
+cluster::join() {
+  #> Set a deadline ten minutes from now
+  local -i deadline=$((SECONDS + 600))
+  #> Wait for the join command to appear
+  while [[ ! -s "${SHARED_DIR}/join.sh" ]]; do
+    #> Give up once the deadline passes
+    ((SECONDS < deadline)) || util::fatal "timed out waiting for the control plane's join command"
+    sleep 5
+  done
+  #> Run the shared join command
+  bash "${SHARED_DIR}/join.sh"
+}
+
+#> Drain, upgrade and restore this node
+cluster::upgrade() {
+  #> Get the node's current kubelet version
+  running="$(kubectl get node "${NODE_NAME}" -o jsonpath='{.status.nodeInfo.kubeletVersion}')"
+  #> Return if the node is already at the wanted version
+  [[ "${running}" != "v${KUBE_VERSION}" ]] || return 0
+  #> Switch the apt source to the new release series
+  sed -i -E "s|/v1\.[0-9]+/|/v${KUBE_SERIES}/|" /etc/apt/sources.list.d/kubernetes.list
+  #> Evict the node's pods, deleting their `emptyDir` data
+  kubectl drain "${NODE_NAME}" --ignore-daemonsets --delete-emptydir-data --timeout=10m
+  #> Install the Kubernetes packages
+  node::packages
+  #> Upgrade the control plane, or just this worker
+  if [[ -d /var/lib/etcd/member ]]; then
+    #> Snapshot etcd before upgrading
+    ETCDCTL_API=3 etcdctl snapshot save "/var/backups/etcd-before-${KUBE_VERSION}.db"
+    #> Upgrade the control plane without prompting
+    kubeadm upgrade apply --yes "v${KUBE_VERSION}"
+  else
+    kubeadm upgrade node
+  fi
+  #> Restart the kubelet
+  systemctl restart kubelet
+  #> Let pods be scheduled on the node again
+  kubectl uncordon "${NODE_NAME}"
+}
+
+#> Wipe Kubernetes state from this node
+cluster::reset() {
+  #> Undo the kubeadm setup without prompting
+  kubeadm reset --force --cleanup-tmp-dir
+  #> Delete the CNI config, etcd data and kubeconfig
+  rm -rf /etc/cni/net.d /var/lib/etcd ~vagrant/.kube
+  #>> Drop the Kubernetes and Cilium firewall rules
+  iptables-save | grep -Ev 'KUBE-|CILIUM' | iptables-restore
+  #> Clear the IPVS tables
+  ipvsadm --clear
+  #> Delete Cilium's network interfaces
+  for link in cilium_host cilium_vxlan; do ip link delete "${link}" 2>/dev/null || true; done
+}
+
+#> Run the preflight checks
+node::preflight
+#> Set up, upgrade or reset the node by role
+case "${ROLE}" in
+  control | worker)
+    #> Prepare the kernel, disk, runtime and packages
+    for stage in kernel data_disk runtime packages; do "node::${stage}"; done
+    #> Create the cluster or join it, by role
+    if [[ "${ROLE}" == control ]]; then cluster::init; else cluster::join; fi
+    ;;
+  upgrade | reset) "cluster::${ROLE}" ;;
+  *)
+    #> Reject an unknown role
+    util::fatal "unknown role '${ROLE}', expected control, worker, upgrade or reset"
+    ;;
+esac
+#> Record what was provisioned as JSON
+jq -n --arg role "${ROLE}" --arg version "${KUBE_VERSION}" '{$role, $version, at: (now | todate)}' >/etc/nodeprep.json
