@@ -1,0 +1,273 @@
+#!/bin/bash
+#> Use the invoking user as the kiosk user, else `pi`
+KioskUser="${SUDO_USER:-pi}"
+#> Find the kiosk user's home directory
+KioskHome=$(eval echo "~$KioskUser")
+InstallDir=/opt/lobbyscreen
+#> Set the Git URL of the player
+RepoUrl="https://git.example.com/facilities/lobbyscreen-player.git"
+#> Use the branch from the first argument, or `stable`
+Branch="${1:-stable}"
+#> Assume the newer boot partition path
+BootDir=/boot/firmware
+#> Fall back to `/boot` on older systems
+[ -d "$BootDir" ] || BootDir=/boot
+#> Point at the boot config file
+ConfigTxt="$BootDir/config.txt"
+#> Start with no reboot needed
+NeedReboot=0
+#> Define the tick and cross marks
+Tick="[\e[32m✓\e[0m]" Cross="[\e[31m✗\e[0m]"
+
+#> Print a message with a tick
+Done() {
+    printf "  %b %s\n" "$Tick" "$1"
+}
+
+#> Print a message with a cross and exit
+Fail() {
+    printf "  %b %s\n" "$Cross" "$1"
+    exit 1
+}
+
+#> Ask until the user answers yes or no
+YesNo() {
+    while true; do
+        #> Read an answer from the terminal
+        read -r -p "$1 (y/n) " Answer < /dev/tty
+        #> Succeed on yes, fail on no, otherwise prompt again
+        case "$Answer" in
+            [Yy]*) return 0 ;;
+            [Nn]*) return 1 ;;
+            *) echo "Please answer yes or no." ;;
+        esac
+    done
+}
+
+#>> Set a boot config value and flag a reboot
+SetBootOption() {
+    #> Return if the value is already set
+    grep -qx "$1=$2" "$ConfigTxt" && return
+    #> Delete existing lines for the option, commented or not
+    sed -i "/^#\?$1=/d" "$ConfigTxt"
+    #> Append the option to the boot config
+    echo "$1=$2" >> "$ConfigTxt"
+    #> Note that a reboot is needed
+    NeedReboot=1
+}
+
+#> Print the welcome banner
+cat << "BANNER"
++----------------------------------+
+|   LobbyScreen kiosk installer    |
++----------------------------------+
+BANNER
+#> Stop unless run as root
+test "$(id -u)" = "0" || Fail "Please run this installer with sudo."
+#>> Read the board model without its trailing null byte
+Model=$(tr -d '\0' < /proc/device-tree/model 2> /dev/null)
+#> Check the board model and warn about slow ones
+case "$Model" in
+    *"Pi 4"* | *"Pi 5"*) Done "Detected $Model" ;;
+    *"Pi 3"* | *"Zero 2"*)
+        #> Warn that video may stutter
+        echo "  $Model works, but full HD video may stutter."
+        ;;
+    *) Fail "This does not look like a supported Raspberry Pi." ;;
+esac
+#> Read the board's serial number
+Serial=$(awk '/^Serial/ {print $3}' /proc/cpuinfo)
+#> Warn if the board reports throttling
+if [ "$(vcgencmd get_throttled)" != "throttled=0x0" ]; then
+    echo "  Under-voltage or throttling was detected. Check the power supply!"
+fi
+#> Get the root filesystem's free space in megabytes
+FreeMb=$(df -m --output=avail / | tail -1 | tr -d ' ')
+#> Expand the filesystem and exit if space is low
+if [ "$FreeMb" -lt 1500 ]; then
+    #> Grow the root filesystem to fill the card
+    raspi-config nonint do_expand_rootfs
+    #> Exit, asking for a reboot and another run
+    Fail "Only ${FreeMb} MB free. The card will be expanded: reboot and run me again."
+fi
+#> Stop if the Git server cannot be reached
+ping -q -c 1 -W 5 git.example.com > /dev/null 2>&1 || Fail "No network connection."
+
+#> Ask which page to display
+read -r -p "Address of the page to show: " PageUrl < /dev/tty
+#> Add `https://` if the address has no scheme
+[[ "$PageUrl" =~ ^https?:// ]] || PageUrl="https://$PageUrl"
+#> Ask where the screen is located
+read -r -p "Where is this screen (e.g. Reception)? " Location < /dev/tty
+#>> Turn the location into a lowercase, hyphenated slug
+Slug=$(echo "$Location" | iconv -t ascii//TRANSLIT | sed -E 's/[^A-Za-z0-9]+/-/g; s/^-|-$//g' | tr A-Z a-z)
+#> Name the kiosk after its location or serial number
+NewHostname="kiosk-${Slug:-${Serial:(-6)}}"
+#> Rotate the display if the screen is in portrait
+YesNo "Is the screen mounted in portrait?" && Rotation=90 || Rotation=0
+#> Offer to set up Wi-Fi
+if YesNo "Set up Wi-Fi?"; then
+    #> List the ten strongest networks
+    nmcli -t -f SIGNAL,SSID device wifi list | sort -rn | cut -d: -f2 | head -10
+    #> Ask for the network name
+    read -r -p "Network: " Ssid < /dev/tty
+    #> Join the network, prompting for its password
+    nmcli --ask device wifi connect "$Ssid" || Fail "Could not join $Ssid."
+    #>> Turn off Wi-Fi power saving for the connection
+    nmcli connection modify "$Ssid" 802-11-wireless.powersave 2
+fi
+
+#> Say that packages are being installed
+echo "Installing packages. Time for a cup of tea..."
+#> Purge the desktop apps a kiosk does not need
+apt-get -y purge 'libreoffice*' wolfram-engine scratch thonny > /dev/null 2>&1
+#> Refresh the package lists or stop
+apt-get update --allow-releaseinfo-change || Fail "Could not update the package lists."
+#> Install the browser, compositor and helper tools
+apt-get -y install cage chromium-browser cec-utils python3-venv watchdog fonts-noto-color-emoji git
+#> Stop if the installation failed
+if [ $? -ne 0 ]; then
+    Fail "Some packages could not be installed."
+fi
+#> Report that the packages are installed
+Done "Packages installed"
+
+#> Update the player, or clone it on first install
+if [ -d "$InstallDir/.git" ]; then
+    #> Enter the install directory
+    cd "$InstallDir" || exit
+    #> Stash any local changes
+    git stash push --include-untracked --quiet -m "before update $(date +%F)"
+    #> Reset to the latest commit of the branch
+    git fetch origin "$Branch" && git reset --hard FETCH_HEAD
+else
+    #> Clone the player's branch or stop
+    git clone --single-branch -b "$Branch" "$RepoUrl" "$InstallDir" || Fail "Could not download the player."
+fi
+#> Describe the checked-out version
+PlayerVersion=$(git -C "$InstallDir" describe --tags --always)
+#> Create a virtual environment that sees system packages
+python3 -m venv --system-site-packages "$InstallDir/venv"
+#> Install the player's Python requirements
+"$InstallDir/venv/bin/pip" install --no-cache-dir -q -r "$InstallDir/requirements.txt"
+#> Make the player's shell scripts executable
+find "$InstallDir/bin" -name '*.sh' -exec chmod a+x {} \;
+#> Give the kiosk user the install directory
+chown -R "$KioskUser": "$InstallDir"
+#> Give the kiosk user access to display, input and GPIO
+usermod -a -G video,render,input,gpio "$KioskUser"
+#> Create a device ID unless there is one
+[ -s /etc/lobbyscreen.id ] || uuidgen > /etc/lobbyscreen.id
+#> Save the page address, rotation and location
+{
+    echo "PAGE_URL=\"$PageUrl\""
+    echo "ROTATION=$Rotation"
+    echo "LOCATION=\"$Location\""
+} > /etc/default/lobbyscreen
+#> Report the installed player version
+Done "Player $PlayerVersion installed in $InstallDir"
+
+#> Give the GPU 128 MB of memory
+SetBootOption gpu_mem 128
+#> Disable the boot splash
+SetBootOption disable_splash 1
+#> Force HDMI output on
+SetBootOption hdmi_force_hotplug 1
+#> Quieten the boot screen unless already done
+if ! grep -q 'logo.nologo' "$BootDir/cmdline.txt"; then
+    #> Back up the kernel command line
+    cp "$BootDir/cmdline.txt"{,.orig}
+    #>> Append quiet-boot options to the kernel command line
+    sed -i '1 s/$/ quiet logo.nologo consoleblank=0 vt.global_cursor_default=0/' "$BootDir/cmdline.txt"
+    NeedReboot=1
+fi
+#> Set up the real-time clock if one is detected
+if i2cdetect -y 1 2> /dev/null | grep -qw 68; then
+    #> Load the DS3231 clock overlay at boot
+    echo "dtoverlay=i2c-rtc,ds3231" >> "$ConfigTxt"
+    #> Remove the fake hardware clock
+    apt-get -y remove fake-hwclock && update-rc.d -f fake-hwclock remove
+fi
+#> Remember the current hostname
+OldHostname=$(cat /etc/hostname)
+#> Rename the machine if the hostname changed
+if [ "$OldHostname" != "$NewHostname" ]; then
+    #> Replace the old hostname in the host files
+    sed -i "s/\b$OldHostname\b/$NewHostname/g" /etc/hosts /etc/hostname
+    #> Delete the SSH host keys and generate new ones
+    rm -f /etc/ssh/ssh_host_* && dpkg-reconfigure -f noninteractive openssh-server
+fi
+
+#> Install each systemd unit from its template
+for Template in "$InstallDir"/systemd/*.in; do
+    #> Get the unit name from the template name
+    Unit=$(basename "$Template" .in)
+    #> Fill in the user and install directory
+    sed -e "s|%USER%|$KioskUser|g" -e "s|%DIR%|$InstallDir|g" "$Template" > "/etc/systemd/system/$Unit"
+done
+#> Disable the login prompt on the first console
+systemctl disable getty@tty1.service
+#> Boot into the graphical target
+systemctl set-default graphical.target
+#> Enable the kiosk, its update timer and the watchdog
+systemctl enable lobbyscreen.service lobbyscreen-update.timer watchdog.service
+#> Enable the watchdog device and load limit
+sed -i -e 's/^#watchdog-device/watchdog-device/' -e 's/^#max-load-1\b/max-load-1/' /etc/watchdog.conf
+#> Create Chromium's managed policy directory
+mkdir -p /etc/chromium/policies/managed
+#> Turn off Chromium's translation and password manager
+echo '{"TranslateEnabled": false, "PasswordManagerEnabled": false}' > /etc/chromium/policies/managed/kiosk.json
+#> Delete Chromium's cache and stale lock files
+rm -rf "$KioskHome/.cache/chromium" "$KioskHome"/.config/chromium/Singleton*
+#> Write a udev rule for the touch screen
+echo 'SUBSYSTEM=="input", ENV{ID_INPUT_TOUCHSCREEN}=="1", GROUP="input", MODE="0660"' > /etc/udev/rules.d/95-touch.rules
+#> Reload and apply the udev rules
+udevadm control --reload-rules && udevadm trigger
+
+#> Offer to switch the TV off outside office hours
+if YesNo "Turn the TV off outside office hours?"; then
+    #> Schedule the TV to turn on and off on weekdays
+    cat > /etc/cron.d/lobbyscreen-tv << 'CRON'
+30 7 * * 1-5 root echo "on 0" | cec-client -s -d 1
+0 19 * * 1-5 root echo "standby 0" | cec-client -s -d 1
+CRON
+else
+    #> Delete any existing TV schedule
+    rm -f /etc/cron.d/lobbyscreen-tv
+fi
+#> Offer to reduce writes to the SD card
+if YesNo "Reduce writes to make the SD card last longer?"; then
+    #> Turn off the swap file and delete it
+    dphys-swapfile swapoff && dphys-swapfile uninstall
+    #> Keep the swap service from starting
+    systemctl disable dphys-swapfile
+    #> Keep `/var/log` in memory
+    grep -q '^tmpfs /var/log' /etc/fstab || echo "tmpfs /var/log tmpfs defaults,noatime,size=64m 0 0" >> /etc/fstab
+    #> Shrink the journal to 10 MB
+    journalctl --vacuum-size=10M
+fi
+
+#> Read the Ethernet MAC address
+Mac=$(< /sys/class/net/eth0/address)
+#> Register the screen with the signage server
+Reply=$(curl -s -X POST -d "id=$(cat /etc/lobbyscreen.id)" -d "mac=$Mac" --data-urlencode "location=$Location" https://signage.example.com/api/screens)
+#> Extract the pairing code from the reply
+PairingCode=$(echo "$Reply" | python3 -c 'import json, sys; print(json.load(sys.stdin)["code"])' 2> /dev/null)
+#> Show the pairing code, or say registration failed
+if [ -n "$PairingCode" ]; then
+    #> Tell the user to enter the pairing code
+    Done "Registered. Enter the code $PairingCode in the signage dashboard."
+else
+    #> Say that registration will be retried at boot
+    echo "  Registration failed; the screen will try again when it starts."
+fi
+#> Show how to reach the kiosk over SSH
+echo "You can reach this screen with: ssh $KioskUser@$NewHostname.local"
+#> Reboot if needed and agreed, otherwise restart the kiosk
+if [ "$NeedReboot" -eq 1 ] && YesNo "A reboot is needed. Reboot now?"; then
+    #> Flush the disks and reboot
+    sync; reboot
+else
+    #> Restart the kiosk service
+    systemctl restart lobbyscreen.service
+fi
