@@ -1,0 +1,172 @@
+#!/usr/bin/env bash
+#> Exit on errors and failed pipes
+set -eo pipefail
+#> Take the layers directory from the environment or first argument
+layers_dir="${CNB_LAYERS_DIR:-$1}"
+#> Take the platform directory from the environment or second argument
+platform_dir="${CNB_PLATFORM_DIR:-$2}"
+#> Set the path of the Hugo layer
+hugo_layer="${layers_dir}/hugo"
+#> Set the path of the nginx layer
+nginx_layer="${layers_dir}/nginx"
+#> Read the buildpack's version from `buildpack.toml`
+bp_version="$(yj -t < "${CNB_BUILDPACK_DIR}/buildpack.toml" | jq -r .buildpack.version)"
+#> Default the web root to `public`
+web_root="${BP_WEB_ROOT:-public}"
+#> Load the buildpack's output helpers
+source "${CNB_BUILDPACK_DIR}/lib/output.sh"
+
+#> Print a platform setting, or its default
+setting() {
+  #> Print the setting's file if it exists, otherwise the default
+  if [[ -f "${platform_dir}/env/$1" ]]; then
+    cat "${platform_dir}/env/$1"
+  else
+    echo "$2"
+  fi
+}
+
+#>> Check whether a cached layer already has the wanted version
+layer_is_current() {
+  #> Fail if the layer's directory or metadata is missing
+  [[ -d "$1" && -f "$1.toml" ]] || return 1
+  #> Look for the version in the layer's metadata
+  grep -qxF "version = \"$2\"" "$1.toml"
+}
+
+#> Write a layer's metadata file
+describe_layer() {
+  #> Write the layer's types and version to its TOML file
+  cat > "$1.toml" <<TOML
+[types]
+cache = true
+build = true
+launch = $3
+
+[metadata]
+version = "$2"
+TOML
+}
+
+#> Install Hugo into its layer unless it is cached
+provide_hugo() {
+  #> Read the Hugo version setting, with a default
+  local version="$(setting BP_HUGO_VERSION 0.124.1)"
+  #>> Translate the machine type to `amd64` or `arm64`
+  local goarch="$(uname -m | sed -e 's/x86_64/amd64/' -e 's/aarch64/arm64/')"
+  #> Reuse the cached layer or download Hugo afresh
+  if layer_is_current "${hugo_layer}" "${version}"; then
+    #> Say that the cached Hugo is reused
+    output::detail "Reusing Hugo ${version} from the previous build"
+  else
+    #> Delete the old Hugo layer
+    rm -rf "${hugo_layer}"
+    #> Create the layer's `bin` directory
+    mkdir -p "${hugo_layer}/bin"
+    #> Download Hugo and extract its binary into the layer
+    curl -sSfL "https://github.com/gohugoio/hugo/releases/download/v${version}/hugo_extended_${version}_linux-${goarch}.tar.gz" |
+      tar -xz -C "${hugo_layer}/bin" hugo
+  fi
+  #> Write the Hugo layer's metadata
+  describe_layer "${hugo_layer}" "${version}" false
+  #> Put Hugo first on `PATH`
+  export PATH="${hugo_layer}/bin:${PATH}"
+}
+
+#> Install and configure nginx in its layer
+provide_nginx() {
+  local version=1.24.0
+  #> Download nginx unless the layer is current
+  if ! layer_is_current "${nginx_layer}" "${version}"; then
+    #> Download nginx for this stack
+    fetch_dependency "https://binaries.example.com/nginx/${CNB_STACK_ID}/nginx-${version}.tgz" /tmp/nginx.tgz
+    #> Create the nginx layer and unpack into it
+    mkdir -p "${nginx_layer}" && tar -xf /tmp/nginx.tgz -C "${nginx_layer}"
+  fi
+  #> Create the layer's configuration and launch directories
+  mkdir -p "${nginx_layer}"/{conf,env.launch,exec.d}
+  #> Write `nginx.conf` with the web root filled in
+  sed "s|{{root}}|${PWD}/${web_root}|g" "${CNB_BUILDPACK_DIR}/templates/nginx.conf" > "${nginx_layer}/conf/nginx.conf"
+  #> Set the default launch port to 8080
+  printf 8080 > "${nginx_layer}/env.launch/PORT.default"
+  #> Install the `set-port` launch helper
+  install -m 0755 "${CNB_BUILDPACK_DIR}/bin/set-port" "${nginx_layer}/exec.d/"
+  #> Convert the site's redirects to nginx rules, if any
+  if [[ -s _redirects ]]; then
+    #>> Turn each redirect line into an nginx `location` rule
+    awk '!/^#/ && NF >= 2 { printf "location = %s { return %s %s; }\n", $1, ($3 ? $3 : 301), $2 }' _redirects > "${nginx_layer}/conf/redirects.conf"
+  fi
+  #> Set up basic authentication if a password is configured
+  if [[ -n "$(setting BP_BASIC_AUTH_PASSWORD)" ]]; then
+    #> Hash the configured password
+    hashed="$(setting BP_BASIC_AUTH_PASSWORD | openssl passwd -apr1 -stdin)"
+    #> Write the user and hash to `htpasswd`
+    echo "$(setting BP_BASIC_AUTH_USER preview):${hashed}" > "${nginx_layer}/conf/htpasswd"
+    #> Uncomment the `auth_basic` lines in `nginx.conf`
+    sed -i 's/# *auth_basic/auth_basic/' "${nginx_layer}/conf/nginx.conf"
+  fi
+  #> Stop if the nginx configuration is invalid
+  "${nginx_layer}/sbin/nginx" -t -q -c "${nginx_layer}/conf/nginx.conf" || output::fatal "The generated nginx.conf is invalid"
+  describe_layer "${nginx_layer}" "${version}" true
+}
+
+#> Shrink the images and precompress the text assets
+optimise() {
+  #> Optimise the PNG files if `oxipng` is installed
+  if command -v oxipng > /dev/null; then
+    find "${web_root}" -name '*.png' -print0 | xargs -0 -r -P 4 oxipng --quiet --strip safe
+  fi
+  #> Precompress HTML, CSS and JavaScript files over 1 KB
+  while IFS= read -r -d '' asset; do
+    #> Write a gzipped copy of the asset
+    gzip --keep --force --best "${asset}"
+    #> Write a Brotli copy of the asset
+    brotli --force --output="${asset}.br" "${asset}"
+  done < <(find "${web_root}" -type f -size +1k -regex '.*\.\(html\|css\|js\)' -print0)
+  #> Delete source maps and `.DS_Store` files from the web root
+  find "${web_root}" \( -name '*.map' -o -name .DS_Store \) -delete
+}
+
+#> Print the buildpack's title and version
+output::title "Static Site Buildpack ${bp_version}"
+#>> Refuse a web root that is absolute or contains `..`
+if [[ "${web_root}" == /* || "${web_root}" == *..* ]]; then
+  output::fatal "BP_WEB_ROOT must be a path inside the application, not '${web_root}'"
+fi
+#> Build with Hugo if the site has a Hugo configuration
+if [[ -f hugo.toml || -f config.toml ]]; then
+  #> Provide Hugo
+  provide_hugo
+  #> Warn if the `themes` directory is empty
+  if [[ -d themes && -z "$(ls -A themes)" ]]; then
+    #> Suggest checking out the submodules
+    output::warn "The themes directory is empty. Did you forget to check out submodules?"
+  fi
+  #> Build the minified site into the web root
+  HUGO_ENVIRONMENT=production hugo --minify --gc --cacheDir "${hugo_layer}/cache" --destination "${web_root}"
+fi
+#> Stop if the web root has no `index.html`
+[[ -f "${web_root}/index.html" ]] || output::fatal "No index.html was found in ${web_root}"
+#> Block crawlers in `robots.txt` if indexing is turned off
+if [[ "$(setting BP_NOINDEX false)" == true ]]; then
+  printf 'User-agent: *\nDisallow: /\n' > "${web_root}/robots.txt"
+fi
+#> Optimise the site
+optimise
+#> Provide nginx
+provide_nginx
+#>> Delete everything but the web root unless keeping the sources
+if [[ "$(setting BP_KEEP_SOURCES false)" != true ]]; then
+  find . -mindepth 1 -maxdepth 1 ! -name "${web_root%%/*}" -exec rm -rf {} +
+fi
+#> Declare nginx as the default web process
+cat > "${layers_dir}/launch.toml" <<TOML
+[[processes]]
+type = "web"
+command = ["${nginx_layer}/sbin/nginx", "-c", "${nginx_layer}/conf/nginx.conf"]
+default = true
+TOML
+#> Count the HTML pages in the web root
+pages="$(find "${web_root}" -name '*.html' | wc -l)"
+#> Report the page count and site size
+output::detail "Serving ${pages} pages ($(du -sh "${web_root}" | cut -f1)) from ${web_root}"
