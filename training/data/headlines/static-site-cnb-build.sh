@@ -20,8 +20,10 @@ source "${CNB_BUILDPACK_DIR}/lib/output.sh"
 setting() {
   #> Print the setting's file if it exists, otherwise the default
   if [[ -f "${platform_dir}/env/$1" ]]; then
+    #> Print the setting's file from the platform directory
     cat "${platform_dir}/env/$1"
   else
+    #> Print the second argument
     echo "$2"
   fi
 }
@@ -75,6 +77,7 @@ provide_hugo() {
 
 #> Install and configure nginx in its layer
 provide_nginx() {
+  #> Pin the version to 1.24.0
   local version=1.24.0
   #> Download nginx unless the layer is current
   if ! layer_is_current "${nginx_layer}" "${version}"; then
@@ -107,6 +110,7 @@ provide_nginx() {
   fi
   #> Stop if the nginx configuration is invalid
   "${nginx_layer}/sbin/nginx" -t -q -c "${nginx_layer}/conf/nginx.conf" || output::fatal "The generated nginx.conf is invalid"
+  #> Write the nginx layer's metadata
   describe_layer "${nginx_layer}" "${version}" true
 }
 
@@ -114,6 +118,7 @@ provide_nginx() {
 optimise() {
   #> Optimise the PNG files if `oxipng` is installed
   if command -v oxipng > /dev/null; then
+    #> Optimise the PNG files in the web root in parallel
     find "${web_root}" -name '*.png' -print0 | xargs -0 -r -P 4 oxipng --quiet --strip safe
   fi
   #> Precompress HTML, CSS and JavaScript files over 1 KB
@@ -131,6 +136,7 @@ optimise() {
 output::title "Static Site Buildpack ${bp_version}"
 #>> Refuse a web root that is absolute or contains `..`
 if [[ "${web_root}" == /* || "${web_root}" == *..* ]]; then
+  #> Stop, saying that the web root must be inside the application
   output::fatal "BP_WEB_ROOT must be a path inside the application, not '${web_root}'"
 fi
 #> Build with Hugo if the site has a Hugo configuration
@@ -149,6 +155,7 @@ fi
 [[ -f "${web_root}/index.html" ]] || output::fatal "No index.html was found in ${web_root}"
 #> Block crawlers in `robots.txt` if indexing is turned off
 if [[ "$(setting BP_NOINDEX false)" == true ]]; then
+  #> Write a `robots.txt` that blocks all crawlers
   printf 'User-agent: *\nDisallow: /\n' > "${web_root}/robots.txt"
 fi
 #> Optimise the site
@@ -157,6 +164,7 @@ optimise
 provide_nginx
 #>> Delete everything but the web root unless keeping the sources
 if [[ "$(setting BP_KEEP_SOURCES false)" != true ]]; then
+  #> Delete everything here except the web root's top directory
   find . -mindepth 1 -maxdepth 1 ! -name "${web_root%%/*}" -exec rm -rf {} +
 fi
 #> Declare nginx as the default web process
@@ -170,3 +178,7 @@ TOML
 pages="$(find "${web_root}" -name '*.html' | wc -l)"
 #> Report the page count and site size
 output::detail "Serving ${pages} pages ($(du -sh "${web_root}" | cut -f1)) from ${web_root}"
+#> Write the site's bill of materials for the launch image
+syft "dir:${web_root}" --quiet -o "cyclonedx-json=${layers_dir}/launch.sbom.cdx.json"
+#> Delete the downloaded nginx archive
+rm -f /tmp/nginx.tgz
