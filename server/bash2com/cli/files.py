@@ -8,6 +8,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from bash2com.cli.memory import between_files
 from bash2com.errors import Bash2ComError, LimitError
 from bash2com.hosts.files import File
 from bash2com.ide.files import opened
@@ -38,6 +39,7 @@ def read_text(name: str) -> str:
 
 
 def read_file(name: str) -> File:
+    between_files()
     return opened("" if name == "-" else name, read_text(name))
 
 

@@ -337,6 +337,8 @@ class Frame:
         whole = Outcome()
         for step in steps:
             own = self.outcome(step)
+            if step.written is None and own.is_empty():
+                continue
             stays = not step.scope.subshell
             part = Outcome(self.effects(step), [], own.exits if stays else {}, own.may_stop)
             part.may_end = own.may_end and stays

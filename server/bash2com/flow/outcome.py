@@ -60,6 +60,10 @@ class Outcome:
             may_end=any(way.may_end for way in ways),
         )
 
+    def is_empty(self) -> bool:
+        """Whether it leaves no trace on what follows it."""
+        return not (self.effects.groups or self.exits or self.may_stop or self.may_end)
+
     def follow(self, part: "Outcome", certain: bool) -> None:
         """Add what the next command does, which runs only if no earlier one has stopped."""
         certain = certain and not self.may_stop

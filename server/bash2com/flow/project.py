@@ -81,10 +81,11 @@ class Flow:
         self.globals, self.memory = Globals(self), Memory()
         self.cycles = Cycles(self)
         self.mentions = cache(self._mentions)
+        self.is_beside = cache(self._is_beside)
         self.may_be_redefined = cache(self._may_be_redefined)
         self.may_set_separators = any(m.mentions.may_set_separators for m in self.modules.values())
         self.has_functions = any(each.script.function_names for each in self.modules.values())
-        self._names = [module.script.function_names for module in self.modules.values()]
+        self.is_function = cache(self._is_function)
         self._definitions: dict[str, list[Definition]] = {}
         for module in self.modules.values():
             module.forget()
@@ -149,13 +150,13 @@ class Flow:
     def included(self, spot: Spot) -> Module | None:
         return self._included.get(spot)
 
-    def is_beside(self, path: str) -> bool:
+    def _is_beside(self, path: str) -> bool:
         """Whether a file comes with the script, and is no part of the system that it runs on."""
         shared = posixpath.commonprefix([path.split("/"), self.root.path.split("/")])
         return path == self.root.path or not path.startswith("/") or len(shared) > 2
 
-    def is_function(self, name: str) -> bool:
-        return any(name in names for names in self._names)
+    def _is_function(self, name: str) -> bool:
+        return any(name in module.script.function_names for module in self.modules.values())
 
     def _mentions(self, word: str) -> bool:
         return any(module.mentions.of(word) for module in self.modules.values())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import count, pairwise
 from typing import TYPE_CHECKING
 
@@ -41,15 +42,17 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
     node = step.node
     if not isinstance(node, tree.Simple):
         return Outcome()
-    runs = frame.runs or count()
-    site = Site(frame, step, frame.spot(step), frame.is_fed(step), lambda: frame.input(step), runs)
     if not node.words:
-        # `$(<file)`
-        return Outcome(output=[site.input] if site.piped and not node.assignments else [])
+        reads = not node.assignments and frame.is_fed(step)  # `$(<file)`
+        return Outcome(output=[lambda: frame.input(step)] if reads else [])
     plain = not frame.may_call(step)
     if plain and step.name in _NOTHING_TO_WORK_OUT:
         return Outcome()
-    patterns = [(frame.with_holes(p), word) for word in node.words for p in words.patterns(word)]
+    if plain and step.name in ("echo", "printf"):
+        return Outcome(output=[partial(_echoed, frame, step, node)])
+    runs = frame.runs or count()
+    site = Site(frame, step, frame.spot(step), frame.is_fed(step), lambda: frame.input(step), runs)
+    patterns = _patterns(frame, node)
 
     # A program that a global names is one of those that the script gives it.
     named = terms.symbols(patterns[0][0]) if frame.is_body and step.name is None else set()
@@ -58,16 +61,8 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
     def lookup(key: str) -> words.Values:
         return site.flow.anywhere(key) if key in programs else frame.value(step, key)
 
-    def expanded() -> list[list[tuple[Term, int]]]:
-        return words.fields([pattern for pattern, _ in patterns], lookup)
-
-    if plain and step.name in ("echo", "printf"):
-        name = step.name
-        return Outcome(
-            output=[lambda: [outputs.of_builtin(name, [t for t, _ in w[1:]]) for w in expanded()]]
-        )
     ways = []
-    for way in expanded():
+    for way in words.fields([pattern for pattern, _ in patterns], lookup):
         numbers = [number for _, number in way]
         alone = [numbers[i - 1 : i + 2].count(n) == 1 for i, n in enumerate(numbers)]
         ways.append(
@@ -78,6 +73,15 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
             ]
         )
     return any_of(site, ways)
+
+
+def _patterns(frame: "Frame", node: tree.Simple) -> list[tuple[Term, tree.Word]]:
+    return [(frame.with_holes(p), word) for word in node.words for p in words.patterns(word)]
+
+
+def _echoed(frame: "Frame", step: Step, node: tree.Simple) -> list[Term]:
+    ways = words.fields([pattern for pattern, _ in _patterns(frame, node)], frame.lookup(step))
+    return [outputs.of_builtin(step.name or "", [term for term, _ in way[1:]]) for way in ways]
 
 
 def any_of(site: Site, ways: Sequence[Sequence[Value]], in_shell: bool = True) -> Outcome:

@@ -24,10 +24,13 @@ def effects(frame: "Frame", step: Step) -> Iterator[Effect]:
     node = step.node
     if not isinstance(node, tree.Simple):
         return
-    found = [*_of_settings(frame, step, node), *_through_descriptors(frame, step, node)]
+    sets = step.sets or node.assignments or step.name == "set"
+    found = list(_of_settings(frame, step, node)) if sets else []
+    found += _through_descriptors(frame, step, node) if node.redirects else ()
     if step.name and step.name == frame.origin.function and _only_forks(frame, step):
         found.append(signs.hazard(*hazards.risk("fork_bomb")))
-    yield from (effect._replace(spot=frame.spot(step)) for effect in found)
+    for effect in found:
+        yield effect._replace(spot=frame.spot(step))
 
 
 def _of_settings(frame: "Frame", step: Step, node: tree.Simple) -> Iterator[Effect]:
@@ -41,7 +44,7 @@ def _of_settings(frame: "Frame", step: Step, node: tree.Simple) -> Iterator[Effe
     for assignment in node.assignments:
         if assignment.name in hazards.variables():
             yield from signs.of_variable(text(assignment.word))
-    if step.name == "set" or not step.sets.isdisjoint(hazards.variables()):
+    if step.name == "set" or not hazards.variables().keys().isdisjoint(step.sets):
         yield from signs.of_builtin(step.name or "", [text(word) for word in node.words[1:]])
 
 
@@ -70,6 +73,8 @@ def _opened(frame: "Frame", step: Step | None, number: str) -> Iterator[Effect]:
 
 def _only_forks(frame: "Frame", step: Step) -> bool:
     """Whether a function does nothing but call itself, more than once and side by side."""
+    if step.scope.depth:
+        return False
     commands = [each for each in frame.graph.steps if isinstance(each.node, tree.Simple)]
     return (
         len(commands) > 1

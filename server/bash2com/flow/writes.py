@@ -25,6 +25,8 @@ _FIXED = {
     **dict.fromkeys(("cd", "pushd", "popd"), ("PWD", "OLDPWD")),
 }
 _NAMED_BY_OPTION = {"printf": r"-v ?(\S+)", "wait": r"(?:-[fn]+ )*-[fn]*p ?(\S+)"}
+_READERS = ("read", "mapfile", "readarray")
+_SETTERS = {*_FIXED, *DECLARATIONS, *_NAMED_BY_OPTION, *_READERS, "getopts", "let", "set", "unset"}
 _COMPARES_NUMBERS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge"})
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _NAMED = re.compile(r"""["']?([A-Za-z_]\w*)["']?(?:$|\[|\+?=)""")
@@ -32,17 +34,20 @@ _UPDATED = re.compile(
     r"([A-Za-z_]\w*)(?:\[[^\]]*\])?\s*(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))"
     r"|(?:\+\+|--)\s*([A-Za-z_]\w*)"
 )
+_ASSIGNS_A_DEFAULT = re.compile(r"(\w+):?=")
 _PLAIN = re.compile(r"""\\?([^$`'"\\]+)|"([^$`"\\]*)"|'([^']*)'""")
 
 
 def plain(word: Word) -> str | None:
     """A word without its quotes, if it has no expansion and is simply quoted."""
+    if word.text.isalnum():
+        return word.text
     found = _PLAIN.fullmatch(word.text)
     return found[found.lastindex or 0] if found else None
 
 
 def unwrapped(words: Sequence[Word]) -> Sequence[Word]:
-    while words[1:] and words[0].text in ("command", "builtin") and words[1].text[:1] != "-":
+    while len(words) > 1 and words[0].text in ("command", "builtin") and words[1].text[:1] != "-":
         words = words[1:]
     return words
 
@@ -52,7 +57,7 @@ def written_by(node: tree.Command, expansions: Sequence[Segment]) -> frozenset[s
     for segment in expansions:
         if segment.kind == "arithmetic":
             keys.update(_updated(segment.inner))
-        elif segment.kind == "parameter" and (found := re.match(r"(\w+):?=", segment.inner)):
+        elif segment.kind == "parameter" and (found := _ASSIGNS_A_DEFAULT.match(segment.inner)):
             keys.add(found[1])
     for redirect in () if isinstance(node, tree.Function) else node.redirects:
         keys.update(_IDENTIFIER.findall(redirect.descriptor))
@@ -91,7 +96,8 @@ def _by_command(node: tree.Command) -> Iterator[str]:
             yield from (assignment.name.partition("[")[0] for assignment in node.assignments)
         case tree.Simple():
             name, *arguments = unwrapped(node.words)
-            yield from _by_builtin(plain(name) or "", arguments)
+            if (builtin := plain(name)) in _SETTERS:
+                yield from _by_builtin(builtin, arguments)
 
 
 def _by_builtin(name: str, arguments: Sequence[Word]) -> Iterator[str]:
@@ -105,7 +111,7 @@ def _by_builtin(name: str, arguments: Sequence[Word]) -> Iterator[str]:
             yield from _names(
                 [w for w in operands if not (keeps and _IDENTIFIER.fullmatch(w.text))]
             )
-    elif name in ("read", "mapfile", "readarray"):
+    elif name in _READERS:
         values = [value_of(word, segments(word)) for word in (Word(name, 0), *arguments)]
         call = read_call(entries.load(name), values[0], values[1:])
         named = [Word(value.text, 0) for value in (*call.operands, *call.values("-a"))]

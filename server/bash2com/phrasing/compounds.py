@@ -66,7 +66,7 @@ def statement(
             for pipeline in node.pipelines
             if not pipeline.stages or pipeline.stages[0].start <= header.start
         ]
-        node = replace(node, pipelines=tuple(kept), operators=node.operators[: len(kept) - 1])
+        node = node._replace(pipelines=tuple(kept), operators=node.operators[: len(kept) - 1])
         context.headers_only = True
     return lists.and_or(context, node, Input())
 

@@ -148,7 +148,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     clause = _piped(context, node, stages, pipes) if stages else Clause("do nothing")
     if stages and not _is_only_a_test(node):
         alone = AndOr(
-            node.stages[0].start, node.stages[-1].end, (replace(node, prefixes=()),), (), None
+            node.stages[0].start, node.stages[-1].end, (node._replace(prefixes=()),), (), None
         )
         clause = _idiom(context, (alone,), clause) or clause
     if stages[1:] and clause.test is not None and _fails_with_any_stage(context, node):

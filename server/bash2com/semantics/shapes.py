@@ -79,7 +79,7 @@ class Normaliser:
         if len(shape.items) == 1 and isinstance(stages[0], Shape):
             shape = stages[0]
         if all(isinstance(stage, tree.Simple) and stage.words for stage in node.stages):
-            shape = replace(shape, source=replace(node, prefixes=()))
+            shape = replace(shape, source=node._replace(prefixes=()))
         return negated(shape) if sum(word.text == "!" for word in node.prefixes) % 2 else shape
 
     def _command(self, node: tree.Command) -> Shape:
@@ -91,7 +91,7 @@ class Normaliser:
             # `grep >/dev/null` is `grep -q`.
             assert isinstance(node, tree.Simple)
             return self._simple(
-                replace(node, words=(node.words[0], Word("-q", 0), *node.words[1:]))
+                node._replace(words=(node.words[0], Word("-q", 0), *node.words[1:]))
             )
         fed = redirects.pop(0) if redirects and redirects[0].kind == "0<<<" else None
         shape = Shape("redirected", (shape, *redirects)) if redirects else shape

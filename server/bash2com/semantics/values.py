@@ -212,7 +212,7 @@ def as_quoted(value: Value) -> Value:
     """The same word, where nothing in it is a pattern."""
     if not re.search(r"[*?]", value.unquoted):
         return value
-    runs = (replace(run, quoted=True) if run.kind == "literal" else run for run in value.segments)
+    runs = (run._replace(quoted=True) if run.kind == "literal" else run for run in value.segments)
     return replace(value, segments=tuple(runs))
 
 

@@ -5,7 +5,6 @@ In the skeleton a whole simple command is one letter, so it meets none of them.
 """
 
 import threading
-from dataclasses import replace
 from itertools import accumulate
 
 import tree_sitter_bash
@@ -128,7 +127,7 @@ class Builder:
             return redirects
         text = self._lexer.text
         return tuple(
-            replace(redirect, body=Word(text[heredoc.start : heredoc.body_end], heredoc.start))
+            redirect._replace(body=Word(text[heredoc.start : heredoc.body_end], heredoc.start))
             if (heredoc := self._heredocs.get(redirect.start))
             else redirect
             for redirect in redirects

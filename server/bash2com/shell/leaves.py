@@ -2,7 +2,17 @@
 
 import re
 
-from bash2com.shell.lexer import NAME, SPLICE, Fault, Lexer, TooDeep, joined, one_of
+from bash2com.shell.lexer import (
+    BLANKS,
+    FLAT_PIECE,
+    NAME,
+    SPLICE,
+    Fault,
+    Lexer,
+    TooDeep,
+    joined,
+    one_of,
+)
 from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.tree import Redirect, Word
 
@@ -10,6 +20,8 @@ _REDIRECT = re.compile(
     rf"(?:([0-9]++|\{{{NAME}(?:\[[^\s;&|<>]+\])?\}}){SPLICE})?"
     rf"({one_of('<<< <<- << <> <& >& >> >|')}|[<>](?!\())|()({one_of('&>> &>')})"
 )
+# Most words are flat, and then one match finds both the word and the blanks after it.
+_FLAT_WORD = re.compile(rf"(?!#|{NAME}\[|\{{)((?>(?:{FLAT_PIECE})+))(?=[ \t\n;|)]|\Z){BLANKS}")
 _ASSIGNMENT = re.compile(rf"{NAME}(?:\[.*\])?\+?=", re.DOTALL)
 _TEST_OPERATOR = re.compile(rf"{one_of('&& ||')}|[()]|[<>](?!\()|!(?=\()")
 _TEST_SYNTAX = re.compile(r"\]\]|&&|\|\||[=!]=|=~|-[A-Za-z]{1,2}")
@@ -40,16 +52,19 @@ def read_simple(lexer: Lexer, start: int, depth: int) -> tuple[list[Word], list[
     end = position = start
     may_assign = True
     while True:
-        if redirect := read_redirect(lexer, position, depth):
+        word: Word | None
+        if flat := _FLAT_WORD.match(lexer.text, position, lexer.end):
+            word, end, position = Word(flat[1], position), flat.end(1), flat.end()
+        elif redirect := read_redirect(lexer, position, depth):
             redirects.append(redirect)
-            end = redirect.end
+            end, position = redirect.end, lexer.skip_blanks(redirect.end)
+            continue
         elif word := read_word(lexer, position, depth, may_assign):
-            words.append(word)
-            may_assign = may_assign and bool(_ASSIGNMENT.match(word.text))
-            end = word.end
+            end, position = word.end, lexer.skip_blanks(word.end)
         else:
             return words, redirects, end
-        position = lexer.skip_blanks(end)
+        words.append(word)
+        may_assign = may_assign and bool(_ASSIGNMENT.match(word.text))
 
 
 def read_conditional(lexer: Lexer, start: int, depth: int) -> tuple[tuple[Word, ...], int]:

@@ -24,17 +24,17 @@ WORD_BREAK = rf"(?={SPLICE}(?:[ \t\n|&;()]|[<>](?!\()|\r\n|\Z))"
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 
 _ESCAPE = r"\\[\s\S]"
-_FLAT_PARAMETER = r"""\$\{(?![\s|])[^}'"`$\\\n]*+\}|\$\$"""
+FLAT_PARAMETER = r"""\$\{(?![\s|])[^}'"`$\\\n]*+\}|\$\$"""
 _PLAIN_DOLLAR = r"""\$\$|\$(?![({\['"])"""
-_IN_QUOTES = rf"{_ESCAPE}|{_FLAT_PARAMETER}|\$(?![({{\[])"
+_IN_QUOTES = rf"{_ESCAPE}|{FLAT_PARAMETER}|\$(?![({{\[])"
+FLAT_QUOTE = r"'[^'\n]*+'|" + '"' + _any_of(r'[^"`$\\\n]++', _IN_QUOTES) + '"'
 # A piece of a word that nests nothing and holds no line end.
 FLAT_PIECE = "|".join(
     [
         r"""[^ \t\r\n|&;()<>'"`$\\]++""",
         r"\\[^\r\n]",
-        r"'[^'\n]*+'",
-        '"' + _any_of(r'[^"`$\\\n]++', _IN_QUOTES) + '"',
-        _FLAT_PARAMETER,
+        FLAT_QUOTE,
+        FLAT_PARAMETER,
         _PLAIN_DOLLAR,
     ]
 )
@@ -97,7 +97,7 @@ class Lexer:
         self._read_commands = read_commands
         self._open_heredocs = 0
         # Whether the text from an offset on is known to be whole commands, which close nothing.
-        self.is_whole_from: Callable[[int], bool] = lambda offset: False
+        self.is_whole_from: Callable[[int], bool] | None = None
         self.reset()
 
     def reset(self, distrusted: int = -1) -> None:

@@ -151,7 +151,8 @@ class Scanner:
         elif not self.frames[-1].first_break:
             self.frames[-1].first_break = len(self.tokens), self.position
         takes_commands = not self.frames or self.frames[-1].state not in ("for", "case")
-        if takes_commands and self.lexer.is_whole_from(self.position):
+        is_whole_from = self.lexer.is_whole_from
+        if takes_commands and is_whole_from and is_whole_from(self.position):
             self.position = self.lexer.end  # What is open stays open, so skip to that fault.
 
     def read_heredoc(self, redirect: Redirect) -> None:

@@ -1,8 +1,11 @@
-"""The syntax tree. Offsets count characters of the source that was parsed; ends are exclusive."""
+"""The syntax tree. Offsets count characters of the source that was parsed; ends are exclusive.
+
+Nodes are named tuples, which are several times quicker than frozen dataclasses to define, to make
+and to hash.
+"""
 
 import re
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Dialect: TypeAlias = Literal["bash", "zsh", "ksh"]
 SegmentKind: TypeAlias = Literal[
@@ -10,8 +13,7 @@ SegmentKind: TypeAlias = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     """A word, an operator or a keyword, as written. Only a word keeps its line continuations."""
 
     text: str
@@ -22,8 +24,7 @@ class Word:
         return self.start + len(self.text)
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(NamedTuple):
     """A run of one word that the shell treats in one way."""
 
     kind: SegmentKind
@@ -37,8 +38,7 @@ class Segment:
     gives_reply: bool = False  # `${| commands; }` gives `$REPLY`, and captures no output.
 
 
-@dataclass(frozen=True, slots=True)
-class Assignment:
+class Assignment(NamedTuple):
     word: Word
     name: str  # With its subscript, if any: `seen[$key]`.
     appends: bool
@@ -46,8 +46,7 @@ class Assignment:
     elements: tuple[Word, ...] | None  # Those of `name=(...)`.
 
 
-@dataclass(frozen=True, slots=True)
-class Redirect:
+class Redirect(NamedTuple):
     start: int
     end: int
     descriptor: str  # `2`, `{fd}`, or empty.
@@ -71,8 +70,7 @@ class Redirect:
         return self.operator in (">&", "<&") and len(self.descriptors) == 1
 
 
-@dataclass(frozen=True, slots=True)
-class Simple:
+class Simple(NamedTuple):
     """A command with its arguments. `[ ... ]` and declarations such as `local a=(1)` are too."""
 
     start: int
@@ -82,8 +80,7 @@ class Simple:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Conditional:
+class Conditional(NamedTuple):
     """`[[ ... ]]`. Operators and parentheses are words; the pattern after `=~` is one word."""
 
     start: int
@@ -92,8 +89,7 @@ class Conditional:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
+class Arithmetic(NamedTuple):
     """`(( ... ))`."""
 
     start: int
@@ -102,8 +98,7 @@ class Arithmetic:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(NamedTuple):
     start: int
     end: int
     subshell: bool
@@ -111,23 +106,20 @@ class Group:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
+class Branch(NamedTuple):
     keyword: Word  # `if`, `elif` or `else`.
     condition: "Body"  # Empty for `else`.
     body: "Body"
 
 
-@dataclass(frozen=True, slots=True)
-class If:
+class If(NamedTuple):
     start: int
     end: int
     branches: tuple[Branch, ...]
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class While:
+class While(NamedTuple):
     start: int
     end: int
     keyword: Word  # `while` or `until`.
@@ -136,8 +128,7 @@ class While:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class For:
+class For(NamedTuple):
     start: int
     end: int
     keyword: Word  # `for` or `select`.
@@ -147,8 +138,7 @@ class For:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class CountingFor:
+class CountingFor(NamedTuple):
     """`for (( ...; ...; ... ))`."""
 
     start: int
@@ -158,15 +148,13 @@ class CountingFor:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Arm:
+class Arm(NamedTuple):
     patterns: tuple[Word, ...]
     body: "Body"
     terminator: Word | None  # `;;`, `;&` or `;;&`.
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(NamedTuple):
     start: int
     end: int
     subject: Word
@@ -174,8 +162,7 @@ class Case:
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Function:
+class Function(NamedTuple):
     start: int
     end: int
     name: Word
@@ -187,15 +174,13 @@ Command: TypeAlias = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Pipeline:
+class Pipeline(NamedTuple):
     prefixes: tuple[Word, ...]  # `!`, `time`, its `-p`, `coproc`, and a coprocess's name.
     stages: tuple[Command, ...]
     pipes: tuple[Word, ...]  # `|` or `|&`, one fewer than the stages.
 
 
-@dataclass(frozen=True, slots=True)
-class AndOr:
+class AndOr(NamedTuple):
     start: int
     end: int  # Includes a trailing `&`, but no `;` and no heredoc body.
     pipelines: tuple[Pipeline, ...]

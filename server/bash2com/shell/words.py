@@ -1,20 +1,31 @@
 """Splits words into the runs that the shell treats differently."""
 
 import re
+from functools import lru_cache
 
 from bash2com.errors import LimitError
 from bash2com.shell.escapes import ansi_decoded
-from bash2com.shell.lexer import CONTINUATION, IN_THIS_SHELL, SPLICE, Fault, Lexer, TooDeep, joined
+from bash2com.shell.lexer import (
+    BLANKS,
+    CONTINUATION,
+    FLAT_PARAMETER,
+    FLAT_QUOTE,
+    IN_THIS_SHELL,
+    SPLICE,
+    Fault,
+    TooDeep,
+    joined,
+)
 from bash2com.shell.scanner import new_lexer
 from bash2com.shell.tree import Assignment, Segment, SegmentKind, Word
 
 _NAME = rf"[A-Za-z_](?:{SPLICE}[A-Za-z0-9_])*+"
 _EXPANSION = (
     rf"(?P<continuation>{CONTINUATION})|(?P<variable>\${SPLICE}(?:{_NAME}|[0-9@*#?$!-]))"
-    r"|(?P<nested>\$[({\[]|`)"
+    rf"|(?P<flat>{FLAT_PARAMETER})|(?P<nested>\$[({{\[]|`)"
 )
 _UNQUOTED = re.compile(
-    rf"""{_EXPANSION}|(?P<escape>\\[\s\S])|(?P<quote>\$?['"])|(?P<process>[<>]\()"""
+    rf"""{_EXPANSION}|(?P<escape>\\[\s\S])|(?P<flat_quote>{FLAT_QUOTE})|(?P<quote>\$?['"])|(?P<process>[<>]\()"""
 )
 _DOUBLE_QUOTED = re.compile(rf"""{_EXPANSION}|(?P<escape>\\[$`"\\])""")
 _HEREDOC = re.compile(rf"{_EXPANSION}|(?P<escape>\\[$`\\])")
@@ -25,6 +36,8 @@ PARAMETER = re.compile(
     r"(?P<operator>:?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|@|:|)(?P<rest>.*)",
     re.DOTALL,
 )
+_LONGEST_REMEMBERED = 400
+_OPENS_AN_ARRAY = re.compile(rf"{BLANKS}\(")
 _ASSIGNED_NAME = re.compile(rf"{_NAME}{SPLICE}(?=\[|\+?=)")
 
 
@@ -35,12 +48,12 @@ def segments(word: Word) -> tuple[Segment, ...]:
     """
     if _PLAIN.fullmatch(word.text):
         return (Segment("literal", word, word.text, word.start, False),)
-    return tuple(_split(word, _UNQUOTED))
+    return _remembered(word) if len(word.text) <= _LONGEST_REMEMBERED else _split(word)
 
 
 def heredoc_segments(body: Word) -> tuple[Segment, ...]:
     """The runs of the body of a heredoc whose delimiter is not quoted."""
-    return tuple(_split(body, _HEREDOC))
+    return _split(body, _HEREDOC)
 
 
 def assignment(word: Word) -> Assignment | None:
@@ -49,16 +62,15 @@ def assignment(word: Word) -> Assignment | None:
     name = _ASSIGNED_NAME.match(text)
     if not name:
         return None
-    lexer = new_lexer(text, len(text))
     name_end, elements = name.end(), None
     try:
-        if lexer.at("[", name_end):
-            name_end = lexer.bracket_end(name_end + 1, "]", 0)
-        if not lexer.at(("=", "+="), name_end):
+        if text.startswith("[", name_end):
+            name_end = new_lexer(text, len(text)).bracket_end(name_end + 1, "]", 0)
+        if not text.startswith(("=", "+="), name_end):
             return None
         value = text.index("=", name_end) + 1
-        if lexer.at("(", opener := lexer.skip_blanks(value)):
-            spans, end = lexer.array(opener, 0)
+        if opener := _OPENS_AN_ARRAY.match(text, value):
+            spans, end = new_lexer(text, len(text)).array(opener.end() - 1, 0)
             if end == len(text):
                 elements = tuple(_part(word, *span) for span in spans)
     except Fault:
@@ -73,16 +85,19 @@ def _part(word: Word, start: int, end: int) -> Word:
     return Word(word.text[start:end], word.start + start)
 
 
-def _split(word: Word, special: re.Pattern[str]) -> list[Segment]:
+def _split(word: Word, special: re.Pattern[str] = _UNQUOTED) -> tuple[Segment, ...]:
     text, quoted = word.text, special is not _UNQUOTED
-    lexer = new_lexer(text, len(text))
+    lexer = None  # Most words nest nothing.
     found: list[Segment] = []
     position = 0
     while match := special.search(text, position):
         start, end = match.span()
-        if match.lastgroup in ("nested", "quote", "process"):
+        kind, is_arithmetic = match.lastgroup, False
+        if kind in ("nested", "quote", "process"):
+            lexer = lexer or new_lexer(text, len(text))
             try:
                 end = lexer.nested_end(start, 0)
+                is_arithmetic = lexer.at("$((", start) and bool(lexer.arithmetic_end(start + 1, 0))
             except TooDeep as fault:
                 raise LimitError(fault.problem) from None
             except Fault:
@@ -90,16 +105,20 @@ def _split(word: Word, special: re.Pattern[str]) -> list[Segment]:
         if start > position:
             found.append(_literal(_part(word, position, start), 0, 0, quoted))
         source = _part(word, start, end)
-        if match.lastgroup == "escape":
+        if kind == "escape":
             found.append(_literal(source, 1, 0, True))
-        elif match.lastgroup == "quote":
-            found += _quoted(source, match[0])
-        elif match.lastgroup != "continuation":
-            found.append(_expansion(source, lexer, start, quoted))
+        elif kind == "quote" or kind == "flat_quote":
+            found += _quoted(source, match[0] if kind == "quote" else text[start])
+        elif kind != "continuation":
+            found.append(_expansion(source, is_arithmetic, quoted))
         position = end
     if position < len(text):
         found.append(_literal(_part(word, position, len(text)), 0, 0, quoted))
-    return found
+    return tuple(found)
+
+
+# The graph, the flow and the wording of a command each ask about its words.
+_remembered = lru_cache(maxsize=4096)(_split)
 
 
 def _literal(source: Word, opener: int, closer: int, quoted: bool) -> Segment:
@@ -107,27 +126,25 @@ def _literal(source: Word, opener: int, closer: int, quoted: bool) -> Segment:
     return Segment("literal", source, inner, source.start + opener, quoted)
 
 
-def _quoted(source: Word, opener: str) -> list[Segment]:
-    whole = _literal(source, len(opener), 1, True)
-    if opener == "'":
-        return [whole]
-    if opener == "$'":
-        decoded = ansi_decoded(whole.inner)
-        return [Segment("literal", source, decoded, whole.inner_start, True)]
+def _quoted(source: Word, opener: str) -> tuple[Segment, ...]:
+    if opener[-1] == "'":
+        whole = _literal(source, len(opener), 1, True)
+        return (whole if opener == "'" else whole._replace(inner=ansi_decoded(whole.inner)),)
     inside = _split(_part(source, len(opener), len(source.text) - 1), _DOUBLE_QUOTED)
     if len(inside) > 1 or (inside and inside[0].kind != "literal"):
         return inside
-    return [Segment("literal", source, inside[0].inner if inside else "", whole.inner_start, True)]
+    inner = inside[0].inner if inside else ""
+    return (Segment("literal", source, inner, source.start + len(opener), True),)
 
 
-def _expansion(source: Word, lexer: Lexer, start: int, quoted: bool) -> Segment:
+def _expansion(source: Word, is_arithmetic: bool, quoted: bool) -> Segment:
     text = source.text
     kind: SegmentKind
     if text[0] == "`":
         kind, opener, closer = "command", 1, 1
     elif text[0] != "$":
         kind, opener, closer = "process_in" if text[0] == "<" else "process_out", 2, 1
-    elif text.startswith("$((") and lexer.arithmetic_end(start + 1, 0):
+    elif is_arithmetic:
         kind, opener, closer = "arithmetic", 3, 2
     elif text.startswith(IN_THIS_SHELL):
         opener = 3 if text[2] == "|" else 2

@@ -1,5 +1,3 @@
-import dataclasses
-
 import pytest
 
 from bash2com.errors import LimitError
@@ -14,12 +12,11 @@ def shape(node):
         return node.text
     if isinstance(node, Assignment):
         return f"{node.name}:={node.value.text}"
-    if isinstance(node, tuple):
+    if type(node) is tuple:
         return " ".join(map(shape, node))
-    if not dataclasses.is_dataclass(node):
+    if not isinstance(node, tuple):
         return str(node)
-    values = (getattr(node, f.name) for f in dataclasses.fields(node) if f.type is not int)
-    parts = [value for value in values if value]
+    parts = [value for value in node if value and type(value) is not int]
     if isinstance(node, AndOr | Pipeline) and len(parts) == 1:
         return shape(parts[0])
     return f"{type(node).__name__.replace('Simple', '')}({', '.join(map(shape, parts))})"

@@ -73,15 +73,19 @@ class Reach:
         for command in commands:
             self._census.pause()
             frame, step = command
-            fresh = Ledger()
+            fresh = {}
             for waits, group in frame.effects(step).groups.items():
                 if new := set(group) - self._waiting:
                     self._waiting |= new
-                    fresh.take(waits, {each: True for each in group if each in new}, True)
+                    whole = len(new) == len(group)
+                    kept = group if whole else filter(new.__contains__, group)
+                    fresh[waits] = dict.fromkeys(kept, True)
+            if not fresh:
+                continue
             reached = Reached(command.spot, called)
-            for effect in calls.closed(frame, step, fresh) if fresh.groups else ():
+            for effect in calls.closed(frame, step, Ledger(fresh)):
                 if effect.rule is not RECURSION:
-                    self._add(effect._replace(certain=True), reached)
+                    self._add(effect if effect.certain else effect._replace(certain=True), reached)
 
     def _add(self, effect: Effect, reached: Reached) -> None:
         spot = effect.spot

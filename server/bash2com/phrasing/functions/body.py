@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -75,7 +74,7 @@ class Body:
         assert step.node and not isinstance(step.node, tree.Function)
         reader = self.reader()
         reader.capturing = capturing
-        return reader.command(replace(step.node, redirects=()), Input(self.is_fed(step)))
+        return reader.command(step.node._replace(redirects=()), Input(self.is_fed(step)))
 
     def is_fed(self, step: Step) -> bool:
         return self.definition.frame.is_fed(step)

@@ -299,7 +299,7 @@ def _wrapped(
     values = [context.value(word) for word in own]
     for position, value in enumerate(values, 1):
         context.note(value, "operand", _label(definitions, values, position))
-    clause = context.command(replace(node, assignments=(), words=inner, redirects=()), stdin)
+    clause = context.command(node._replace(assignments=(), words=inner, redirects=()), stdin)
     steps = [step for each in found if each for step in each[1]]
     sure = all(always_reached(each, steps) for each in definitions)
     told = accounts.of_clause(clause)

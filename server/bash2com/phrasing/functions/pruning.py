@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 from bash2com.flow import writes
@@ -94,12 +93,12 @@ class Pruner:
         if quiet and rest and self._is_test(first) and all(self.is_chatter(_of(p)) for p in rest):
             return ()
         pipelines = tuple(self._pipeline(each, quiet) for each in statement.pipelines)
-        return (replace(statement, pipelines=pipelines),)
+        return (statement._replace(pipelines=pipelines),)
 
     def _simple(self, node: Simple) -> Body:
         name, given = command_of(node)
         if not self._definitions(name):
-            node = replace(node, words=tuple(writes.unwrapped(node.words)))
+            node = node._replace(words=tuple(writes.unwrapped(node.words)))
         if node.redirects or any("$(" in word.text for word in given if name == ":"):
             return alone(node)
         if name == "set" and [word.text for word in given] in (["-x"], ["+x"]):
@@ -109,7 +108,7 @@ class Pruner:
         is_local = writes.declares_locally(node) and all(w.text[0] != "-" for w in given)
         if is_local or not node.words:
             kept = tuple(a for a in interface.assignments_of(node) if a.name not in self._spent)
-            return alone(replace(node, assignments=kept, words=())) if kept else ()
+            return alone(node._replace(assignments=kept, words=())) if kept else ()
         return alone(node)
 
     def _if(self, node: tree.If, quiet: bool) -> Body:
@@ -123,7 +122,7 @@ class Pruner:
             if not branches and (holds or not branch.condition):
                 return body
             condition = tuple(s for c in branch.condition for s in self._statement(c, False))
-            branches.append(replace(branch, condition=() if holds else condition, body=body))
+            branches.append(branch._replace(condition=() if holds else condition, body=body))
             if holds:
                 break
         while branches and not branches[-1].body and self.only_tests(branches[-1].condition):
@@ -133,31 +132,31 @@ class Pruner:
         # A branch that only talks does not do nothing.
         whole = {each.keyword: each.body for each in node.branches}
         branches = [
-            replace(b, body=b.body or self._body(whole[b.keyword], False)) for b in branches
+            b._replace(body=b.body or self._body(whole[b.keyword], False)) for b in branches
         ]
-        return alone(replace(node, branches=tuple(branches))) if branches else ()
+        return alone(node._replace(branches=tuple(branches))) if branches else ()
 
     def _pipeline(self, node: Pipeline, quiet: bool) -> Pipeline:
         stages = [self._stage(each, quiet and not node.pipes) for each in node.stages]
         if node.pipes and command_of(stages[1])[0].rpartition("_")[2] in _LINE_FILTERS:
             stages[0] = _as_echo(stages[0])
-        return replace(node, stages=tuple(stages))
+        return node._replace(stages=tuple(stages))
 
     def _stage(self, node: Command, quiet: bool) -> Command:
         match node:
             case Simple() if not self._definitions(command_of(node)[0]):
-                return replace(node, words=tuple(writes.unwrapped(node.words)))
+                return node._replace(words=tuple(writes.unwrapped(node.words)))
             case tree.Group() | tree.For() | tree.CountingFor() | tree.While():
                 # What a block prints into a file is no chatter.
                 inner = self._body(node.body, quiet and not node.redirects)
-                return replace(node, body=inner or self._body(node.body, False) or node.body)
+                return node._replace(body=inner or self._body(node.body, False) or node.body)
             case tree.Case():
                 quiet = quiet and not node.redirects
                 arms = (
-                    replace(arm, body=self._body(arm.body, quiet) or self._body(arm.body, False))
+                    arm._replace(body=self._body(arm.body, quiet) or self._body(arm.body, False))
                     for arm in node.arms
                 )
-                return replace(node, arms=tuple(arms))
+                return node._replace(arms=tuple(arms))
         return node
 
     def is_chatter(self, statement: AndOr) -> bool:
@@ -240,7 +239,7 @@ class Pruner:
                 self.skipped.add(ending)
             elif ending and negated and not self.only_tests(check):
                 self.skipped.add("stumbles")
-                kept.append(_of(replace(check[0].pipelines[0], prefixes=())))
+                kept.append(_of(check[0].pipelines[0]._replace(prefixes=())))
             else:
                 kept.append(statement)
         if all(self._stops((each,)) for each in kept):
@@ -266,4 +265,4 @@ def _as_echo(node: Command) -> Command:
         return node
     if not re.fullmatch(r"""["']?%s(\\+n)?["']?""", given[0].text) or "@" in given[1].text:
         return node
-    return replace(node, words=(Word("echo", node.words[0].start), given[1]))
+    return node._replace(words=(Word("echo", node.words[0].start), given[1]))

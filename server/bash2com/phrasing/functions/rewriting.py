@@ -1,7 +1,6 @@
 """Turns two habits of short functions into code that reads better in words."""
 
 import re
-from dataclasses import replace
 
 from bash2com.flow.calls import Definition
 from bash2com.flow.functions.steps import alone, command_of, sole_command
@@ -19,8 +18,8 @@ def as_a_condition(pruner: Pruner, body: Body) -> Body:
     if name != "return" or [word.text for word in given] not in ([], ["0"]) or test.prefixes:
         return body
     if first.operators[0].text == "&&":
-        test = replace(test, prefixes=(Word("!", first.start),))
-    condition = (replace(first, pipelines=(test,), operators=()),)
+        test = test._replace(prefixes=(Word("!", first.start),))
+    condition = (first._replace(pipelines=(test,), operators=()),)
     if not pruner.only_tests(condition):
         return body
     return alone(
@@ -49,5 +48,5 @@ def printed_at_once(body: Body, owner: Definition) -> Body:
         is_printed = re.fullmatch(rf'"\$\{{?{re.escape(last.name)}\}}?"', given[0].text)
         if not (is_plain and is_local and is_printed and re.match(r'"[^-]', last.value.text)):
             break
-        body = (*body[:-2], *alone(replace(printer, words=(printer.words[0], last.value))))
+        body = (*body[:-2], *alone(printer._replace(words=(printer.words[0], last.value))))
     return body
