@@ -1,0 +1,255 @@
+#!/usr/bin/env bash
+#> Stop on errors, unset variables and pipe failures
+set -euo pipefail
+
+#> Find the directory above this script
+rootFolder=$(cd "$(dirname "$0")/.." && pwd)
+#> Load the console helpers
+source "$rootFolder/scripts/include/console.sh"
+#> Export the settings in `.env`, if it exists
+if [[ -f "$rootFolder/.env" ]]; then
+    #>> Export each line that is not a comment
+    export $(grep -v '^#' "$rootFolder/.env" | xargs)
+fi
+
+#> Require the environment name as the first argument
+envName=${1:?Usage: $0 <environment> [--what-if|--delete]}
+#> Take the optional mode
+mode=${2:-}
+#> Default the location to `northeurope`
+location=${AZURE_LOCATION:-northeurope}
+#> Name the resource group after the environment and location
+resourceGroup="rg-clinicportal-${envName}-${location}"
+#>> Derive a short suffix from the resource group's name
+uniqueSuffix=$(echo -n "$resourceGroup" | sha1sum | head -c 6)
+#>> Build a lowercase alphanumeric storage name, 24 characters at most
+storageAccount=$(echo "stclinic${envName}${uniqueSuffix}" | tr '[:upper:]' '[:lower:]' | tr -cd 'a-z0-9' | cut -c1-24)
+#> Name the key vault
+keyVault="kv-clinic-${envName}-${uniqueSuffix}"
+#> Name the web app
+webApp="app-clinicportal-${envName}-${uniqueSuffix}"
+#> Give the deployment a timestamped name
+deploymentName="main-$(date +%Y%m%d-%H%M%S)"
+#> Set the folder for build output
+publishFolder="$rootFolder/artifacts/publish/$envName"
+#> Define the tags for the resources
+tags=("environment=$envName" "owner=${TEAM_EMAIL:-platform@example.com}" "managed-by=script")
+
+#> Print one output of the deployment
+getOutput() {
+    jq -er --arg key "$1" '.properties.outputs[$key].value' "$publishFolder/deployment.json"
+}
+
+#> Ask a yes-or-no question
+confirm() {
+    #> Agree automatically when told to assume yes
+    [[ ${ASSUME_YES:-} == true ]] && return 0
+    #> Read the answer from the terminal
+    read -r -p "$1 (y/n) " reply < /dev/tty
+    #> Succeed if the answer starts with `y`
+    [[ ${reply,,} == y* ]]
+}
+
+#>> Generate a vault secret unless it already exists
+ensureSecret() {
+    #> Return if the secret is already in the vault
+    if az keyvault secret show --vault-name "$keyVault" --name "$1" --output none 2>/dev/null; then
+        #> Say that the secret is kept
+        writeDetail "Secret $1 already exists in $keyVault, keeping it"
+        return
+    fi
+    #> Set the expiry to a year from now
+    local expires=$(date -u -d '+1 year' '+%Y-%m-%dT%H:%MZ')
+    #> Store a random value in the vault
+    az keyvault secret set --vault-name "$keyVault" --name "$1" --value "$(openssl rand -base64 30)" --expires "$expires" --output none
+}
+
+#> Remove the temporary SQL firewall rule
+closeFirewall() {
+    az sql server firewall-rule delete -g "$resourceGroup" --server "$sqlServer" --name "deploy-$deploymentName" || true
+}
+
+#> Check the environment name's format
+if [[ ! $envName =~ ^[a-z][a-z0-9]{1,7}$ ]]; then
+    #> Explain the naming rule
+    writeError "The environment name must be 2 to 8 lowercase letters or digits"
+    exit 1
+fi
+#> Make sure the required tools are installed
+for required in az jq dotnet zip sqlcmd azcopy; do
+    #> Exit if the tool is missing
+    which "$required" >/dev/null || { writeError "$required is not installed, see docs/setup.md"; exit 127; }
+done
+
+#> Sign in as a service principal, or interactively if needed
+if [[ -n ${AZURE_CLIENT_ID:-} ]]; then
+    #> Sign in with the federated token
+    az login --service-principal -u "$AZURE_CLIENT_ID" --tenant "$AZURE_TENANT_ID" --federated-token "$(cat "$AZURE_FEDERATED_TOKEN_FILE")" -o none
+elif ! az account show &>/dev/null; then
+    #> Sign in with a device code
+    az login --use-device-code
+fi
+#> Select the subscription
+az account set --subscription "${AZURE_SUBSCRIPTION_ID:?}"
+#> Get the subscription's name
+subscriptionName=$(az account show --query name -o tsv | tr -d '\r')
+#> Show the target environment and subscription
+writeHeader "Environment $envName in subscription '$subscriptionName'"
+
+#> Delete the whole environment in delete mode
+if [[ $mode == --delete ]]; then
+    #> Count the resources in the group
+    resourceCount=$(az resource list -g "$resourceGroup" --query 'length(@)')
+    #> Exit unless the deletion is confirmed
+    confirm "Delete $resourceGroup and its $resourceCount resources?" || exit 0
+    #> Remove the group's locks
+    az lock list -g "$resourceGroup" --query '[].id' -o tsv | xargs -r az lock delete --ids
+    #> Delete the resource group
+    az group delete --name "$resourceGroup" --yes
+    #> Purge the deleted key vault
+    az keyvault purge --name "$keyVault" --location "$location" --no-wait
+    #> Delete the local build output
+    rm -rf "$publishFolder"
+    exit 0
+fi
+
+#> Register the resource providers that are missing
+for provider in Microsoft.Web Microsoft.Sql Microsoft.KeyVault Microsoft.Cdn; do
+    #> Get the provider's registration state
+    registration=$(az provider show --namespace "$provider" --query registrationState -o tsv)
+    #> Register the provider unless it is registered
+    [[ $registration == Registered ]] || az provider register --namespace "$provider" --wait
+done
+
+#> Create the resource group if it does not exist
+if [[ $(az group exists --name "$resourceGroup") == false ]]; then
+    #> Announce the new resource group
+    writeStep "Creating resource group $resourceGroup"
+    #> Create the tagged resource group
+    az group create --name "$resourceGroup" --location "$location" --tags "${tags[@]}" --output none
+fi
+
+#> Choose the plan size and instance count for the environment
+case $envName in
+    prod)
+        #> Use three `P1v3` instances
+        planSku=P1v3; instanceCount=3
+        ;;
+    uat|perf) planSku=S1; instanceCount=2 ;;
+    *) planSku=S1; instanceCount=1 ;;
+esac
+#> Collect the template and its parameters
+templateArgs=(-g "$resourceGroup" --template-file "$rootFolder/infra/main.bicep" --parameters "suffix=$uniqueSuffix" "sku=$planSku" "instances=$instanceCount")
+#> Lint the Bicep template
+az bicep lint --file "$rootFolder/infra/main.bicep"
+#> Only preview the changes in what-if mode
+if [[ $mode == --what-if ]]; then
+    #> Show what the deployment would change
+    az deployment group what-if "${templateArgs[@]}"
+    exit
+fi
+
+#> Start with an empty publish folder
+rm -rf "$publishFolder"; mkdir -p "$publishFolder"
+#> Announce the infrastructure deployment
+writeStep "Deploying the infrastructure as $deploymentName, which takes several minutes"
+#> Deploy the template, showing the errors on failure
+if ! az deployment group create --name "$deploymentName" "${templateArgs[@]}" > "$publishFolder/deployment.json"; then
+    #>> Show the messages of the failed operations
+    az deployment operation group list -g "$resourceGroup" -n "$deploymentName" --query "[?properties.provisioningState=='Failed'].properties.statusMessage"
+    exit 1
+fi
+#> Get the SQL server's name from the deployment
+sqlServer=$(getOutput sqlServerName)
+#> Get the SQL server's address
+sqlHost=$(getOutput sqlServerFqdn)
+#> Look up the web app's identity
+principalId=$(az webapp identity show -g "$resourceGroup" -n "$webApp" --query principalId -o tsv)
+#> Look up the key vault's resource ID
+vaultId=$(az keyvault show --name "$keyVault" --query id --output tsv)
+#> Let the web app read the vault's secrets
+az role assignment create --assignee-object-id "$principalId" --assignee-principal-type ServicePrincipal --role "Key Vault Secrets User" --scope "$vaultId" -o none
+#> Make sure the app's secrets exist
+for secretName in cookie-signing-key webhook-secret report-export-key; do
+    ensureSecret "$secretName"
+done
+
+#> Announce the build
+writeStep "Building the portal"
+#>> Read the version from `Directory.Build.props`
+appVersion=$(xmllint --xpath 'string(//VersionPrefix)' "$rootFolder/Directory.Build.props")
+#> Publish a release build of the portal
+dotnet publish "$rootFolder/src/Portal/Portal.csproj" -c Release -o "$publishFolder/web" "-p:Version=$appVersion" --nologo
+#> Delete the development settings and debug symbols
+rm -f "$publishFolder"/web/appsettings.Development.json "$publishFolder"/web/*.pdb
+#> Zip the published site
+(cd "$publishFolder/web" && zip -qr ../portal.zip .)
+#> Generate a repeatable migration script
+dotnet ef migrations script --idempotent --project "$rootFolder/src/Portal.Data" --output "$publishFolder/migrate.sql"
+#>> Strip the byte order mark from the migration script
+sed -i '1s/^\xEF\xBB\xBF//' "$publishFolder/migrate.sql"
+
+#> Look up this machine's public IP address
+myIp=$(curl -s --max-time 5 https://whoami.example.com/ip)
+#> Close the firewall again on exit
+trap closeFirewall EXIT
+#> Let this address through the SQL firewall
+az sql server firewall-rule create -g "$resourceGroup" --server "$sqlServer" --name "deploy-$deploymentName" --start-ip-address "$myIp" --end-ip-address "$myIp" -o none
+#> Run the migration script on the `portal` database
+sqlcmd -S "tcp:$sqlHost,1433" -d portal -G -b -i "$publishFolder/migrate.sql"
+#> Load the sample data outside production
+if [[ $envName != prod ]]; then
+    for seedFile in "$rootFolder"/db/seed/*.sql; do
+        #> Name the seed file being loaded
+        writeDetail "Seeding from $(basename "$seedFile")"
+        #> Run the seed file
+        sqlcmd -S "tcp:$sqlHost,1433" -d portal -G -b -i "$seedFile"
+    done
+fi
+
+#> Get a 30-minute access token for the help container
+sasToken=$(az storage container generate-sas --account-name "$storageAccount" --name help --permissions dlrw --expiry "$(date -u -d '30 minutes' +%FT%RZ)" -o tsv)
+#> Build the help container's URL
+helpUrl="$(getOutput blobEndpoint)help?${sasToken}"
+#> Sync the help pages, deleting remote extras
+azcopy sync "$rootFolder/content/help" "$helpUrl" --delete-destination=true --log-level ERROR
+
+#> Announce the staging deployment
+writeStep "Deploying version $appVersion to the staging slot"
+#> Set the staging slot's app settings
+az webapp config appsettings set -g "$resourceGroup" -n "$webApp" --slot staging --settings "KeyVault__Name=$keyVault" "App__Version=$appVersion" -o none
+#> Deploy the ZIP to the staging slot
+az webapp deploy -g "$resourceGroup" -n "$webApp" --slot staging --type zip --src-path "$publishFolder/portal.zip"
+#> Get the staging slot's host name
+stagingHost=$(az webapp show -g "$resourceGroup" -n "$webApp" --slot staging --query defaultHostName -o tsv)
+#> Assume the slot is unhealthy
+healthy=false
+#> Poll the staging slot until it reports healthy
+for ((i = 1; i <= 24; i++)); do
+    #> Fetch the health status, defaulting to `Unreachable`
+    health=$(curl -sf "https://$stagingHost/health" | jq -r .status || echo Unreachable)
+    #> Stop polling once the slot is healthy
+    if [[ $health == Healthy ]]; then healthy=true; break; fi
+    #> Show the status and attempt number
+    writeDetail "Staging reports '$health' (attempt $i of 24)"
+    #> Wait ten seconds
+    sleep 10
+done
+#> Save the logs and stop if the slot is unhealthy
+if ! $healthy; then
+    #> Download the staging slot's logs
+    az webapp log download -g "$resourceGroup" -n "$webApp" --slot staging --log-file "$publishFolder/logs.zip"
+    #> Point the user to the downloaded logs
+    writeError "The staging slot is unhealthy; its logs are in $publishFolder/logs.zip"
+    exit 1
+fi
+#> Swap the staging slot into production
+az webapp deployment slot swap -g "$resourceGroup" -n "$webApp" --slot staging --target-slot production
+#> Point the environment's DNS name at the CDN
+az network dns record-set cname set-record -g rg-shared-dns -z clinic.example.com -n "$envName" -c "$(getOutput cdnHostName)" -o none
+#> Protect the production group from deletion
+[[ $envName != prod ]] || az lock create --name keep --lock-type CanNotDelete -g "$resourceGroup" -o none
+#>> Pass the portal URL to later pipeline steps
+[[ -z ${TF_BUILD:-} ]] || echo "##vso[task.setvariable variable=portalUrl;isOutput=true]https://$envName.clinic.example.com"
+#> Report the live version and address
+writeSuccess "Version $appVersion is live at https://$envName.clinic.example.com"
