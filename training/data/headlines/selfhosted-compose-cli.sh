@@ -1,0 +1,301 @@
+#!/usr/bin/env bash
+#> Treat a failure anywhere in a pipe as a failure
+set -o pipefail
+
+#> Set the tool's version
+PANTRY_CLI_VERSION="2.14.1"
+#> Resolve the real path of this script
+SELF="$(realpath "${BASH_SOURCE[0]}")"
+#> Default the install directory to `/opt/pantry`
+PANTRY_DIR="${PANTRY_DIR:-/opt/pantry}"
+#> Point at the install's `.env` file
+ENV_FILE="$PANTRY_DIR/.env"
+#> Set the directory of enabled add-ons
+ADDONS_ENABLED="$PANTRY_DIR/addons/enabled"
+#> Set the download URL for the release channel
+DOWNLOAD_BASE="https://get.example.com/pantry/${PANTRY_CHANNEL:-stable}"
+
+#> Use colors only on a terminal that allows them
+if [ -t 1 ] && [ -z "${NO_COLOR:-}" ]; then
+  #> Get the bold, red and reset codes
+  c_bold=$(tput bold) c_red=$(tput setaf 1) c_off=$(tput sgr0)
+fi
+
+#> Print a bold heading
+ui_title() { printf '\n%s%s%s\n' "$c_bold" "$1" "$c_off"; }
+#> Print a red error and exit
+ui_fatal() { printf '%s%s%s\n' "$c_red" "$1" "$c_off" >&2; exit "${2:-1}"; }
+
+#> Read a value from the `.env` file
+env_get() {
+  #>> Print the key's value without surrounding quotes
+  sed -n "s/^$1=//p" "$ENV_FILE" | tail -n1 | sed -e 's/^"//' -e 's/"$//'
+}
+
+#> Set a value in the `.env` file
+env_set() {
+  #>> Escape the value for use in a `sed` replacement
+  escaped=$(printf '%s' "$2" | sed -e 's/[\/&]/\\&/g')
+  #> Replace the key's line, or append one
+  if grep -q "^$1=" "$ENV_FILE"; then
+    #> Replace the existing value
+    sed -i "s/^$1=.*/$1=$escaped/" "$ENV_FILE"
+  else
+    #> Append the new setting
+    echo "$1=$2" >> "$ENV_FILE"
+  fi
+}
+
+#> Run Compose with the base and add-on files
+dc() {
+  #> Start with the main Compose file
+  local files=(-f "$PANTRY_DIR/compose.yml")
+  #> Include each enabled add-on's Compose file
+  for addon in "$ADDONS_ENABLED"/*/compose.yml; do
+    #> Add the file if it exists
+    [ -f "$addon" ] && files+=(-f "$addon")
+  done
+  #> Run Compose for the `pantry` project
+  $COMPOSE --project-name pantry --env-file "$ENV_FILE" "${files[@]}" "$@"
+}
+
+#>> Run each enabled add-on's handler for an event
+emit() {
+  for handler in "$ADDONS_ENABLED"/*/hooks/"$1"; do
+    #> Skip handlers that are not executable
+    [ -x "$handler" ] || continue
+    #> Run the handler from its add-on's directory
+    ( cd "${handler%/hooks/*}" && "$handler" "${@:2}" ) || echo "Add-on hook $handler failed, continuing" >&2
+  done
+}
+
+#> Install and start Pantry
+sub_install() {
+  #> Stop if Pantry is already installed
+  [ -e "$ENV_FILE" ] && ui_fatal "Pantry is already installed in $PANTRY_DIR; use 'pantry upgrade'"
+  #> Check that the web ports are free
+  for port in 80 443; do
+    #> Find the process listening on the port
+    holder=$(lsof -nP -iTCP:"$port" -sTCP:LISTEN | awk 'NR == 2 { print $1 }')
+    #> Stop if the port is in use
+    [ -z "$holder" ] || ui_fatal "Port $port is in use by $holder"
+  done
+  #> Create the data, backup and add-on directories
+  mkdir -p "$PANTRY_DIR"/{data/{db,media},backups,addons/{available,enabled}}
+  #> Download and unpack the bundle into the install directory
+  curl -fsSL "$DOWNLOAD_BASE/bundle.tar.gz" | tar xz -C "$PANTRY_DIR" || ui_fatal "Could not download the bundle"
+  #> Create a private `.env` from the example
+  install -m 600 "$PANTRY_DIR/env.example" "$ENV_FILE"
+  #> Keep asking until the domain contains a dot
+  while [[ "$domain" != *.* ]]; do
+    #> Ask for the domain name
+    read -e -r -p "Domain name for this server: " -i "$(hostname -f)" domain
+  done
+  #> Save the domain
+  env_set PANTRY_DOMAIN "$domain"
+  #> Generate the random secrets
+  for key in DB_PASSWORD SESSION_SECRET SEARCH_MASTER_KEY; do
+    #>> Save 24 random bytes as a hex secret
+    env_set "$key" "$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"
+  done
+  #> Ask for the admin password without echoing it
+  read -r -s -p "Choose an admin password: " admin_pw; echo
+  #> Require at least 12 characters
+  [ "${#admin_pw}" -ge 12 ] || ui_fatal "The password must be at least 12 characters long"
+  #> Write the admin's hashed password file
+  htpasswd -ciB "$PANTRY_DIR/data/admin.htpasswd" admin <<< "$admin_pw"
+  #> Open the web ports if a firewall is active
+  if ufw status 2>/dev/null | grep -q 'Status: active'; then
+    #> Allow HTTP and HTTPS in UFW
+    ufw allow 80,443/tcp comment pantry
+  elif firewall-cmd --state >/dev/null 2>&1; then
+    #> Allow HTTP and HTTPS in firewalld
+    firewall-cmd --permanent --add-service={http,https} && firewall-cmd --reload
+  fi
+  #> Schedule a nightly backup
+  echo "30 3 * * * root $SELF backup >> /var/log/pantry-backup.log 2>&1" > /etc/cron.d/pantry
+  #> Link the `pantry` command into `/usr/local/bin`
+  ln -sf "$SELF" /usr/local/bin/pantry
+  #> Start the containers and wait for them
+  dc up --detach --wait
+  #> Show the address where Pantry is running
+  ui_title "Pantry is running at https://$domain"
+}
+
+#> Back up the database, media and settings
+sub_backup() {
+  #> Name the backup after the current time
+  archive="$PANTRY_DIR/backups/pantry_$(date +%Y_%m_%d_%H%M).tar.zst"
+  #> Fire the `pre-backup` hooks
+  emit pre-backup "$archive"
+  #> Dump the database or stop
+  dc exec -T db pg_dump -U pantry --clean --if-exists pantry > "$PANTRY_DIR/data/dump.sql" || ui_fatal "The database dump failed"
+  #> Archive the dump, media and settings
+  tar -I 'zstd -T0' -cf "$archive" -C "$PANTRY_DIR" .env data/dump.sql data/media
+  #> Delete the loose dump
+  rm "$PANTRY_DIR/data/dump.sql"
+  #>> Delete all but the ten newest backups
+  find "$PANTRY_DIR/backups" -name 'pantry_*' -printf '%T@ %p\n' | sort -rn | awk 'NR > 10 { print $2 }' | xargs -r rm -v
+  #> Report the backup's path and size
+  echo "Backup written to $archive ($(du -h "$archive" | cut -f1))"
+}
+
+#> Replace the current data with a chosen backup
+sub_restore() {
+  #> Set the menu prompt
+  PS3="Restore which backup? "
+  #> Let the user pick a backup
+  select archive in "$PANTRY_DIR"/backups/*.tar.zst; do
+    [ -n "$archive" ] && break
+  done
+  #> Stop if the archive is damaged
+  zstd -tq "$archive" || ui_fatal "$archive is damaged"
+  #> Stop the web and worker containers
+  dc stop web worker
+  #> Set the current media aside
+  mv "$PANTRY_DIR/data/media" "$PANTRY_DIR/data/media.before-restore.$$"
+  #> Unpack the backup's data into the install directory
+  tar -I zstd -xf "$archive" -C "$PANTRY_DIR" data
+  #> Load the dump into the database
+  dc exec -T db psql -q -U pantry pantry < "$PANTRY_DIR/data/dump.sql"
+  #> Start the web and worker containers
+  dc start web worker
+}
+
+#> Back up and upgrade to the latest release
+sub_upgrade() {
+  #> Read the installed version
+  current=$(env_get PANTRY_VERSION)
+  #> Fetch the latest version number
+  latest=$(curl -fsS "$DOWNLOAD_BASE/latest.json" | grep -Po '"version":\s*"\K[^"]+')
+  #> Return if already up to date
+  if [ "$current" = "$latest" ]; then
+    #> Say that this is the latest release
+    echo "Pantry $current is the latest ${PANTRY_CHANNEL:-stable} release."
+    return
+  fi
+  #>> Refuse to skip a major version
+  (( ${latest%%.*} - ${current%%.*} <= 1 )) || ui_fatal "Upgrade one major version at a time ($current to $latest)"
+  #> Take a backup first
+  sub_backup
+  #> Save the new version in the settings
+  env_set PANTRY_VERSION "$latest"
+  #> Pull the images, restoring the old version on failure
+  dc pull --quiet || { env_set PANTRY_VERSION "$current"; ui_fatal "Could not pull the images"; }
+  #> Run the migrations in a one-off container
+  dc run --rm web ./manage.py migrate --noinput
+  #> Start the new containers and remove orphans
+  dc up -d --remove-orphans
+  #> Delete Pantry's unused images
+  docker image prune -af --filter label=com.example.product=pantry
+}
+
+#> Enable, disable or list add-ons
+sub_addon() {
+  case "$1" in
+    enable)
+      #> Stop if the add-on does not exist
+      [ -d "$PANTRY_DIR/addons/available/$2" ] || ui_fatal "There is no add-on called '$2'"
+      #> Enable each add-on this one requires
+      for dep in $(yq '.requires[]' "$PANTRY_DIR/addons/available/$2/addon.yml"); do
+        sub_addon enable "$dep"
+      done
+      #> Link the add-on into the enabled directory
+      ln -sfn "../available/$2" "$ADDONS_ENABLED/$2"
+      ;;
+    disable)
+      #> Remove the add-on's link
+      unlink "$ADDONS_ENABLED/$2"
+      ;;
+    *)
+      #> List the add-ons, marking the enabled ones
+      for path in "$PANTRY_DIR"/addons/available/*; do
+        #> Choose a mark for enabled add-ons
+        [ -L "$ADDONS_ENABLED/${path##*/}" ] && mark='*' || mark=' '
+        #> Print the add-on's mark, name and summary
+        printf '[%s] %-18s %s\n' "$mark" "${path##*/}" "$(yq .summary "$path/addon.yml")"
+      done
+      ;;
+  esac
+}
+
+#> Collect diagnostics into a support archive
+sub_doctor() {
+  #> Create a directory for the report
+  report=$(mktemp -d -t pantry-support-XXXXX)
+  #> Save system, disk and Docker information
+  { uname -a; free -h; df -h "$PANTRY_DIR"; docker info; } > "$report/system.txt" 2>&1
+  #> Save the last day's container logs
+  dc logs --no-color --timestamps --since 24h > "$report/containers.log"
+  #>> Copy the settings with their secrets masked
+  sed -E 's/^([A-Z_]*(PASSWORD|SECRET|KEY)[A-Z_]*)=.*/\1=********/' "$ENV_FILE" > "$report/env.txt"
+  #> Warn if the domain does not resolve
+  [ -n "$(dig +short "$(env_get PANTRY_DOMAIN)")" ] || echo "Warning: the domain does not resolve" >&2
+  #> List any unhealthy containers
+  docker ps --filter health=unhealthy --format 'Unhealthy: {{.Names}} ({{.Status}})'
+  #> Archive the report and delete its directory
+  tar czf "$PWD/pantry-support.tgz" -C "$report" . && rm -rf "$report"
+}
+
+#> Replace this script with the latest signed copy
+sub_self_update() {
+  #> Download the new script and its signature
+  curl -fsSL -o "$SELF.new" "$DOWNLOAD_BASE/pantry" -o "$SELF.sig" "$DOWNLOAD_BASE/pantry.minisig"
+  #> Discard the download if its signature is bad
+  if ! minisign -Vq -m "$SELF.new" -x "$SELF.sig" -p "$PANTRY_DIR/release.pub"; then
+    #> Delete the downloaded files
+    rm -f "$SELF.new" "$SELF.sig"
+    ui_fatal "The signature check failed; nothing was changed"
+  fi
+  #> Give the new script this one's permissions
+  chmod --reference="$SELF" "$SELF.new"
+  #> Move the new script into place
+  mv -f "$SELF.new" "$SELF"
+}
+
+#> Rerun with `sudo` unless already root
+[ "$UID" -eq 0 ] || exec sudo --preserve-env=PANTRY_DIR,PANTRY_CHANNEL "$SELF" "$@"
+#> Find a working Compose command
+if docker compose version >/dev/null 2>&1; then
+  #> Use the Docker Compose plugin
+  COMPOSE="docker compose"
+elif command -v podman-compose >/dev/null; then
+  COMPOSE="podman-compose"
+else
+  #> Stop because Compose is missing
+  ui_fatal "Neither 'docker compose' nor 'podman-compose' was found" 127
+fi
+
+#> Take the command off the arguments
+cmd="${1:-help}"; shift
+#> Run the requested command
+case "$cmd" in
+  install|backup|restore|upgrade|addon|doctor|self-update)
+    #> Call the matching `sub_` function
+    "sub_${cmd//-/_}" "$@"
+    ;;
+  ps|logs|restart|stop)
+    #> Pass the command on to Compose
+    dc "$cmd" "$@"
+    ;;
+  config)
+    #> Edit the settings, then apply them
+    "${VISUAL:-${EDITOR:-vi}}" "$ENV_FILE" && dc up -d
+    ;;
+  uninstall)
+    #> Exit unless the user confirms the deletion
+    whiptail --defaultno --yesno "Delete Pantry and ALL of its data?" 8 60 || exit 0
+    #> Remove the containers, volumes and images
+    dc down --volumes --rmi all
+    #> Delete the install directory, cron job and command
+    rm -rf "$PANTRY_DIR" /etc/cron.d/pantry /usr/local/bin/pantry
+    ;;
+  -V|--version)
+    #> Print the tool's version
+    echo "pantry $PANTRY_CLI_VERSION"
+    ;;
+  *)
+    #>> List the commands from this script's `sub_` functions
+    grep -oE '^sub_[a-z_]+' "$SELF" | sed 's/^sub_/  pantry /; s/_/-/g'
+    ;;
+esac
