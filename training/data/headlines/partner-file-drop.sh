@@ -1,0 +1,146 @@
+#!/bin/sh
+#> Take the partner code from the first argument
+PARTNER=${1:?"partner code required"}
+#> Set the default root for file transfers
+XFER_HOME=${XFER_HOME:-/u01/app/xfer}
+#> Set the partner's inbound directory
+INDIR=${XFER_HOME}/partners/${PARTNER}/inbound
+#> Set the partner's directory for rejected files
+REJDIR=${XFER_HOME}/partners/${PARTNER}/rejected
+#> Get the run date in compact form
+RUNDATE=`date '+%Y%m%d'`
+#> Archive under the partner and the run's month
+ARCDIR=${XFER_HOME}/archive/${PARTNER}/`echo ${RUNDATE} | cut -c1-6`
+#> Name the log after the partner, date and process
+LOGF=${XFER_HOME}/log/${PARTNER}_${RUNDATE}_$$.log
+#>> Look up the Oracle home for this SID in `oratab`
+ORACLE_HOME=`grep "^${ORACLE_SID}:" /etc/oratab | cut -d: -f2`
+#> Add Oracle's libraries to the library path
+LD_LIBRARY_PATH=${ORACLE_HOME}/lib:${LD_LIBRARY_PATH}
+#> Export the Oracle environment
+export ORACLE_HOME LD_LIBRARY_PATH
+#> Look up the partner's row in the partner table
+CFGLINE=`grep "^${PARTNER}|" ${XFER_HOME}/etc/partners.tab`
+#> Take the remote login from the second field
+REMOTE=`echo "${CFGLINE}" | awk -F'|' '{print $2}'`
+#> Take the contact address from the third field
+CONTACT=`echo "${CFGLINE}" | awk -F'|' '{print $3}'`
+
+#> Write a timestamped line to the screen and the log
+f_log()
+{
+    echo "`date '+%d/%m/%Y %H:%M:%S'` : $1" | tee -a ${LOGF}
+}
+
+#>> Mail the log and exit if the status is nonzero
+f_chkrc()
+{
+    if [ $1 -ne 0 ]
+    then
+        #> Log the failed step and its return code
+        f_log "ERROR - step '$2' ended with return code $1. Job abandoned."
+        #> Mail the log to batch support
+        mailx -s "File drop for ${PARTNER} failed on `hostname`" batch-support@example.com < ${LOGF}
+        exit $1
+    fi
+}
+
+#> Reject a file and tell the partner why
+f_reject()
+{
+    #> Log the rejection and its reason
+    f_log "REJECTED $1 - $2"
+    #> Move the file to the rejected directory
+    mv -f $1 ${REJDIR}/$1.${RUNDATE}
+    #> Mail the reason to the partner's contact
+    echo "The file $1 could not be processed: $2" | mailx -s "File rejected" ${CONTACT}
+}
+
+#> Stop if the partner is not configured
+if [ -z "${CFGLINE}" ]
+then
+    #> Say that the partner is unknown
+    echo "Partner ${PARTNER} is not defined in ${XFER_HOME}/etc/partners.tab"
+    exit 8
+fi
+#> Do nothing on a listed holiday
+if grep "^${RUNDATE}" ${XFER_HOME}/etc/holidays.dat > /dev/null 2>&1
+then
+    #> Log that today is a holiday
+    f_log "Today is a bank holiday, no files are expected from ${PARTNER}."
+    exit 0
+fi
+#>> Create the lock file atomically, or exit
+( set -C; echo $$ > ${INDIR}/.lock ) 2> /dev/null || { f_log "Already running."; exit 4; }
+#> Remove the lock and batch files on exit
+trap "rm -f ${INDIR}/.lock /tmp/sftp_$$.bat" 0
+#> Enter the inbound directory
+cd ${INDIR}
+#> Abort if the directory could not be entered
+f_chkrc $? "change to inbound directory"
+
+#> Write the SFTP commands that fetch the encrypted files
+cat > /tmp/sftp_$$.bat << EOT
+cd outgoing
+get -p *.dat.pgp
+EOT
+#> Download the partner's files over SFTP
+sftp -b /tmp/sftp_$$.bat -oIdentityFile=${XFER_HOME}/keys/${PARTNER}.key ${REMOTE} >> ${LOGF} 2>&1
+#> Abort if the download failed
+f_chkrc $? "download from ${REMOTE}"
+#> Log how many files were received
+f_log "Received `ls *.pgp 2> /dev/null | wc -l` file(s) from ${REMOTE}."
+
+#> Decrypt, validate and load each received file
+for PGPFILE in *.dat.pgp
+do
+    #> Get the data file's name without `.pgp`
+    DATFILE=`basename ${PGPFILE} .pgp`
+    #> Compute the file's checksum and size
+    CKSUM=`cksum < ${PGPFILE} | tr ' ' '_'`
+    #> Reject files that have been loaded before
+    if fgrep -x "${CKSUM}" ${XFER_HOME}/etc/loaded.sums > /dev/null
+    then
+        f_reject ${PGPFILE} "it is identical to a file that was already loaded"
+        continue
+    fi
+    #> Decrypt the file, or reject and skip it
+    gpg --batch --yes --passphrase-file ${XFER_HOME}/keys/pass -o ${DATFILE} -d ${PGPFILE} || { f_reject ${PGPFILE} "cannot decrypt"; continue; }
+    #>> Read the record count from the trailer line
+    EXPECTED=`tail -1 ${DATFILE} | cut -c4-12 | sed 's/^0*//'`
+    #> Count the detail records
+    ACTUAL=`grep -c '^DTL' ${DATFILE}`
+    #> Reject the file if the counts differ
+    if [ "${EXPECTED:-0}" -ne "${ACTUAL}" ]
+    then
+        #> Reject the file, giving both counts
+        f_reject ${DATFILE} "the trailer says ${EXPECTED} records but ${ACTUAL} were found"
+        continue
+    fi
+    #>> Cut the fixed-width records into pipe-separated fields
+    sed -e '1d' -e '$d' ${DATFILE} | awk '{ print substr($0,4,10) "|" substr($0,14,8) "|" substr($0,22,12)/100 }' > ${DATFILE}.psv
+    #> Load the records into the database
+    ${ORACLE_HOME}/bin/sqlldr /@${ORACLE_SID} control=${XFER_HOME}/ctl/remit.ctl data=${DATFILE}.psv errors=0 silent=all
+    #> Abort if the load failed
+    f_chkrc $? "load of ${DATFILE}"
+    #> Remember the file's checksum
+    echo ${CKSUM} >> ${XFER_HOME}/etc/loaded.sums
+    #> Move the encrypted file to the archive
+    mkdir -p ${ARCDIR} && mv ${PGPFILE} ${ARCDIR}/
+    #> Delete the decrypted data files
+    rm -f ${DATFILE} ${DATFILE}.psv
+done
+
+#> Run the posting script for the partner
+${ORACLE_HOME}/bin/sqlplus -s /@${ORACLE_SID} @${XFER_HOME}/sql/post_remittances.sql ${PARTNER} >> ${LOGF}
+#> Count the Oracle errors in the log
+ORAERRS=`egrep -c '^(ORA|SP2)-[0-9]+' ${LOGF}`
+#> Abort if there were any Oracle errors
+f_chkrc ${ORAERRS} "posting of remittances"
+#> Signal completion with a flag file
+touch ${XFER_HOME}/flags/${PARTNER}_${RUNDATE}.done
+#> Delete the partner's logs older than 92 days
+find ${XFER_HOME}/log -name "${PARTNER}_*.log" -mtime +92 -exec rm {} \;
+#> Log that the job finished normally
+f_log "File drop for ${PARTNER} completed normally."
+exit 0
