@@ -253,3 +253,39 @@ az network dns record-set cname set-record -g rg-shared-dns -z clinic.example.co
 [[ -z ${TF_BUILD:-} ]] || echo "##vso[task.setvariable variable=portalUrl;isOutput=true]https://$envName.clinic.example.com"
 #> Report the live version and address
 writeSuccess "Version $appVersion is live at https://$envName.clinic.example.com"
+
+#> Find the environment's alert action group
+actionGroupId=$(az monitor action-group list -g "$resourceGroup" --query '[0].id' -o tsv)
+#> Get the web app's resource ID
+webAppId=$(az webapp show -g "$resourceGroup" -n "$webApp" --query id -o tsv)
+#>> Create an alert for each row of `alerts.csv`
+tail -n +2 "$rootFolder/infra/alerts.csv" | while IFS=, read -r alertName condition severity; do
+    #> Skip low-severity alerts outside production
+    [[ $envName != prod && $severity -gt 1 ]] && continue
+    #> Create the metric alert for the web app
+    az monitor metrics alert create -g "$resourceGroup" -n "$alertName" --scopes "$webAppId" --condition "$condition" --severity "$severity" --action "$actionGroupId" -o none
+done
+#>> Delete all but the 50 latest deployment records
+for oldDeployment in $(az deployment group list -g "$resourceGroup" --query 'reverse(sort_by(@, &properties.timestamp))[50:].name' -o tsv); do
+    #> Name the record being deleted
+    writeDetail "Removing deployment record $oldDeployment from $resourceGroup"
+    #> Delete the deployment record without waiting
+    az deployment group delete -g "$resourceGroup" -n "$oldDeployment" --no-wait
+done
+#> Set the path of the environment's local settings
+localSettings="$rootFolder/src/Portal/appsettings.${envName^}.local.json"
+#> Write the vault name and SQL host to the local settings
+jq -n --arg vault "$keyVault" --arg sql "$sqlHost" '{KeyVault: {Name: $vault}, Sql: {Host: $sql}}' > "$localSettings"
+#>> Make Git ignore local settings if it does not already
+git -C "$rootFolder" check-ignore -q "$localSettings" || echo '*.local.json' >> "$rootFolder/.gitignore"
+#> Tag the release after a production deploy
+if [[ $envName == prod ]]; then
+    #> Find the most recent release tag
+    previousTag=$(git -C "$rootFolder" describe --tags --abbrev=0 --match 'portal-v*')
+    #> Write the commit subjects since then as release notes
+    git -C "$rootFolder" log --no-merges --pretty='- %s' "$previousTag..HEAD" > "$publishFolder/notes.md"
+    #> Create the release tag with the notes
+    git -C "$rootFolder" tag -a "portal-v$appVersion" -F "$publishFolder/notes.md"
+    #> Push the tag, warning on failure
+    git -C "$rootFolder" push origin "portal-v$appVersion" || writeWarning "The tag could not be pushed"
+fi

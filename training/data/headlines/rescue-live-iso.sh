@@ -271,3 +271,32 @@ iso_bytes="$(wc -c <"${iso_path}")"
 [[ -n "${SKIP_BOOT_TEST:-}" ]] || _boot_test
 #> Report where the ISO was written
 _info "Done! The image is at ${iso_path}"
+
+#> Finish here unless a USB device is given
+[[ -n "${USB_DEVICE:-}" ]] || exit 0
+#> Require a block device
+[[ -b "${USB_DEVICE}" ]] || _error "'${USB_DEVICE}' is not a block device."
+#>> Refuse to write to a disk that is not removable
+if [[ "$(<"/sys/block/${USB_DEVICE##*/}/removable")" != 1 ]]; then
+    _error "Refusing to overwrite '${USB_DEVICE}': it is not removable."
+fi
+#> Get the device's model and size
+usb_model="$(lsblk --nodeps --noheadings --output MODEL,SIZE "${USB_DEVICE}" | tr -s ' ')"
+#> Ask before erasing the device
+read -r -p "Erase everything on ${USB_DEVICE} (${usb_model})? Type YES: " consent
+#> Exit unless the answer is `YES`
+[[ "${consent}" == YES ]] || exit 1
+#>> Unmount the device's mounted partitions
+lsblk -nrpo MOUNTPOINT "${USB_DEVICE}" | grep . | xargs -r umount --
+#> Erase the device's filesystem signatures
+wipefs --all --quiet -- "${USB_DEVICE}"
+#> Overwrite the device with the ISO
+dd if="${iso_path}" of="${USB_DEVICE}" bs=4M conv=fsync oflag=direct status=progress
+#>> Verify the written bytes against the ISO
+cmp -n "${iso_bytes}" -- "${iso_path}" "${USB_DEVICE}" || _error 'The device does not match the image.'
+#> Reread the device's partition table
+partprobe "${USB_DEVICE}"
+#> Power off the device
+udisksctl power-off --block-device "${USB_DEVICE}"
+#> Say that the device can be unplugged
+_info "Lifeboat ${iso_version} was written to ${USB_DEVICE}; it is safe to unplug it."
