@@ -235,6 +235,44 @@ if [[ -n ${DOTFILES_REPO:-} ]]; then
   #> Clone the dotfiles as the new user
   inside sudo -u "$login" git clone --depth 1 --recurse-submodules "$DOTFILES_REPO" "/home/$login/.dotfiles"
 fi
+#> Ask which desktop to install
+read -rp "Desktop (gnome, plasma, sway or none): " desktop
+#> Choose the desktop's packages and login manager
+case ${desktop,,} in
+  gnome) de_pkgs=(gnome gnome-tweaks) greeter=gdm ;;
+  plasma) de_pkgs=(plasma-meta konsole dolphin) greeter=sddm ;;
+  sway) de_pkgs=(sway foot waybar greetd) greeter=greetd ;;
+  *) de_pkgs=() ;;
+esac
+#> Install the desktop if one was chosen
+if (( ${#de_pkgs[@]} )); then
+  #> Install the desktop with audio and fonts
+  inside pacman -S --noconfirm --needed "${de_pkgs[@]}" pipewire-pulse wireplumber noto-fonts
+  #> Enable the login manager
+  inside systemctl enable "$greeter.service"
+  #> Create the user's standard folders
+  inside runuser -l "$login" -c xdg-user-dirs-update
+fi
+#> Set up Bluetooth if an adapter is present
+if [[ -d /sys/class/bluetooth ]]; then
+  #> Install the Bluetooth stack and enable it
+  inside pacman -S --noconfirm bluez bluez-utils && inside systemctl enable bluetooth
+fi
+#> Make `makepkg` build on all CPU cores
+sed -i "s/^#MAKEFLAGS=.*/MAKEFLAGS=\"-j$(nproc)\"/" "$target/etc/makepkg.conf"
+#> Blacklist the PC speaker module
+echo 'blacklist pcspkr' > "$target/etc/modprobe.d/nobeep.conf"
+#> Set up Secure Boot if the firmware is in setup mode
+if bootctl status 2>/dev/null | grep -q 'Secure Boot: disabled (setup)'; then
+  #> Install `sbctl` in the new system
+  inside pacman -S --noconfirm sbctl
+  #> Create Secure Boot keys and enrol them alongside Microsoft's
+  inside sbctl create-keys && inside sbctl enroll-keys --microsoft
+  #> Sign the kernel and the boot loader
+  for image in /boot/vmlinuz-linux /boot/EFI/systemd/systemd-bootx64.efi; do inside sbctl sign --save "$image"; done
+fi
+#> Show the firmware's boot order and Linux entries
+efibootmgr | grep -E '^BootOrder|Linux'
 #> Save the list of explicitly installed packages
 inside pacman -Qqe > "$target/root/packages-at-install.txt"
 #> Delete the cached package files

@@ -243,6 +243,53 @@ done
 for step in harden_ssh harden_kernel harden_accounts harden_network sweep_filesystem; do
     "$step" || flag "step ${step} did not complete"
 done
+#> Install the AppArmor tools and profiles
+apt-get install -y -qq apparmor-utils apparmor-profiles
+#> Enforce the AppArmor profiles for system daemons
+aa-enforce /etc/apparmor.d/usr.sbin.* >> "$REPORT" 2>&1
+#> Count the profiles still in complain mode
+complaining=$(aa-status --complaining 2>/dev/null)
+#> Flag profiles that are not enforced
+(( complaining == 0 )) || flag "${complaining} AppArmor profiles are only in complain mode"
+#> Log out idle shells after 15 minutes
+echo 'readonly TMOUT=900; export TMOUT' > /etc/profile.d/idle-timeout.sh
+#> Allow only root to use `cron` and `at`
+echo root | tee /etc/cron.allow > /etc/at.allow
+#> Delete the `cron` and `at` deny lists
+rm -f /etc/cron.deny /etc/at.deny
+#> Disable rebooting with Ctrl-Alt-Del
+systemctl mask ctrl-alt-del.target
+#> Check the permissions and keys in every home directory
+for home in /home/*/; do
+    #> Get the directory's permission bits
+    mode=$(stat -c '%a' "$home")
+    #>> Remove other users' access if they have any
+    (( 8#$mode & 7 )) && chmod o-rwx "$home"
+    #> Skip homes without authorized keys
+    [[ -f ${home}.ssh/authorized_keys ]] || continue
+    #>> Count the RSA keys shorter than 3072 bits
+    weak=$(ssh-keygen -lf "${home}.ssh/authorized_keys" | awk '/\(RSA\)$/ && $1 < 3072' | wc -l)
+    #> Flag any weak keys
+    (( weak )) && flag "${weak} short RSA key(s) are authorized in ${home}"
+done
+#> Forward logs if a log host is configured
+if [[ -n ${LOG_HOST:-} ]]; then
+    #>> Send all syslog messages to the log host over TCP
+    echo "*.* @@${LOG_HOST}:514" > /etc/rsyslog.d/90-forward.conf
+    #> Restart rsyslog if its config is valid
+    rsyslogd -N1 2>/dev/null && systemctl restart rsyslog
+fi
+#> Restrict the installed compilers to root
+for compiler in gcc cc clang as; do
+    #> Find the compiler, skipping it if absent
+    path=$(command -v "$compiler") || continue
+    #> Make the real binary owner-only
+    chmod 0700 "$(readlink -f "$path")"
+done
+#> Allow only the USB devices plugged in now
+command -v usbguard >/dev/null && usbguard generate-policy > /etc/usbguard/rules.conf
+#> Add packaged files with changed checksums to the report
+debsums --changed 2>/dev/null | sed 's/^/modified: /' >> "$REPORT"
 #> Audit changes to the account and sudoers files
 printf -- '-w %s -p wa -k identity\n' /etc/{passwd,shadow,group,sudoers} > /etc/audit/rules.d/identity.rules
 #> Load the audit rules

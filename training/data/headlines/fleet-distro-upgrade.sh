@@ -222,6 +222,29 @@ phase_tidy() {
     tell_team "Now on Debian $(cat /etc/debian_version); $(wc -l < "$work/config-to-merge") config files need review"
 }
 
+#> Revert to the pre-upgrade root snapshot and reboot
+revert() {
+    #> Find the pre-upgrade snapshot's path
+    snap=$(lvs --noheadings -o lv_path --select 'lv_name =~ ^root_pre_' | tr -d ' ' | head -1)
+    #> Stop if there is no snapshot
+    [[ $snap ]] || give_up "there is no snapshot to go back to"
+    #> Read how full the snapshot is
+    used=$(lvs --noheadings -o data_percent "$snap" | cut -d. -f1 | tr -d ' ')
+    #> Stop if the snapshot has overflowed
+    ((used < 100)) || give_up "the snapshot $snap overflowed and cannot be used"
+    #> Ask for the hostname as confirmation
+    read -rp "All changes to / since the snapshot will be lost. Type the hostname to go on: " typed
+    #> Exit unless the hostname matches
+    [[ $typed == "$HOSTNAME" ]] || exit 1
+    #> Merge the snapshot back, discarding later changes
+    lvconvert --merge "$snap" || give_up "could not merge $snap"
+    #> Tell the team about the revert
+    tell_team "Reverting to the snapshot taken before the upgrade"
+    exec systemctl reboot
+}
+
+#> Revert instead if `--revert` was given
+[[ ${1-} == --revert ]] && revert
 #>> Rerun inside tmux when connected over SSH without it
 if [[ -n ${SSH_CONNECTION-} && -z ${TMUX-}${STY-} ]]; then
     #> Explain the switch to tmux

@@ -263,6 +263,29 @@ trap - ERR
 #> Take down the maintenance page
 maintenance off
 
+#> Disable plugins that need a newer Ticketry
+for manifest in "$newRelease"/plugins/*/plugin.yml; do
+	#> Skip missing manifests
+	[[ -f $manifest ]] || continue
+	#> Read the minimum version the plugin needs
+	pluginNeeds="$(yq -r '.min_version // "0"' "$manifest")"
+	#> Get the plugin's directory
+	pluginDir="$(dirname "$manifest")"
+	if versionLt "$targetVersion" "$pluginNeeds"; then
+		#> Rename the plugin's directory to disable it
+		mv "$pluginDir" "${pluginDir}.disabled"
+		#> Warn that the plugin was disabled
+		printWarning "Disabled ${pluginDir##*/}: it needs Ticketry ${pluginNeeds} or later"
+	fi
+done
+#> Delete the cached views from Redis
+redis-cli --scan --pattern 'ticketry:views:*' | xargs -r -n 500 redis-cli unlink >/dev/null
+#> Regenerate the app's crontab
+asApp "${newRelease}/bin/whenever" --update-crontab ticketry --set "path=${appDir}/current"
+#> Count the open tickets
+openTickets="$(sql "SELECT COUNT(*) FROM tickets WHERE state = 'open'")"
+#> Report the number of open tickets
+printStep "The database holds ${openTickets} open tickets after the upgrade"
 #> Rebuild the search index in the background
 asApp nohup "${newRelease}/bin/reindex" --all >>"${appDir}/shared/log/reindex.log" 2>&1 &
 #>> Delete all but the four highest-numbered releases

@@ -250,6 +250,36 @@ cluster::reset() {
   for link in cilium_host cilium_vxlan; do ip link delete "${link}" 2>/dev/null || true; done
 }
 
+#> Configure the image mirror, if one is set
+node::mirror() {
+  #> Skip when no mirror is configured
+  [[ -n "${IMAGE_MIRROR:-}" ]] || return 0
+  #> Set the directory for the default mirror config
+  local -r hosts_dir=/etc/containerd/certs.d/_default
+  #> Create the hosts directory
+  install -d "${hosts_dir}"
+  #> Write a hosts file that pulls through the mirror
+  printf '[host."%s"]\n  capabilities = ["pull", "resolve"]\n' "${IMAGE_MIRROR}" >"${hosts_dir}/hosts.toml"
+  #> Restart containerd if it is running
+  systemctl try-restart containerd
+}
+
+#> Add the cluster's nodes to `/etc/hosts`
+node::hosts() {
+  #>> Delete the previously managed block from `/etc/hosts`
+  sed -i '/^# BEGIN nodeprep/,/^# END nodeprep/d' /etc/hosts
+  #> Format the node inventory as host entries
+  entries="$(jq -r '.nodes[] | "\(.ip) \(.name)"' "${SHARED_DIR}/inventory.json")"
+  #> Append the entries between markers
+  printf '# BEGIN nodeprep\n%s\n# END nodeprep\n' "${entries}" >>/etc/hosts
+  #> Log how many entries were added
+  util::log "added $(wc -l <<<"${entries}") cluster nodes to /etc/hosts"
+}
+
+#> Set up host names and the image mirror
+node::hosts && node::mirror
+#> Step the clock to the correct time, ignoring failure
+chronyc -a makestep >/dev/null || true
 #> Run the preflight checks
 node::preflight
 #> Set up, upgrade or reset the node by role

@@ -309,6 +309,16 @@ then
     #> Open the port permanently and reload the firewall
     firewall-cmd --permanent --add-port=$HTTPS_PORT/tcp && firewall-cmd --reload
 fi
+#> Install the licence key if one is beside the installer
+if [ -r "`dirname $SELF`/license.key" ]
+then
+    #> Copy the licence key into the configuration directory
+    cp "`dirname $SELF`/license.key" $LW_HOME/conf/license.key
+    #> Read the licence's expiry date
+    EXPIRES=`grep '^Expires:' $LW_HOME/conf/license.key | cut -d' ' -f2`
+    #> Show when the licence expires
+    display "Your license has been installed and is valid until $EXPIRES."
+fi
 #> Record the installed version
 echo $LW_VERSION > version.txt
 #> Start LedgerWorks

@@ -222,6 +222,52 @@ EOF
   apt-get -y autoremove --purge && apt-get clean
 }
 
+#> Install Redis as a password-protected cache
+object_cache() {
+  #> Install the Redis server
+  pkg redis-server
+  #> Generate a Redis password
+  redis_pass=$(head -c 32 /dev/urandom | sha256sum | cut -c1-40)
+  #> Set the password in Redis's config
+  sed -i "s/^# requirepass .*/requirepass $redis_pass/" /etc/redis/redis.conf
+  #> Cap Redis at an eighth of the memory, with eviction
+  printf 'maxmemory %dmb\nmaxmemory-policy allkeys-lru\n' $((mem_mb / 8)) >> /etc/redis/redis.conf
+  #> Add the Redis password to the credentials file
+  echo "REDIS_PASS=$redis_pass" >> "/root/$site_domain.credentials"
+  #> Restart Redis
+  systemctl restart redis-server
+}
+
+#> Install Composer after verifying its installer
+composer_tool() {
+  #> Download the Composer installer
+  wget -qO /tmp/composer-setup.php https://getcomposer.org/installer
+  #> Fetch the installer's expected signature
+  want=$(wget -qO- https://composer.github.io/installer.sig)
+  #> Compute the installer's SHA-384 hash
+  got=$(php -r "echo hash_file('sha384', '/tmp/composer-setup.php');")
+  #> Delete the installer and fail if the hashes differ
+  [ "$want" = "$got" ] || { rm /tmp/composer-setup.php; echo "Composer installer is corrupt" >&2; return 1; }
+  #> Install Composer into `/usr/local/bin`
+  php /tmp/composer-setup.php --quiet --install-dir=/usr/local/bin --filename=composer
+}
+
+#> Set up deployment by Git push
+push_deploy() {
+  #> Set the path of the site's bare repository
+  repo=/var/www/$site_domain/site.git
+  #> Create the bare repository as the site user
+  sudo -u "$site_user" git init --bare --initial-branch=main "$repo"
+  #> Write a hook that checks pushes out into the web root
+  printf '#!/bin/sh\ngit --work-tree=%s checkout -f main\n' "$web_root" > "$repo/hooks/post-receive"
+  #> Make the hook executable
+  chmod +x "$repo/hooks/post-receive"
+  #> Give the site user a deploy key without a passphrase
+  su - "$site_user" -c "ssh-keygen -q -t ed25519 -N '' -C deploy@$site_domain -f ~/.ssh/id_ed25519"
+  #> Show the command that adds the Git remote
+  echo "Deploy with: git remote add live $site_user@$site_domain:site.git && git push live main"
+}
+
 #> Show usage and exit unless given exactly one argument
 [ $# -eq 1 ] || { echo "Usage: $0 <domain>"; exit 2; }
 #> Rerun the script with `sudo` if not root
@@ -251,6 +297,8 @@ systemd-detect-virt --container --quiet || once make_swap
 for s in site_account database php_runtime web_server certificate housekeeping; do
   once $s
 done
+#> Run any extra steps that were requested
+for s in ${EXTRA_STEPS-object_cache composer_tool push_deploy}; do once "$s"; done
 #> Get the HTTP status of the site's home page
 code=$(curl -sk -o /dev/null -w '%{http_code}' --resolve "$site_domain:443:127.0.0.1" "https://$site_domain/")
 #> Report the status and where the credentials are

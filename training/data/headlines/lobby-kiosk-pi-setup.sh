@@ -247,6 +247,41 @@ if YesNo "Reduce writes to make the SD card last longer?"; then
     journalctl --vacuum-size=10M
 fi
 
+#> Install the company splash screen if one is provided
+if [ -f "$BootDir/splash.png" ]; then
+    #> Install Plymouth and ImageMagick
+    apt-get -y install plymouth plymouth-themes imagemagick
+    #> Fit the splash image on a black full-HD canvas
+    convert "$BootDir/splash.png" -resize 1920x1080 -background black -gravity center -extent 1920x1080 /usr/share/plymouth/themes/pix/splash.png
+    #> Select the `pix` theme and rebuild the initramfs
+    plymouth-set-default-theme --rebuild-initrd pix
+fi
+#>> Find the number of the first HDMI sound card
+HdmiCard=$(aplay -l | sed -n 's/^card \([0-9]\+\):.*hdmi.*/\1/Ip' | head -n 1)
+#> Make HDMI the default audio output, if found
+if [ -n "$HdmiCard" ]; then
+    #> Write the default sound card to `asound.conf`
+    printf 'defaults.pcm.card %s\ndefaults.ctl.card %s\n' "$HdmiCard" "$HdmiCard" > /etc/asound.conf
+    #> Save the mixer settings
+    alsactl store
+fi
+#> Offer to allow remote support
+if YesNo "Allow the facilities team to log in for support?"; then
+    #> Create the kiosk user's `.ssh` directory
+    sudo -u "$KioskUser" mkdir -p "$KioskHome/.ssh"
+    #> Authorize the support team's keys
+    cat "$InstallDir"/support-keys/*.pub >> "$KioskHome/.ssh/authorized_keys"
+    #> Sort the authorized keys and remove duplicates
+    sort -u -o "$KioskHome/.ssh/authorized_keys" "$KioskHome/.ssh/authorized_keys"
+    #> Turn on the SSH server
+    systemctl enable --now ssh
+fi
+#> Mirror the page for offline use
+wget -q --page-requisites --convert-links -nH -P /var/cache/lobbyscreen/offline "$PageUrl"
+#> Read the CPU temperature in degrees
+CpuTemp=$(( $(cat /sys/class/thermal/thermal_zone0/temp) / 1000 ))
+#> Suggest a heatsink above 70 degrees
+[ "$CpuTemp" -gt 70 ] && echo "  The CPU is at ${CpuTemp} C. Consider fitting a heatsink or a fan."
 #> Read the Ethernet MAC address
 Mac=$(< /sys/class/net/eth0/address)
 #> Register the screen with the signage server

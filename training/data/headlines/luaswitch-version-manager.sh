@@ -233,6 +233,65 @@ lsw_uninstall() {
   grep -lxF "$1" "$LSW_ROOT"/alias/* 2>/dev/null | xargs rm -f
 }
 
+#> Check the setup and report problems
+lsw_doctor() {
+  #> Start with no problems
+  local problems=0
+  #> Complain if the shims are not on `PATH`
+  if [[ ":$PATH:" != *":$LSW_ROOT/shims:"* ]]; then
+    #> Say that the shims directory is missing from `PATH`
+    lsw_err "$LSW_ROOT/shims is not in PATH; add it in your shell's startup file"
+    #> Count the problem
+    ((++problems))
+  fi
+  #>> Check for readline headers by preprocessing an include
+  if ! echo '#include <readline/readline.h>' | "${CC:-cc}" -E - >/dev/null 2>&1; then
+    #> Suggest installing the readline headers
+    lsw_err "readline headers not found; install libreadline-dev or readline-devel"
+    ((++problems))
+  fi
+  #> Count the `lua` executables on the path
+  copies="$(type -ap lua | sort -u | wc -l)"
+  #> Print how many there are
+  printf 'Found %d lua executable(s) in PATH\n' "$copies"
+  #> Warn if the root directory belongs to someone else
+  [ -O "$LSW_ROOT" ] || lsw_err "$LSW_ROOT is not owned by $(id -un)"
+  #> Return the number of problems
+  return "$problems"
+}
+
+#> Reinstall one version's rocks under another
+lsw_migrate() {
+  #> Locate the source and destination versions
+  local src="$LSW_VERSIONS_DIR/$1" dst="$LSW_VERSIONS_DIR/$2"
+  #> Require both versions to be installed
+  [ -d "$src" ] && [ -d "$dst" ] || { lsw_err "both versions must be installed"; return 3; }
+  #> Install each of the source's rocks in the destination
+  luarocks --tree="$src" list --porcelain | cut -f1 | uniq | while read -r rock; do
+    #> Show which rock is being reinstalled
+    echo "Reinstalling $rock for Lua $2..."
+    #> Install the rock, reporting a failure
+    luarocks --lua-dir="$dst" --tree="$dst" install "$rock" >/dev/null || lsw_err "$rock did not build"
+  done
+}
+
+#> Complete subcommands and installed versions
+_lsw_complete() {
+  #> Get the word being completed
+  local word="${COMP_WORDS[COMP_CWORD]}"
+  if [ "$COMP_CWORD" -eq 1 ]; then
+    #> Offer the matching subcommands
+    COMPREPLY=($(compgen -W "install uninstall use ls ls-remote local exec" -- "$word"))
+  else
+    #> Offer the matching installed versions
+    COMPREPLY=($(compgen -W "$(lsw_installed)" -- "$word"))
+  fi
+}
+#> Register tab completion for `luaswitch`
+complete -F _lsw_complete luaswitch
+#>> Switch to the project's version at each prompt, if enabled
+[ -n "$LSW_AUTO" ] && PROMPT_COMMAND="lsw_use \"\$(lsw_current)\" >/dev/null${PROMPT_COMMAND:+; $PROMPT_COMMAND}"
+
 #> Take the subcommand, defaulting to `help`
 command="${1:-help}"
 #> Drop the subcommand from the arguments

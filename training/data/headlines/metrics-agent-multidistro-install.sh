@@ -240,6 +240,27 @@ for svc in nginx redis-server postgres haproxy; do
     $SUDO cp -n "${ETC_DIR}/checks.d/${svc}.yaml.example" "${ETC_DIR}/checks.d/${svc}.yaml"
 done
 
+#> Trust a custom CA certificate if one is given
+if [ -f "${HERON_CA_CERT:-}" ]; then
+    #> Fail unless the file is a valid certificate
+    openssl x509 -noout -in "$HERON_CA_CERT" 2>/dev/null || bail 14 "${HERON_CA_CERT} is not a PEM certificate"
+    if [ -d /etc/pki/ca-trust/source/anchors ]; then
+        #> Add the certificate to the trust anchors and refresh them
+        $SUDO cp "$HERON_CA_CERT" /etc/pki/ca-trust/source/anchors/ && $SUDO update-ca-trust extract
+    else
+        #> Copy the certificate to the local CA directory
+        $SUDO install -m 644 "$HERON_CA_CERT" /usr/local/share/ca-certificates/heron-proxy.crt
+        #> Rebuild the system's CA bundle
+        $SUDO update-ca-certificates
+    fi
+fi
+#> Ask whether the clock is synchronised
+synced="$(timedatectl show --property=NTPSynchronized --value 2>/dev/null || echo unknown)"
+#> Warn if the clock is not synchronised
+[ "$synced" != no ] || log_warn "The clock is not synchronised; metrics may be rejected as too old"
+#> Validate the configuration as the agent's user
+$SUDO su -s /bin/sh heron -c "heron-agent configcheck" >> "$INSTALL_LOG" 2>&1 || bail 15 "invalid configuration"
+
 #> Stop before starting the agent in install-only mode
 if [ "$HERON_INSTALL_ONLY" = "true" ]; then
     log_info "HERON_INSTALL_ONLY is set, so the agent will not be started"

@@ -267,6 +267,60 @@ wait $PULL_PID || { warn "Downloading the images failed. Check your connection."
 docker compose up -d --wait --remove-orphans
 #> Create the admin account in the server container
 docker compose exec -T server photovault users add --role admin --email "$ADMIN_EMAIL" --hash "$ADMIN_HASH"
+#> Offer to set up email notifications
+if confirm "Do you want PhotoVault to send email notifications?"; then
+    #> Ask for the mail server, guessing from the admin's domain
+    SMTP_SERVER=$(ask "Mail server (host:port):" "smtp.${ADMIN_EMAIL##*@}:587") || cancelled
+    #> Split the server into host and port
+    IFS=: read -r SMTP_HOST SMTP_PORT <<< "$SMTP_SERVER"
+    #> Ask for the mail password in a masked box
+    SMTP_PASS=$(whiptail --passwordbox "Password for $ADMIN_EMAIL:" 8 "$WIDTH" 3>&1 1>&2 2>&3)
+    #> Save the mail settings if a TLS connection succeeds
+    if timeout 10 openssl s_client -starttls smtp -connect "$SMTP_HOST:${SMTP_PORT:-587}" </dev/null &>/dev/null; then
+        #> Append the mail settings to `.env`
+        printf 'SMTP_HOST=%s\nSMTP_PORT=%s\nSMTP_PASS=%s\n' "$SMTP_HOST" "${SMTP_PORT:-587}" "$SMTP_PASS" >> .env
+        #> Recreate the server container
+        docker compose up -d --force-recreate server
+    else
+        #> Warn that the mail server did not answer
+        warn "$SMTP_HOST did not answer, so notifications stay switched off."
+    fi
+fi
+#>> Find the first mounted camera folder
+CAMERA_DIR=$(find /media /run/media -maxdepth 3 -type d -name DCIM -print -quit 2>/dev/null)
+#> Offer to import photos from a camera card
+if [ -n "$CAMERA_DIR" ]; then
+    #> Count the JPEG and HEIC photos on the card
+    PHOTO_COUNT=$(find "$CAMERA_DIR" -type f \( -iname '*.jpg' -o -iname '*.heic' \) | wc -l)
+    if confirm "Import $PHOTO_COUNT photos from $CAMERA_DIR?"; then
+        #> Copy the card into the import folder, showing progress
+        rsync -rt --info=progress2 "$CAMERA_DIR/" "$LIBRARY/import/"
+        #> Start the import in the background
+        docker compose exec -d server photovault import /library/import
+    fi
+fi
+#> Offer to share the import folder if Samba is installed
+if [ -x /usr/sbin/smbd ] && confirm "Share the import folder on your network?"; then
+    #> Add the import share to Samba's config
+    sudo tee -a /etc/samba/smb.conf >/dev/null <<< $'[photo-import]\npath = '"$LIBRARY/import"$'\nread only = no'
+    #> Set a Samba password for the current user
+    sudo smbpasswd -a "$USER"
+    #> Reload Samba if its config is valid
+    testparm -s &>/dev/null && sudo smbcontrol all reload-config
+fi
+#> Open the app's port if the firewall is active
+sudo ufw status | grep -q '^Status: active' && sudo ufw allow "${PORT:-443}/tcp"
+#> Read the inotify watch limit
+WATCHES=$(sysctl -n fs.inotify.max_user_watches)
+#> Raise the watch limit if it is low
+if (( WATCHES < 524288 )); then
+    #> Save the higher watch limit
+    echo fs.inotify.max_user_watches=524288 | sudo tee /etc/sysctl.d/60-photovault.conf >/dev/null
+    #> Apply the new limit now
+    sudo sysctl -qp /etc/sysctl.d/60-photovault.conf
+fi
+#> Securely delete the saved answers
+shred -u "$ANSWERS"
 #> Announce where PhotoVault is running
 ok "PhotoVault is up and running at $BASE_URL"
 #> Show the address as a QR code if possible

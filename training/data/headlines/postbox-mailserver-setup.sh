@@ -211,6 +211,47 @@ fi
 #> Schedule a nightly purge of old trashed mail
 echo '15 4 * * * root doveadm expunge -A mailbox Trash savedbefore 30d' > /etc/cron.d/postbox-expunge
 
+#> Install the local resolver and the backup tool
+apt_install unbound duplicity
+#> Turn off systemd-resolved's stub listener
+crudini --set /etc/systemd/resolved.conf Resolve DNSStubListener no
+#> Replace `resolv.conf` with one that uses the local resolver
+rm -f /etc/resolv.conf && echo "nameserver 127.0.0.1" > /etc/resolv.conf
+#> Restart Unbound
+restart_service unbound
+#> Set the web root for mail policy files
+POLICY_ROOT=$STORAGE_ROOT/www/$MAIL_DOMAIN/.well-known
+#> Create the autoconfig directory
+mkdir -p "$POLICY_ROOT/autoconfig/mail"
+#> Publish an MTA-STS policy, enforcing by default
+printf 'version: STSv1\r\nmode: %s\r\nmx: %s\r\nmax_age: 604800\r\n' "${MTA_STS_MODE:-enforce}" "$PRIMARY_HOSTNAME" > "$POLICY_ROOT/mta-sts.txt"
+#> Publish the mail client autoconfig for this hostname
+cat conf/autoconfig.xml | sed "s/PRIMARY_HOSTNAME/$PRIMARY_HOSTNAME/g" > "$POLICY_ROOT/autoconfig/mail/config-v1.1.xml"
+#> Create a backup key if there is none
+if [ ! -s "$STORAGE_ROOT/backup/secret_key.txt" ]; then
+	#> Create the backup directory, private to its owner
+	install -d -m 700 "$STORAGE_ROOT/backup"
+	#> Generate a random backup key
+	openssl rand -base64 96 > "$STORAGE_ROOT/backup/secret_key.txt"
+	#> Tell the user to keep a copy of the key
+	echo "Copy $STORAGE_ROOT/backup/secret_key.txt somewhere safe: backups cannot be restored without it."
+fi
+#> Link the backup job into the daily cron directory
+ln -sf "$(pwd)/management/backup" /etc/cron.daily/postbox-backup
+#> Read the number of the last applied migration
+LAST_MIGRATION=$(cat "$STORAGE_ROOT/postbox.version" 2> /dev/null || echo 0)
+#> Apply the database migrations that have not run yet
+for MIGRATION in setup/migrations/[0-9]*.sql; do
+	#> Take the number from the migration's file name
+	NUMBER=$(basename "$MIGRATION" | cut -d_ -f1)
+	#> Skip migrations that were already applied
+	[ "$NUMBER" -gt "$LAST_MIGRATION" ] || continue
+	#> Apply the migration to the users database or exit
+	sqlite3 -bail "$USERS_DB" < "$MIGRATION" || exit 1
+	#> Record the migration as applied
+	echo "$NUMBER" > "$STORAGE_ROOT/postbox.version"
+done
+
 #> Open the mail and web ports in the firewall
 for PORT in 25 465 587 993 80 443; do quietly ufw allow $PORT/tcp; done
 #> Exit if the Postfix or Dovecot config is invalid

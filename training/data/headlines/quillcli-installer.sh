@@ -266,6 +266,84 @@ mkdir -p "$completions" && "$QUILL_HOME/bin/quill" completions bash > "$completi
 #> Record the version, target and time in the receipt
 printf '{"version":"%s","target":"%s","installed":"%s"}\n' "$VERSION" "$TARGET" "$(date -u +%FT%TZ)" > "$RECEIPT_FILE"
 
+#> Set the location used by old versions of quill
+legacy_dir="$HOME/.local/lib/quill-cli"
+#> Migrate and delete an old-style installation
+if [ -d "$legacy_dir" ]; then
+  #> Announce the move of the old notebooks
+  say "Moving your notebooks from $legacy_dir to $QUILL_HOME/data"
+  #> Create the data directory
+  mkdir -p "$QUILL_HOME/data"
+  #> Copy the old notebooks into the data directory or abort
+  cp -Rp "$legacy_dir/notebooks/." "$QUILL_HOME/data/" || abort "could not copy your notebooks"
+  #> Delete the old installation and its launcher
+  rm -rf "$legacy_dir" "$HOME/.local/bin/quill-cli"
+fi
+#> Set up fish if it is installed
+if has fish; then
+  #> Locate fish's configuration directory
+  fish_dir="${XDG_CONFIG_HOME:-$HOME/.config}/fish"
+  #> Create fish's `conf.d` and `completions` directories
+  mkdir -p "$fish_dir/conf.d" "$fish_dir/completions"
+  #> Put quill on fish's path
+  echo "fish_add_path --global '$QUILL_HOME/bin'" > "$fish_dir/conf.d/quill.fish"
+  #> Generate quill's fish completions
+  "$QUILL_HOME/bin/quill" completions fish > "$fish_dir/completions/quill.fish"
+fi
+#> Install the compressed man pages
+for page in "$version_dir"/man/*.1; do
+  #> Skip anything that is not a file
+  [ -f "$page" ] || continue
+  #> Create the user's man directory
+  install -d "$HOME/.local/share/man/man1"
+  #> Compress the page into the man directory
+  gzip -9nc "$page" > "$HOME/.local/share/man/man1/$(basename "$page").gz"
+done
+#> Register the sync daemon with launchd or systemd
+case "$TARGET" in
+  *-apple-darwin)
+    #> Set the path of the launch agent
+    plist="$HOME/Library/LaunchAgents/com.example.quill.daemon.plist"
+    #> Unload any earlier launch agent
+    launchctl bootout "gui/$(id -u)" "$plist" 2>/dev/null || true
+    #> Write the launch agent from its template
+    sed "s|__QUILL_HOME__|$QUILL_HOME|g" "$version_dir/share/daemon.plist.in" > "$plist"
+    #> Load the launch agent for this user
+    launchctl bootstrap "gui/$(id -u)" "$plist"
+    ;;
+  *-linux-*)
+    #> Start the daemon if a systemd user session is available
+    if systemctl --user show-environment >/dev/null 2>&1; then
+      #> Install the daemon's user unit
+      install -Dm644 "$version_dir/share/quill-daemon.service" "$HOME/.config/systemd/user/quill-daemon.service"
+      #> Enable and start the daemon for this user
+      systemctl --user enable --now quill-daemon.service
+    else
+      #> Explain how to start the daemon by hand
+      say "No systemd user session was found; start syncing with 'quill-daemon &'"
+    fi
+    #> Install the desktop entry
+    desktop-file-install --dir="$HOME/.local/share/applications" "$version_dir/share/quill.desktop" || true
+    #> Make quill the handler for `quill:` links
+    has xdg-mime && xdg-mime default quill.desktop x-scheme-handler/quill
+    #>> List the shared libraries quill needs but cannot find
+    missing_libs="$(ldd "$version_dir/quill" 2>/dev/null | awk '/not found/ {print $1}' | tr '\n' ' ')"
+    #> Warn about any missing libraries
+    [ -z "$missing_libs" ] || echo "warning: please install these libraries: $missing_libs" >&2
+    ;;
+esac
+#> Install each requested plugin
+for plugin in $(echo "${QUILL_PLUGINS:-}" | tr ',' ' '); do
+  #> Install the plugin, carrying on if it fails
+  "$QUILL_HOME/bin/quill" plugin add --yes "$plugin" || say "Skipped the $plugin plugin"
+done
+#> Abort if the installed binary does not run
+"$QUILL_HOME/bin/quill" --version >/dev/null 2>&1 || abort "the installed binary does not run on this system"
+#> Measure the size of the installed version
+size="$(du -sh "$version_dir" | awk '{print $1}')"
+#> Show the disk space used
+say "This version uses $size of disk space"
+
 #> Find which `quill` comes first on the path
 shadow="$(command -v quill || true)"
 #> Warn if another quill shadows the new one

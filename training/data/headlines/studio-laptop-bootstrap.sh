@@ -238,6 +238,43 @@ serial="$(system_profiler SPHardwareDataType | awk -F': ' '/Serial Number/ {prin
 sudo scutil --set ComputerName "studio-$USER-${serial: -4}"
 #> Exclude the workspace from Time Machine
 tmutil addexclusion "$WORKSPACE"
+#> Offer to install the mobile toolchain
+if agree "Will you work on the mobile apps?"; then
+  #> Install the latest Xcode and select it
+  xcodes install --latest --select
+  #> Accept the Xcode licence
+  sudo xcodebuild -license accept
+  #> Download the iOS platform
+  xcodebuild -downloadPlatform iOS
+  #> Set the Android SDK location
+  export ANDROID_HOME="$HOME/Library/Android/sdk"
+  #> Accept all Android SDK licences
+  (set +o pipefail; yes | sdkmanager --sdk_root="$ANDROID_HOME" --licenses >/dev/null)
+  #> Install the Android platform and build tools
+  sdkmanager --sdk_root="$ANDROID_HOME" platform-tools "platforms;android-35" "build-tools;35.0.0"
+  #> Put the Android platform tools on `PATH` in new shells
+  append_once "export PATH=\"\$PATH:$ANDROID_HOME/platform-tools\""
+fi
+#> Start the container VM unless it is running
+colima status &>/dev/null || colima start --cpu 4 --memory 8 --vm-type vz
+#> Install the Python command-line tools
+for tool in pre-commit httpie pgcli; do
+  #> Install the tool with pipx unless it is there
+  pipx list --short | grep -q "^$tool " || pipx install "$tool"
+done
+#> Make Git sign with SSH keys
+git config --global gpg.format ssh
+#> Use the SSH key as Git's signing key
+git config --global user.signingkey "$SSH_KEY.pub"
+#> List the user's key as an allowed signer
+echo "$email $(cut -d' ' -f1,2 "$SSH_KEY.pub")" >"$HOME/.ssh/allowed_signers"
+#> Add the office printer if it is missing
+if ! lpstat -p Studio_Floor2 &>/dev/null; then
+  #> Add and enable the second-floor printer
+  lpadmin -p Studio_Floor2 -E -v ipp://printer2.example.com/ipp/print -m everywhere
+fi
+#> Flush the DNS cache
+sudo dscacheutil -flushcache
 #> Run the user's own additions if present
 [ -f "$HOME/.bootstrap.local" ] && . "$HOME/.bootstrap.local"
 #> Delete Homebrew's old versions and cached downloads
