@@ -1,0 +1,268 @@
+#!/bin/bash
+#> Exit on errors, including inside command substitutions
+set -e; shopt -s inherit_errexit
+#> Default the software prefix to `/opt/lab`
+SW=${LAB_PREFIX:-/opt/lab}
+#> Set the source and module file directories
+SRC=$SW/src MODULEFILES=$SW/modulefiles
+#> Default the CUDA version to 12.4
+CUDA_VER=${CUDA_VER:-12.4}
+#> Derive CUDA's install path from its version
+CUDA_HOME=/usr/local/cuda-${CUDA_VER}
+#> Pin the Open MPI and HDF5 versions
+OMPI_VER=5.0.5 HDF5_VER=1.14.5
+#> Set the lab's file server
+NFS_SERVER=${NFS_SERVER:-storage01.lab.example.com}
+#> Set the path of the user roster
+ROSTER=${1:-/root/setup/lab-members.csv}
+#>> Use all cores but two, and at least one
+NJOBS=$(( $(nproc) > 2 ? $(nproc) - 2 : 1 ))
+#> Set optimised compiler flags for this machine
+export CFLAGS="-O3 -march=native -fPIC" CXXFLAGS="-O3 -march=native -fPIC"
+
+#> Print a numbered step heading
+step () {
+   #> Advance the step counter
+   STEP_NO=$((${STEP_NO:-0} + 1))
+   #> Print the step number and title
+   echo -e "\n------ [${STEP_NO}] $* ------"
+}
+
+#> Download and unpack a source archive, then enter it
+get_source () {
+   #> Take the archive name from the URL
+   local archive=${1##*/}
+   #> Download the archive unless it is already there
+   wget -nc -q --show-progress -P "$SRC" "$1"
+   #>> Read the archive's top-level directory name
+   local top=$(tar tf "$SRC/$archive" | head -1 | cut -f1 -d/)
+   #> Delete any earlier unpacked copy
+   rm -rf "${SRC:?}/${top:?}"
+   #> Unpack the archive and enter its directory
+   tar xf "$SRC/$archive" -C "$SRC" && cd "$SRC/$top"
+}
+
+#> Write an environment module for an installed package
+write_module () {
+   #> Create the package's module directory
+   mkdir -p "$MODULEFILES/$1"
+   #> Write a module file that adds its binaries and libraries
+   cat > "$MODULEFILES/$1/$2.lua" <<EOF
+prepend_path("PATH", "$3/bin")
+prepend_path("LD_LIBRARY_PATH", "$3/lib")
+EOF
+   #> Make this version the default module
+   ln -sf "$2.lua" "$MODULEFILES/$1/default"
+}
+
+#> Exit unless this is a Rocky or Alma system
+if ! grep -qiE 'rocky|alma' /etc/os-release; then
+   #> Say which systems are supported
+   echo "This script was written for Rocky Linux and AlmaLinux 9 only." 1>&2
+   exit 1
+fi
+#> Count the NVIDIA display devices
+NGPU=$(lspci -d 10de: | grep -cE 'VGA|3D' || true)
+#> Show the detected hardware
+echo "Found $NGPU GPU(s), $(nproc) cores and $(free -g | awk '/Mem/ {print $2}') GB of memory"
+#> Create the source, module and log directories
+mkdir -p $SRC $MODULEFILES $SW/logs
+
+#> Start the system packages step
+step "System packages"
+#> Enable the EPEL and CRB repositories
+dnf -y install epel-release && dnf config-manager --set-enabled crb
+#> Install the development tools group
+dnf -y groupinstall "Development Tools"
+#> Install the headers for the running kernel
+dnf -y install kernel-devel-$(uname -r) kernel-headers-$(uname -r)
+#> Install the build, storage and scheduler packages
+dnf -y install gcc-gfortran cmake Lmod hwloc-devel nfs-utils autofs mdadm quota munge slurm slurm-slurmd
+#> Switch to the throughput tuning profile
+tuned-adm profile throughput-performance
+#> Stop the machine from sleeping or hibernating
+systemctl mask sleep.target suspend.target hibernate.target
+
+#> Install the driver and CUDA if there are GPUs
+if [ "$NGPU" -gt 0 ]; then
+   step "NVIDIA driver and CUDA $CUDA_VER"
+   #> Exit if Secure Boot is enabled
+   if mokutil --sb-state 2>/dev/null | grep -q enabled; then
+      #> Ask for Secure Boot to be turned off
+      echo "Secure Boot would block the driver. Turn it off in the BIOS and run this again."
+      exit 2
+   fi
+   #> Blacklist nouveau and ask for a reboot if it is loaded
+   if lsmod | grep -q ^nouveau; then
+      #> Blacklist the nouveau driver
+      echo -e "blacklist nouveau\noptions nouveau modeset=0" > /etc/modprobe.d/blacklist-nouveau.conf
+      #> Keep nouveau out of every kernel's early boot
+      grubby --update-kernel=ALL --args="rd.driver.blacklist=nouveau"
+      #> Rebuild the initramfs
+      dracut --force
+      #> Ask for a reboot and exit
+      echo "Reboot now, then start this script a second time."; exit 0
+   fi
+   #> Add the CUDA repository from the lab's mirror
+   dnf config-manager --add-repo https://mirror.lab.example.com/cuda/rhel9/$(arch)/cuda-rhel9.repo
+   #> Install the DKMS build of the NVIDIA driver
+   dnf -y module install nvidia-driver:latest-dkms
+   #> Install the CUDA toolkit for the chosen version
+   dnf -y install cuda-toolkit-${CUDA_VER/./-}
+   #> Lock the driver packages at their current version
+   dnf versionlock add 'nvidia-driver*' 'kmod-nvidia*'
+   #> Enable and start the NVIDIA persistence daemon
+   systemctl enable --now nvidia-persistenced
+   #>> Get the first GPU's compute capability without the dot
+   SM=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -n1 | tr -d .)
+   #> Compile and run the GPU smoke test
+   $CUDA_HOME/bin/nvcc -arch=sm_$SM -o /tmp/saxpy /root/setup/saxpy.cu && /tmp/saxpy
+   #> Add a module for CUDA
+   write_module cuda $CUDA_VER $CUDA_HOME
+   #> Enable CUDA support for the MPI build
+   MPI_CUDA="--with-cuda=$CUDA_HOME"
+fi
+
+#> Start the scratch space step
+step "Scratch space"
+#> Build the scratch array unless it is mounted
+if ! mountpoint -q /scratch; then
+   #> Show the disks and their filesystems
+   lsblk -d -o NAME,SIZE,MODEL,FSTYPE
+   #> Ask which disks to erase for scratch
+   read -r -a DISKS -p "Disks to ERASE and use for /scratch (e.g. /dev/nvme1n1 /dev/nvme2n1): "
+   #> Stripe the chosen disks into a RAID 0 array
+   mdadm --create /dev/md/scratch --run --level=0 --raid-devices=${#DISKS[@]} "${DISKS[@]}"
+   #> Save the array's definition
+   mdadm --detail --scan >> /etc/mdadm.conf
+   #> Format the array as XFS
+   mkfs.xfs -f -L scratch /dev/md/scratch
+   #> Mount scratch at boot with user quotas
+   echo "LABEL=scratch /scratch xfs noatime,uquota,nofail 0 0" >> /etc/fstab
+   #> Create and mount `/scratch`
+   mkdir -p /scratch && mount /scratch
+fi
+#> Let everyone write to scratch, with the sticky bit
+chmod 1777 /scratch
+#>> Have scratch files deleted after 30 days
+echo "d /scratch 1777 root root 30d" > /etc/tmpfiles.d/scratch.conf
+#> Warn if the file server does not export the datasets
+showmount -e $NFS_SERVER | grep -q /export/datasets || echo "WARNING: $NFS_SERVER does not export the datasets"
+#> Register an automount map for `/data`
+echo "/data /etc/auto.data --timeout=600" > /etc/auto.master.d/data.autofs
+#> Map the datasets share read-only
+echo "datasets -ro,hard,nfsvers=4.2 $NFS_SERVER:/export/datasets" > /etc/auto.data
+#> Enable and start the automounter
+systemctl enable --now autofs
+
+step "Open MPI $OMPI_VER"
+#> Set Open MPI's install prefix
+OMPI_DIR=$SW/openmpi/$OMPI_VER
+#> Build Open MPI unless it is installed
+if [ ! -x $OMPI_DIR/bin/mpicc ]; then
+   #> Fetch the Open MPI source
+   get_source https://download.open-mpi.org/release/open-mpi/v${OMPI_VER%.*}/openmpi-$OMPI_VER.tar.bz2
+   #> Configure Open MPI with Slurm support, logging the output
+   ./configure --prefix=$OMPI_DIR --with-slurm $MPI_CUDA > $SW/logs/openmpi-configure.log 2>&1
+   #> Compile in parallel, logging the output
+   make -j$NJOBS > $SW/logs/openmpi-make.log 2>&1
+   #> Install the build with symbols stripped
+   make install-strip
+fi
+#> Add a module for Open MPI
+write_module openmpi $OMPI_VER $OMPI_DIR
+#> Put Open MPI's libraries first on the library path
+export LD_LIBRARY_PATH=$OMPI_DIR/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+
+step "HDF5 $HDF5_VER"
+#> Fetch the HDF5 source from the lab's mirror
+get_source https://mirror.lab.example.com/sources/hdf5-$HDF5_VER.tar.gz
+#> Configure a parallel release build of HDF5
+CC=$OMPI_DIR/bin/mpicc cmake -S . -B build -DCMAKE_BUILD_TYPE=Release -DHDF5_ENABLE_PARALLEL=ON -DCMAKE_INSTALL_PREFIX=$SW/hdf5/$HDF5_VER
+#> Build and install HDF5
+cmake --build build --parallel $NJOBS --target install
+#> Make the HDF5 tools find Open MPI's libraries
+for BIN in $SW/hdf5/$HDF5_VER/bin/h5*; do
+   #> Skip files that are not ELF binaries
+   file -b $BIN | grep -q ^ELF || continue
+   #> Add Open MPI to the binary's library search path
+   patchelf --add-rpath $OMPI_DIR/lib $BIN
+done
+write_module hdf5 $HDF5_VER $SW/hdf5/$HDF5_VER
+#> Go back to the home directory
+cd ~
+
+step "Python"
+#> Install Miniforge if it is missing
+if [ ! -d $SW/miniforge ]; then
+   #> Download the Miniforge installer for this platform
+   curl -Lo $SRC/miniforge.sh "https://github.com/conda-forge/miniforge/releases/latest/download/Miniforge3-$(uname)-$(uname -m).sh"
+   #> Run the Miniforge installer unattended
+   bash $SRC/miniforge.sh -b -p $SW/miniforge
+fi
+#> Load conda into this shell
+source $SW/miniforge/etc/profile.d/conda.sh
+#> Stop conda from activating its base environment
+conda config --system --set auto_activate_base false
+#> Create or update each shared environment
+for YML in /root/setup/envs/*.yml; do
+   #> Read the environment's name from its file
+   ENV_NAME=$(awk '/^name:/ {print $2}' $YML)
+   #> Update the environment, removing unlisted packages
+   conda env update --quiet --prune -n $ENV_NAME -f $YML
+   #> Register the environment as a Jupyter kernel
+   conda run -n $ENV_NAME python -m ipykernel install --prefix /usr/local --name $ENV_NAME
+done
+#> Clear conda's caches
+conda clean -afy
+#> Make the lab's modules available to all users
+echo "module use $MODULEFILES" > /etc/profile.d/z-lab-modules.sh
+
+step "Accounts"
+#> Create the `lab` group if needed
+groupadd -f -g 3000 lab
+#> Create an account for each new member of the roster
+tail -n +2 "$ROSTER" | while IFS=, read -r LOGIN FULLNAME UIDNUM EXPIRY; do
+   #> Skip members who already have an account
+   getent passwd $LOGIN > /dev/null && continue
+   #> Create the member's account with its expiry date
+   useradd -m -u $UIDNUM -g lab -c "$FULLNAME" -e "$EXPIRY" $LOGIN
+   #> Generate a temporary password
+   TEMP_PW=$(mkpasswd-expect -l 14 -s 0)
+   #> Set the temporary password
+   echo "$LOGIN:$TEMP_PW" | chpasswd
+   #> Force a password change at first login
+   chage -d 0 $LOGIN
+   #> Create the member's private scratch directory
+   install -d -o $LOGIN -g lab -m 700 /scratch/$LOGIN
+   #> Limit the member to 1 TB of scratch
+   xfs_quota -x -c "limit bsoft=900g bhard=1t $LOGIN" /scratch
+   #> Save the login and temporary password privately
+   (umask 077; printf '%s\t%s\n' $LOGIN "$TEMP_PW" >> /root/new-accounts.tsv)
+done
+#> Let lab members lock unlimited memory
+printf '@lab %s memlock unlimited\n' soft hard > /etc/security/limits.d/lab.conf
+#> Make the software readable by all but not writable
+chmod -R a+rX,go-w $SW
+
+step "Slurm"
+#> Copy the munge key from the head node
+scp -p root@head.lab.example.com:/etc/munge/munge.key /etc/munge/
+#> Make the munge key readable only by `munge`
+chown munge: /etc/munge/munge.key; chmod 400 /etc/munge/munge.key
+#> Get this node's hardware line for Slurm
+NODE_LINE=$(slurmd -C | head -1)
+#> Add this node and its GPUs to `slurm.conf` if missing
+grep -q "^NodeName=$(hostname -s) " /etc/slurm/slurm.conf || echo "$NODE_LINE Gres=gpu:$NGPU" >> /etc/slurm/slurm.conf
+#> Enable and start munge and the Slurm daemon
+systemctl enable --now munge slurmd
+#> Check that munge can encode and decode a credential
+munge -n | unmunge | grep -q 'STATUS:.*Success'
+#> Put this node into service
+scontrol update NodeName=$(hostname -s) State=RESUME || true
+#> Write a login banner with the hostname
+figlet -w 100 "$(hostname -s)" > /etc/motd
+#> Delete the unpacked sources, keeping the archives
+find $SRC -mindepth 1 -maxdepth 1 -type d -exec rm -rf {} +
+#> Report the total time and where the passwords are
+echo "Setup took $(date -ud @$SECONDS +%T). New passwords are in /root/new-accounts.tsv"
