@@ -262,6 +262,97 @@ fn_details() {
 	du -sh "${serverfiles}" "${backupdir}" 2> /dev/null | column -t
 }
 
+#> Run the server as a user service with scheduled jobs
+fn_autostart() {
+	#> Set the systemd user unit directory
+	local unitdir="${XDG_CONFIG_HOME:-${HOME}/.config}/systemd/user"
+	#> Create the unit directory
+	mkdir -p "${unitdir}"
+	#> Write a unit that starts and stops this instance
+	cat > "${unitdir}/${instance}.service" <<- UNIT
+		[Service]
+		Type=forking
+		ExecStart=${rootdir}/${instance}.sh start
+		ExecStop=${rootdir}/${instance}.sh stop
+		[Install]
+		WantedBy=default.target
+	UNIT
+	#> Reload the user units and enable the service
+	systemctl --user daemon-reload && systemctl --user enable "${instance}.service"
+	#> Suggest five o'clock
+	hour=5
+	#> Ask for the hour of the daily update
+	fn_ask_number hour "Hour of the daily update" 0 23
+	#> Read the crontab without this instance's entries
+	cronjobs="$(crontab -l 2> /dev/null | grep -vF "${rootdir}/${instance}.sh")"
+	#> Add a daily update job
+	cronjobs+=$'\n'"0 ${hour} * * * ${rootdir}/${instance}.sh update > /dev/null 2>&1"
+	#> Install the new crontab
+	crontab - <<< "${cronjobs}"
+}
+
+#> Create another instance with its own ports
+fn_clone() {
+	#> Ask for the new instance's name
+	read -rp "Name of the new instance: " newname
+	#> Remove unsafe characters from the name
+	newname="${newname//[^a-zA-Z0-9_-]/}"
+	#> Fail if the name is empty or taken
+	if [[ -z "${newname}" || -e "${rootdir}/${newname}.sh" ]]; then
+		#> Ask for a different name
+		fn_fail "Please choose a name that is not empty and not already in use"
+		return
+	fi
+	#> Link the new instance's script to this one
+	ln -s "${instance}.sh" "${rootdir}/${newname}.sh"
+	#> Copy this instance's configuration
+	cp -r "${rootdir}/config/${instance}" "${rootdir}/config/${newname}"
+	#>> Find the highest port used by any instance
+	lastport="$(grep -hE '^(Query)?Port=' "${rootdir}"/config/*/server.ini | cut -d= -f2 | sort -n | tail -1)"
+	#> Give the new instance the next two ports
+	sed -i "s/^Port=.*/Port=$((lastport + 1))/; s/^QueryPort=.*/QueryPort=$((lastport + 2))/" "${rootdir}/config/${newname}/server.ini"
+	#> Report the new instance and its port
+	fn_ok "Created ${newname} on port $((lastport + 1))"
+}
+
+#> Bundle logs and a redacted config for support
+fn_support() {
+	#> Create a temporary bundle directory
+	bundle="$(mktemp -d)"
+	#> Save the system and C library versions
+	{ uname -srm; getconf GNU_LIBC_VERSION; } > "${bundle}/system.txt"
+	#>> Copy the config with its passwords masked
+	sed -E 's/^(.*[Pp]assword=).*/\1********/' "${servercfg}" > "${bundle}/server.ini"
+	#> Save the last 500 lines of the console log
+	tail -n 500 "${consolelog}" > "${bundle}/console.txt"
+	#> Zip the bundle into the root directory
+	zip -qjr "${rootdir}/${instance}-support.zip" "${bundle}"
+	#> Delete the bundle directory
+	rm -r "${bundle}"
+	#> Tell the user which file to attach
+	echo "Attach ${rootdir}/${instance}-support.zip to your support request."
+}
+
+#> Delete the server and its config, keeping backups
+fn_remove() {
+	#> Warn that the worlds will be deleted
+	echo "This deletes ${serverfiles}, including every world. Backups in ${backupdir} are kept."
+	#> Ask for confirmation, giving up after 30 seconds
+	read -r -t 30 -p "Type DELETE to continue: " confirmation || return
+	#> Return unless the user typed `DELETE`
+	[[ "${confirmation}" == "DELETE" ]] || return
+	#> Stop the server if it is running
+	fn_stop
+	#> Disable the instance's service, ignoring errors
+	systemctl --user disable "${instance}.service" 2> /dev/null || true
+	#> Remove this instance's cron jobs
+	crontab -l 2> /dev/null | grep -vF "${rootdir}/${instance}.sh" | crontab -
+	#> Delete the server files, SteamCMD and the instance's config
+	rm -rf "${serverfiles:?}" "${rootdir}/steamcmd" "${rootdir}/config/${instance}"
+	#> Report the removal
+	fn_ok "Server removed"
+}
+
 #> Refuse to run as root
 if [[ "${EUID}" == "0" ]]; then
 	#> Tell the user to use an ordinary account
@@ -285,7 +376,7 @@ case "${action}" in
 		#> Keep the user's services running after logout
 		loginctl enable-linger "${USER}"
 		;;
-	start | stop | update | backup | restore | mods | details | selfupdate) "fn_${action}" ;;
+	start | stop | update | backup | restore | mods | details | selfupdate | autostart | clone | support | remove) "fn_${action}" ;;
 	console)
 		#> Explain how to leave the console
 		echo "Press Ctrl+b, then d, to leave the console without stopping the server."

@@ -260,6 +260,85 @@ systemctl enable --now munge slurmd
 munge -n | unmunge | grep -q 'STATUS:.*Success'
 #> Put this node into service
 scontrol update NodeName=$(hostname -s) State=RESUME || true
+
+#> Start the containers step
+step "Containers"
+#> Install Apptainer and Podman
+dnf -y install apptainer podman
+#> Let containers use the GPUs, if there are any
+if [ "$NGPU" -gt 0 ]; then
+   #> Install the NVIDIA container toolkit
+   dnf -y install nvidia-container-toolkit
+   #> Generate the CDI description of the GPUs
+   nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml
+   #> Allow containers to use devices under SELinux
+   setsebool -P container_use_devices on
+fi
+#> Bind scratch and data into Apptainer containers
+apptainer config global --set "bind path" /scratch,/data
+#> Keep each user's Apptainer cache on scratch
+echo 'export APPTAINER_CACHEDIR=/scratch/$USER/.apptainer' > /etc/profile.d/apptainer-cache.sh
+#> Create the shared images directory
+mkdir -p $SW/images
+#> Build the container images that are out of date
+for DEF in /root/setup/containers/*.def; do
+   #> Name the image after its definition file
+   SIF=$SW/images/$(basename ${DEF%.def}).sif
+   #> Skip images newer than their definition
+   [ $SIF -nt $DEF ] && continue
+   #> Build the image, replacing any old one
+   apptainer build --force $SIF $DEF 2>&1 | tee $SW/logs/$(basename $SIF).log
+done
+
+step "Licensed software"
+#> Find the latest solver ISO on the datasets share
+ISO=$(ls -v /data/datasets/installers/flowsolver-*.iso 2>/dev/null | tail -n 1)
+#> Install the solver if an ISO was found
+if [ -n "$ISO" ]; then
+   #>> Extract the version number from the ISO's name
+   SOLVER_VER=$(basename $ISO | grep -oP '\d+(\.\d+)+')
+   #> Create a temporary mount point
+   MNT=$(mktemp -d)
+   #> Mount the ISO read-only
+   mount -o loop,ro "$ISO" $MNT
+   #> Run the solver's installer silently
+   $MNT/install -mode silent -agreeToLicense yes -destinationFolder $SW/flowsolver/$SOLVER_VER
+   #> Unmount the ISO and remove the mount point
+   umount $MNT && rmdir $MNT
+   #> Point the solver at the licence server
+   printf 'SERVER %s ANY 27000\nUSE_SERVER\n' licenses.lab.example.com > $SW/flowsolver/$SOLVER_VER/network.lic
+   #> Add a module for the solver
+   write_module flowsolver $SOLVER_VER $SW/flowsolver/$SOLVER_VER
+else
+   #> Say that the solver is skipped
+   echo "No FlowSolver image was found on the share, skipping it."
+fi
+
+step "Health checks"
+#> Install the disk, sensor and benchmark tools
+dnf -y install smartmontools lm_sensors fio stress-ng
+#> Detect the hardware sensors without prompts
+sensors-detect --auto > $SW/logs/sensors-detect.log
+#> Have disk warnings mailed to the lab's admins
+sed -i 's/^DEVICESCAN.*/DEVICESCAN -a -m lab-admins@example.com/' /etc/smartmontools/smartd.conf
+#> Check the health of each disk
+for DEV in $(smartctl --scan | cut -d' ' -f1); do
+   #> Warn if the disk does not pass its SMART check
+   smartctl -H $DEV | grep -qE 'PASSED|OK' || echo "WARNING: $DEV failed its health check"
+done
+#> Measure the write bandwidth of scratch
+WRITE_KBS=$(fio --name=probe --directory=/scratch --size=4G --rw=write --bs=1M --direct=1 --output-format=json | jq '.jobs[0].write.bw')
+#> Delete the benchmark files
+rm -f /scratch/probe.*
+#> Show the scratch write speed
+echo "Scratch writes at $((WRITE_KBS / 1024)) MB/s"
+#> Stress the CPUs for a minute and log the results
+stress-ng --cpu $NJOBS --timeout 60s --metrics-brief &> $SW/logs/burn-in.log
+#> Read the machine's serial number
+SERVICE_TAG=$(dmidecode -s system-serial-number)
+#> Add this machine to the inventory file
+echo "$(hostname -s),$SERVICE_TAG,$NGPU,$(date -I)" >> /root/setup/inventory.csv
+
 #> Write a login banner with the hostname
 figlet -w 100 "$(hostname -s)" > /etc/motd
 #> Delete the unpacked sources, keeping the archives
