@@ -101,6 +101,10 @@ class Runner:
         """Tell whether the network can read all of `source`. Nothing is ever cut short."""
         return self._encode(source) is not None
 
+    def knows(self, token: str) -> bool:
+        """Tell whether a token is whole in the source vocabulary."""
+        return self._source.token_to_id(token) is not None
+
     def generate(
         self, sources: Sequence[str], beam: int, cancelled: Callable[[], bool] | None = None
     ) -> list[list[Candidate]]:

@@ -6,7 +6,7 @@ bare word may be an operand or prose, so the network sees both the word and its 
 
 import re
 import typing
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import takewhile
@@ -41,6 +41,28 @@ _KINDS = {
     "path": r"[.~]|\.\.|\S*/\S*|[/~].*",
     "name": r"\S+",
     "text": r".*",
+}
+# A closer look at a literal, for a network that has learnt these marks. The first that matches.
+_SHAPES = {
+    "<device>": r"/dev/\w+",
+    "<accounts>": r"/etc/(passwd|group|shadow)",
+    "<folder>": r"\S+/",
+    "<domain>": r"[\w.-]+\.(com|org|net|io|dev|edu|gov|local|lan|internal|uk|de)(:\d+)?",
+    "<time>": r"([01]?\d|2[0-3]):[0-5]\d(:\d\d)?|\d\d?(:\d\d)?[ap]m",
+    "<ports>": r"\d+:\d+",
+    "<setting>": r"[\w.-]+=\S*",
+    "<tagged>": r"[\w./-]+:[\w.-]+",
+    "<capitals>": r"[A-Z]+(_[A-Z0-9]+)+",
+    "<hash>": r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,40}",
+    "<release>": r"v\d+(\.\d+)+",
+    "<certificate>": r"\S+\.(pem|crt|cer|key|csr|pub|p12)",
+    "<yaml>": r"\S+\.ya?ml",
+    "<pdf>": r"\S+\.pdf",
+    "<video>": r"\S+\.(mov|mkv|avi|webm|wav|flac)",
+    "<program>": r"\S+\.(c|cpp|js|go|rs|java|rb|php|pl)",
+    "<patch>": r"\S+\.(patch|diff)",
+    "<database>": r"\S+\.(db|sqlite3?)",
+    "<markup>": r"\S+\.(xml|html?|md)",
 }
 _AMOUNT = re.compile(
     r"(\d+(?:\.\d+)?)-?(st|nd|rd|th|[kmgt]i?b?|b|bytes?|[smhd]|%|(?:sec|min|h|day|line|char)[a-z]*)",
@@ -116,10 +138,15 @@ class Request:
     slots: dict[str, Literal]
     system: System = "linux"
 
-    @property
-    def source(self) -> str:
-        """The network's input, without its style tag."""
-        return " ".join(f"{word} {slot}" if slot else word for word, slot in self.pieces)
+    def source(self, knows: Callable[[str], bool] = lambda _: True) -> str:
+        """The input, without its style tag, for a network that `knows` those marks."""
+
+        def shown(word: str, slot: str) -> str:
+            text = self.slots[slot].text
+            marks = (mark for mark, shape in _SHAPES.items() if re.fullmatch(shape, text))
+            return next(filter(knows, marks), word) if word.startswith("<") else word
+
+        return " ".join(f"{shown(w, slot)} {slot}" if slot else w for w, slot in self.pieces)
 
     def prose(self, used: Set[str] = frozenset()) -> str:
         """Its lower-case words, with `§` for each operand, and numbers in digits."""
@@ -164,7 +191,7 @@ def _named(words: Sequence[str]) -> set[int]:
     """The places of words that stand where operands do, as in "search for exit code in"."""
     places: set[int] = set()
     for start, word in enumerate(words, 1):
-        if word in ("named", "called", "word"):
+        if word in ("named", "called", "word") or word in word_list("labels"):
             places.add(start)
         if _NAMING.fullmatch(word):
             ahead = [*words[start : start + 4], ""]
@@ -183,7 +210,7 @@ def _bare_word(literal: Literal, following: str, named: bool, plain: Set[str]) -
         return Literal(str(number), "number", certain=False)
     if word in NUMBERLESS and following in table("seconds"):
         return Literal("1", "number", certain=False)
-    if word in word_list("function"):
+    if word in word_list("function") or word in word_list("chat"):
         return None
     shouted = literal.text[1:] != word[1:]
     return literal if word not in plain or shouted or named or extension(word) else None

@@ -66,7 +66,7 @@ class Suggester:
         request = read_for_system(" ".join(text.lstrip("\ufeff#").split("\n")).strip())
         if not any(word[:1].isalpha() for word, _ in request.pieces):
             return []
-        sources = [f"{style} {request.source}" for style in STYLES]
+        sources = [f"{style} {request.source(self.load().knows)}" for style in STYLES]
         if not self.load().fits(sources[0]):
             raise LimitError(_TOO_LONG)
         beams = [

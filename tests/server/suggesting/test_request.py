@@ -29,8 +29,14 @@ def test_literals(text, expected):
 
 def test_a_bare_word_keeps_its_place_beside_its_slot():
     request = read_request("create a directory called Output", {"create", "directory", "called"})
-    assert request.source == "create a directory called output §1"
+    assert request.source() == "create a directory called output §1"
     assert request.slots["§1"].text == "Output"
+
+
+def test_a_network_is_shown_only_the_marks_that_it_knows():
+    request = read_request("mount /dev/sdb1", {"mount"})
+    assert request.source() == "mount <device> §1"
+    assert request.source(lambda _: False) == "mount <path> §1"
 
 
 @pytest.mark.parametrize(

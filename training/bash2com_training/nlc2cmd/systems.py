@@ -49,7 +49,8 @@ def network(model: Path | None) -> System:
     runner = Suggester(Explainer(), model).load()
 
     def translate(request: str) -> list[Prediction]:
-        (beam,) = runner.generate([f"{CORPUS} {read_request(request).source}"], _WIDE_BEAM)
+        source = read_request(request).source(runner.knows)
+        (beam,) = runner.generate([f"{CORPUS} {source}"], _WIDE_BEAM)
         outputs = ((output.split(), score) for output, score in beam)
         # A digit is a valid operand anywhere, also when it is attached to an option.
         commands = [(MARK.sub("1", "".join(runs_of(t))), s * (len(t) + 1)) for t, s in outputs]

@@ -26,7 +26,16 @@ _OPENINGS = (
     "can you",
     "now",
     "command to",
+    "hey ,",
+    "hi , could you",
+    "i'd like to",
+    "i'm trying to",
+    "i forgot how to",
+    "is there a way to",
+    "what's the command to",
+    "just",
 )
+_CLOSINGS = ("please", "pls", ", thanks", "for me", "from the terminal", "if you can")
 _MAX_SOURCE, _MAX_TARGET = 48, 40
 
 
@@ -35,7 +44,9 @@ class Mix:
     searches: int = 7000
     # How many times each pair is used. All but the first are varied.
     written_copies: int = 3
+    asked_copies: int = 3
     nlc2cmd_copies: int = 2
+    borrowed_share: float = 1.0  # Of the descriptions, which are used once.
     min_count: int = 2  # For a token of the output, in different commands.
 
 
@@ -43,32 +54,40 @@ def request_splits(
     corpora: Path | None, options: dict[str, Any], seed: int
 ) -> tuple[list[Pair], list[Pair]]:
     mix, chance = Mix(**options), random.Random(seed)
-    held_out = sources.HeldOut(corpora)
+    asked_valid = sources.asked_valid() if mix.asked_copies else []
+    held_out = sources.HeldOut(corpora, asked_valid)
     written = list(_masked(held_out.without(sources.written()), HOUSE, None))
+    voiced = held_out.without(sources.asked()) if mix.asked_copies else []
+    asked = list(_masked(voiced, HOUSE, None))
     searches = held_out.without([search_pair(chance) for _ in range(mix.searches)])
-    constants = {word for pair in written for word in constants_in(pair.target)}
+    constants = {word for pair in written + asked for word in constants_in(pair.target)}
     borrowed = {
         name: list(_masked(pairs, CORPUS if name == "nlc2cmd" else HOUSE, constants))
         for name, pairs in sources.borrowed(corpora, held_out).items()
     }
     refused = held_out.without([Pair(NOTHING, text) for text in sources.no_command()])
-    nothing = [Pair(f"{HOUSE} {read_request(text).source}", NOTHING) for _, text in refused]
+    nothing = [Pair(f"{HOUSE} {read_request(text).source()}", NOTHING) for _, text in refused]
 
     words = {word for pair in borrowed["tldr"] for word in re.findall(r" ([a-z]+) §", pair.source)}
     vary = _Variation(sorted(words - plain_words()), chance)
     train = [
         *vary.copies(written, mix.written_copies),
+        *vary.copies(asked, mix.asked_copies),
         *vary.copies(borrowed.pop("nlc2cmd"), mix.nlc2cmd_copies),
         *vary.copies(nothing, 2),
         *map(vary.varied, _masked(searches, HOUSE, None)),
-        *(pair for pairs in borrowed.values() for pair in pairs),
+        *(
+            pair
+            for pairs in borrowed.values()
+            for pair in pairs
+            if chance.random() < mix.borrowed_share
+        ),
     ]
     counts = Counter(token for target in {p.target for p in train} for token in set(target.split()))
-    ours = {token for pair in written for token in pair.target.split()} | {NOTHING}
+    ours = {token for pair in written + asked for token in pair.target.split()} | {NOTHING}
     known = ours | {token for token, times in counts.items() if times >= mix.min_count}
-    everyday = [
-        Pair(with_blanks(c.commands[0]), c.text) for c in sources.everyday("valid") if c.commands
-    ]
+    cases = [*sources.everyday("valid"), *sources.varied(), *asked_valid]
+    everyday = [Pair(with_blanks(c.commands[0]), c.text) for c in cases if c.commands]
     valid = [*_masked(everyday, HOUSE, None), *_masked(held_out.split.valid, CORPUS, constants)]
     chance.shuffle(train)
     return _spellable(train, known), _spellable(valid, known)
@@ -78,7 +97,7 @@ def _masked(pairs: Iterable[Pair], style: str, constants: Set[str] | None) -> It
     for command, text in pairs:
         request = read_request(text)
         if target := target_for(command, request, constants):
-            source = f"{style} {request.source}"
+            source = f"{style} {request.source()}"
             if len(source.split()) <= _MAX_SOURCE and len(target.split()) <= _MAX_TARGET:
                 yield Pair(source, target)
 
@@ -109,6 +128,8 @@ class _Variation:
                 tokens[index] = chance.choice(self.words)
         if chance.random() < 0.3:
             tokens = [token for token in tokens if token != "the"]
-        if chance.random() < 0.08 and not tokens[0].endswith(("s", "how", "what", "which")):
+        if chance.random() < 0.12 and not tokens[0].endswith(("s", "how", "what", "which")):
             tokens.insert(0, chance.choice(_OPENINGS))
+        if chance.random() < 0.04:
+            tokens.append(chance.choice(_CLOSINGS))
         return Pair(" ".join([style, *tokens]), pair.target)

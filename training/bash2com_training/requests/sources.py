@@ -2,9 +2,14 @@
 
 import json
 import re
+import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from bash2com.glossary import entries, idiom_files
+from bash2com.phrasing.reader import read_code
+from bash2com.text.wording import phrase
 from bash2com_training import corpora
 from bash2com_training.corpora import Pair
 from bash2com_training.nlc2cmd.split import identity, nlc2cmd_split
@@ -13,6 +18,8 @@ from bash2com_training.requests.targets import with_blanks
 
 WRITTEN = LABELLED.with_name("requests")
 EVERYDAY = LABELLED.with_name("everyday")
+_ASKED = "asked-*.tsv"
+_ONE_KEPT_IN = 12
 
 
 class Case(NamedTuple):
@@ -28,12 +35,58 @@ def everyday(split: str) -> list[Case]:
     return [Case(**json.loads(line)) for line in lines]
 
 
+def varied() -> list[Case]:
+    """Validation requests. Each line has a request, then its right commands."""
+    return [Case(text, [], commands) for text, *commands in _rows([EVERYDAY / "varied.tsv"])]
+
+
 def written() -> list[Pair]:
-    """The project's own pairs. Each line has a command, then its requests."""
-    files = sorted(WRITTEN.glob("*.tsv"))
-    rows = (line.split("\t") for f in files for line in f.read_text(encoding="utf-8").splitlines())
+    """The project's own plainly worded pairs."""
+    return _pairs(_rows(f for f in sorted(WRITTEN.glob("*.tsv")) if not f.match(_ASKED)))
+
+
+def asked() -> list[Pair]:
+    """Its pairs in people's varied voices, without the lines that are kept for validation."""
+    return _pairs(row for row in _rows(sorted(WRITTEN.glob(_ASKED))) if not _is_kept(row[0]))
+
+
+def asked_valid() -> list[Case]:
+    rows = (row for row in _rows(sorted(WRITTEN.glob(_ASKED))) if _is_kept(row[0]))
+    return [Case(text, [], [_unprivileged(code, text)]) for code, *texts in rows for text in texts]
+
+
+def _is_kept(command: str) -> bool:
+    return zlib.crc32(identity(command).encode()) % _ONE_KEPT_IN == 0
+
+
+def _rows(files: Iterable[Path]) -> list[list[str]]:
+    return [line.split("\t") for f in files for line in f.read_text(encoding="utf-8").splitlines()]
+
+
+def _pairs(rows: Iterable[list[str]]) -> list[Pair]:
+    """Each row has a command, then its requests."""
+    pairs = (Pair(with_blanks(command), text) for command, *texts in rows for text in texts)
+    return [Pair(_unprivileged(*pair), pair.target) for pair in pairs]
+
+
+def _unprivileged(command: str, request: str) -> str:
+    """Vetting drops a `sudo` that was not asked for."""
+    asked = re.search("sudo|root|super", request, re.IGNORECASE)
+    return command if asked else re.sub(r"\bsudo (?![-|&])", "", command)
+
+
+def glossary() -> list[Pair]:
+    """The examples of every entry and idiom, each with our own reading as its request."""
+    programs = (entry for name in sorted(entries.names()) for entry in entries.load(name).family())
+    examples = [example for entry in programs for example in entry.examples]
+    examples += [example for idiom in idiom_files.everything() for example in idiom.examples]
+    # In a reading, a file called `a` would pass for the article.
+    usable = (code for code in dict.fromkeys(examples) if not re.search(r"\n| a\b", code))
+    readings = ((code, read_code(code)) for code in usable)
     return [
-        Pair(with_blanks(command), request) for command, *requests in rows for request in requests
+        Pair(code, phrase(reading.wording).plain().replace("`", ""))
+        for code, reading in readings
+        if reading and reading.known
     ]
 
 
@@ -44,10 +97,11 @@ def no_command() -> list[str]:
 class HeldOut:
     """The commands and requests that are kept for validation and for testing."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, more: Iterable[Case] = ()) -> None:
         self.split = nlc2cmd_split(folder)
         pairs = self.split.valid + self.split.test
         texts = [case.text for split in ("valid", "test") for case in everyday(split)]
+        texts += [case.text for case in (*varied(), *more)]
         self._kept = {identity(text) for text in (*texts, *(side for p in pairs for side in p))}
 
     def without(self, pairs: list[Pair]) -> list[Pair]:
@@ -60,9 +114,13 @@ def borrowed(folder: Path | None, held_out: HeldOut) -> dict[str, list[Pair]]:
     pairs = {
         "nlc2cmd": [_tidied(pair) for pair in held_out.split.train],
         "labelled": labelled(),
+        "glossary": glossary(),
         "tldr": [_from_tldr(pair) for pair in corpora.tldr(folder)],
     }
-    return {name: held_out.without(each) for name, each in pairs.items()}
+    return {
+        name: [Pair(_unprivileged(*pair), pair.target) for pair in held_out.without(each)]
+        for name, each in pairs.items()
+    }
 
 
 def _tidied(pair: Pair) -> Pair:
@@ -70,8 +128,6 @@ def _tidied(pair: Pair) -> Pair:
     command = re.sub(r"^\$ |(?<!\\);$", "", " ".join(command.split()))
     if command.count("`") == 2 and not re.search(r"'[^']*`|\\`", command):
         command = re.sub("`(.*)`", r"$(\1)", command)
-    if not re.search("sudo|root|super", pair.target):
-        command = command.replace("sudo ", "")
     return Pair(command, pair.target)
 
 
