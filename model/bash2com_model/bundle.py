@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, get_origin
 
@@ -22,6 +22,8 @@ WEIGHTS = "weights.bin"
 SOURCE_TOKENIZER = "source-tokenizer.json"
 TARGET_TOKENIZER = "target-tokenizer.json"
 FILES = (*GRAPHS["cpu"], *GRAPHS["cuda"], WEIGHTS, SOURCE_TOKENIZER, TARGET_TOKENIZER)
+# A suggesting bundle may have these too. They belong to it only if its manifest lists them.
+EXTRAS = EXAMPLES, WORDS, RANKING = ("examples.npz", "words.npz", "ranking.json")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Bundle:
             if not (path / MANIFEST).is_file():
                 raise BundleError(f"There is no model bundle at {path}: {MANIFEST} is missing.")
             manifest = _read_manifest(path)
-            for name in FILES:
+            for name in (*FILES, *(name for name in EXTRAS if name in manifest.checksums)):
                 if not (path / name).is_file():
                     raise damaged(path, f"{name} is missing")
                 if checksum(path / name) != manifest.checksums.get(name):
@@ -75,6 +77,17 @@ class Bundle:
                 f"The model bundle at {path} cannot be read: {error.strerror}."
             ) from error
         return cls(path, manifest)
+
+    def extra(self, name: str) -> bytes | None:
+        """Return the contents of one of `EXTRAS`, or None if the bundle lacks it."""
+        return (self.path / name).read_bytes() if name in self.manifest.checksums else None
+
+    def with_extra(self, name: str, contents: bytes) -> Self:
+        """Write one of `EXTRAS` into the bundle's folder, and list it in the manifest."""
+        (self.path / name).write_bytes(contents)
+        checksums = self.manifest.checksums | {name: checksum(self.path / name)}
+        replace(self.manifest, checksums=checksums).write(self.path)
+        return self.open(self.path)
 
 
 def checksum(path: Path) -> str:

@@ -11,7 +11,7 @@ from bash2com_model import cuda
 from bash2com_model.bundle import GRAPHS, Bundle
 from bash2com_model.devices import Device
 from bash2com_model.errors import Cancelled, DeviceError
-from bash2com_model.search import Hypothesis, Indices, Scores, search
+from bash2com_model.search import Hypothesis, Indices, Scores, Step, search
 
 # Vectorised sums round differently over a ragged tail. With sources padded to whole vectors, the
 # further padding that a longer neighbour in the batch brings changes no bit of a result.
@@ -49,6 +49,14 @@ class Engine:
         self, sources: Sequence[Sequence[int]], beam: int, cancelled: Callable[[], bool] | None
     ) -> list[list[Hypothesis]]:
         """Encode the sources as one batch and search for their sentences."""
+        manifest, step = self._manifest, self.stepper(sources, beam, cancelled)
+        start, end = manifest.start_token, manifest.end_token
+        return search(step, len(sources), beam, start, end, manifest.target_limit)
+
+    def stepper(
+        self, sources: Sequence[Sequence[int]], beam: int, cancelled: Callable[[], bool] | None
+    ) -> Step:
+        """Encode the sources, and return the decoder's step, which gives `beam` tokens a row."""
         manifest = self._manifest
         inputs = self._encode(sources)
         inputs["beam"] = np.array([beam], dtype=np.int64)
@@ -67,11 +75,23 @@ class Engine:
             inputs.update(zip(self._past, cache, strict=True))
             return scores, choices
 
-        start, end = manifest.start_token, manifest.end_token
-        return search(step, len(sources), beam, start, end, manifest.target_limit)
+        return step
+
+    def embed(self, sources: Sequence[Sequence[int]]) -> Scores:
+        """What the decoder reads, averaged over each source: [sources, layers * width]."""
+        inputs = self._padded(sources)
+        values = np.concatenate(self._run(self._encoder, inputs, self._memory[1::2], []), axis=1)
+        shares = inputs["mask"] / inputs["mask"].sum(axis=1, keepdims=True)
+        means = shares[:, None, None, :].astype(np.float32) @ values
+        return np.reshape(means, (len(sources), -1))
 
     def _encode(self, sources: Sequence[Sequence[int]]) -> dict[str, Any]:
         """Run the encoder, and return the decoder's inputs that hold for every step."""
+        inputs = self._padded(sources)
+        memory = self._run(self._encoder, inputs, [], self._memory)
+        return dict(zip(self._memory, memory, strict=True), mask=inputs["mask"])
+
+    def _padded(self, sources: Sequence[Sequence[int]]) -> dict[str, Any]:
         longest = max(map(len, sources))
         length = min(longest + -longest % _PADDING_MULTIPLE, self._manifest.source_limit)
         tokens = np.zeros((len(sources), length), dtype=np.int64)
@@ -79,9 +99,7 @@ class Engine:
         for row, source in enumerate(sources):
             tokens[row, : len(source)] = source
             mask[row, : len(source)] = 1
-        inputs = {"tokens": tokens, "positions": np.arange(length, dtype=np.int64), "mask": mask}
-        memory = self._run(self._encoder, inputs, [], self._memory)
-        return dict(zip(self._memory, memory, strict=True), mask=mask)
+        return {"tokens": tokens, "positions": np.arange(length, dtype=np.int64), "mask": mask}
 
     def _run(
         self,

@@ -18,7 +18,7 @@ from bash2com_model.bundle import (
 from bash2com_model.devices import DEVICE_CHOICES, Device, DeviceChoice
 from bash2com_model.engine import Engine
 from bash2com_model.errors import Cancelled, DeviceError, ModelError
-from bash2com_model.search import Hypothesis
+from bash2com_model.search import Hypothesis, Scores, follow
 
 # Hypotheses decoded at once. More rows than this no longer speed up a CPU, and cost memory.
 _BATCH_ROWS = {"cpu": 32, "cuda": 512}
@@ -26,6 +26,8 @@ _BATCH_ROWS = {"cpu": 32, "cuda": 512}
 _BULK_SOURCES = 64
 # CUDA is slow to start, so bulk work must first add up to this many sources times weights.
 _WORK_WORTH_A_GPU = 10**10
+# In following a pattern, a token that is not among this many likeliest scores as the last of them.
+_FOLLOWED_CHOICES = 200
 
 
 class Candidate(NamedTuple):
@@ -133,6 +135,39 @@ class Runner:
                     for tokens, score in hypotheses
                 ]
         return [list(found.get(source, ())) for source in sources]
+
+    def embed(self, sources: Sequence[str]) -> Scores:
+        """Return the encoder's vector for each source. Of a long one, it reads what fits."""
+        limit = self.bundle.manifest.source_limit
+        return self._usual.embed([self._source.encode(source).ids[:limit] for source in sources])
+
+    def follow(
+        self,
+        source: str,
+        patterns: Sequence[Sequence[Sequence[str]]],
+        cancelled: Callable[[], bool] | None = None,
+    ) -> list[Candidate]:
+        """Score sentences for a source that fits. A pattern lists the tokens for each place.
+
+        The likeliest of each list is taken. Tokens are those of a vocabulary of whole words.
+        """
+        manifest = self.bundle.manifest
+        numbered = [
+            [
+                self._target.encode(" ".join(place), add_special_tokens=False).ids
+                for place in pattern
+            ]
+            for pattern in patterns
+        ]
+        width = min(_FOLLOWED_CHOICES, manifest.widest_beam)
+        step = self._usual.stepper([self._source.encode(source).ids], width, cancelled)
+        found = follow(step, numbered, manifest.start_token, manifest.end_token)
+        return [
+            Candidate(
+                " ".join(p[i.index(t)] for p, i, t in zip(pattern, ids, tokens, strict=True)), score
+            )
+            for pattern, ids, (tokens, score) in zip(patterns, numbered, found, strict=True)
+        ]
 
     def _encode(self, source: str) -> list[int] | None:
         try:

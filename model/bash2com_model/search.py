@@ -3,7 +3,7 @@
 The search knows neither ONNX Runtime nor PyTorch, so both are decoded by the same rules.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +39,33 @@ def search(
     if beam == 1:
         return _greedy_search(step, sentences, start, end, limit)
     return _beam_search(step, sentences, beam, start, end, limit)
+
+
+def follow(
+    step: Step, patterns: Sequence[Sequence[Sequence[int]]], start: int, end: int
+) -> list[Hypothesis]:
+    """Write one sentence's patterns, taking at each place the likeliest of the tokens listed there.
+
+    If the step proposes none of them, the first is taken, with the lowest score that it gave.
+    """
+    written: list[list[int]] = [[] for _ in patterns]
+    totals = [0.0] * len(patterns)
+    live = list(range(len(patterns)))
+    parents = np.zeros(len(live), dtype=np.int64)
+    while live:
+        tokens = np.array([(written[index] or [start])[-1] for index in live], dtype=np.int64)
+        scores, choices = step(tokens, parents, np.zeros(len(live), dtype=np.int64))
+        for index, row_scores, row in zip(live, scores.tolist(), choices.tolist(), strict=True):
+            allowed = (*patterns[index], [end])[len(written[index])]
+            rank = next((rank for rank, token in enumerate(row) if token in allowed), None)
+            written[index].append(allowed[0] if rank is None else row[rank])
+            totals[index] += row_scores[-1 if rank is None else rank]
+        rows = [r for r, index in enumerate(live) if len(written[index]) <= len(patterns[index])]
+        live, parents = [live[row] for row in rows], np.array(rows, dtype=np.int64)
+    return [
+        Hypothesis(tuple(each[:-1]), total / len(each))
+        for each, total in zip(written, totals, strict=True)
+    ]
 
 
 def _greedy_search(

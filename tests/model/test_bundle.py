@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from bash2com_model.bundle import FILES, MANIFEST, Bundle, checksum
+from bash2com_model.bundle import FILES, MANIFEST, RANKING, Bundle, checksum
 from bash2com_model.errors import BundleError
 from bash2com_model.runner import Runner
 
@@ -79,3 +79,12 @@ def test_imports_stay_light_and_turn_telemetry_off(modules, unwanted, monkeypatc
     disabled, *loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert disabled == "1"
     assert not unwanted.intersection(loaded)
+
+
+def test_an_extra_file_counts_only_when_listed_and_is_verified(copy):
+    (copy / RANKING).write_bytes(b"stray")
+    assert Bundle.open(copy).extra(RANKING) is None
+    assert Bundle.open(copy).with_extra(RANKING, b"{}").extra(RANKING) == b"{}"
+    (copy / RANKING).write_bytes(b"[]")
+    with pytest.raises(BundleError, match="does not match its checksum"):
+        Bundle.open(copy)

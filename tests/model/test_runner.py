@@ -80,3 +80,19 @@ def test_threads_share_a_runner(runner):
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(generate, SOURCES * 5)) == list(map(generate, SOURCES * 5))
+
+
+def test_following_a_pattern_takes_and_scores_the_likeliest_tokens(runner):
+    ((best, _),) = runner.generate(SOURCES[:1], 2)
+    first, *rest = best.text.split()
+    pattern = [[rest[-1], first], *([token] for token in rest)]
+    same, strange = runner.follow(SOURCES[0], [pattern, [["unheard"]]])
+    assert same == (best.text, pytest.approx(best.score, abs=1e-5))
+    assert strange.text == "unheard"
+    assert strange.score < same.score
+
+
+def test_a_vector_does_not_depend_on_its_batch(runner):
+    alone, batched = runner.embed(SOURCES[:1]), runner.embed([SOURCES[0], "ls " * 99])
+    assert batched[0] == pytest.approx(alone[0], abs=1e-5)
+    assert batched[1] != pytest.approx(alone[0], abs=1e-2)
