@@ -18,6 +18,7 @@ from bash2com.flow.outcome import (
     WAITING_EVAL,
     Outcome,
     Site,
+    unknown_text,
 )
 from bash2com.flow.words import INPUT, Lookup, Values
 from bash2com.flow.writes import ARGUMENTS
@@ -286,23 +287,23 @@ def _resumed(site: Site, waiting: Effect, lookup: Lookup) -> Outcome:
 def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) -> Ledger:
     """Effects with no symbol left: a global has any value that the script gives it."""
     flow = frame.module.flow
-    site = Site(frame, step, frame.spot(step), False, lambda: [()]).without_input()
+    spot = frame.spot(step)
     whole = Ledger()
     for waits, group in effects.groups.items():
         if not waits:
             whole.take(waits, group, True)
         for effect, certain in group.items() if waits else ():
-            if effect not in flow.memory.closed:
+            if (known := flow.memory.closed.get(effect)) is None:
                 outcome = Outcome()
-                site = site._replace(runs=count())
+                site = Site(frame, step, spot, False, unknown_text, count())
                 _fill(site, Ledger({waits: {effect: True}}), flow.anywhere, outcome, [], ())
-                flow.memory.closed[effect] = outcome.effects
-            whole.merge(flow.memory.closed[effect], certain)
+                known = flow.memory.closed[effect] = outcome.effects
+            whole.merge(known, certain)
     seen: set[tuple[str, str]] = set()
     while recursion and (found := _recursive(whole) - seen):
         seen |= found
         if len(seen) > _MOST_IN_A_CYCLE:
-            whole.add(Effect(PAST_A_BOUND, spot=site.spot))
+            whole.add(Effect(PAST_A_BOUND, spot=spot))
             break
         for name, first in sorted(found):
             for definition in flow.definitions(name, None)[0]:

@@ -122,7 +122,7 @@ class Frame:
         while frame and frame.holes is not None:
             own += frame._functions.get(name, ())
             frame = frame.around
-        if not self.same_shell:
+        if not self.same_shell or not self.module.flow.is_function(name):
             return own, bool(own)
         found, sure = self.module.flow.definitions(name, None if self.later else self.spot(step))
         return [*own, *found], sure or bool(own)
@@ -148,8 +148,9 @@ class Frame:
     def may_call(self, step: Step) -> bool:
         if not step.name:
             return step.name is None
-        own = self.has_own_functions and self.definitions(step.name, step)[0]
-        return bool(own) or self.module.flow.is_function(step.name)
+        if self.module.flow.is_function(step.name):
+            return True
+        return self.has_own_functions and bool(self.definitions(step.name, step)[0])
 
     def passes(self, step: Step, key: str) -> bool:
         """Whether a function is given a variable's name, and so may set that variable."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect
 
-_NONE: frozenset[str] = frozenset()
-
 
 @dataclass(slots=True)
 class Ledger:
@@ -15,12 +13,15 @@ class Ledger:
     groups: dict[frozenset[str], dict[Effect, bool]] = field(default_factory=dict)
 
     def add(self, effect: Effect, certain: bool = True) -> None:
-        waits = terms.symbols(effect.content)
-        for term in (effect.target, effect.place and effect.place.name, *effect.words):
-            waits |= terms.symbols(term) if term else _NONE
-        group = self.groups.setdefault(frozenset(waits), {})
+        pieces = effect.content + (effect.target or ())
+        for term in (effect.place and effect.place.name, *effect.words):
+            pieces += term or ()
+        group = self.groups.setdefault(frozenset(terms.symbols(pieces)), {})
         key = effect if effect.certain else effect._replace(certain=True)
-        group[key] = (certain and effect.certain) or group.get(key, False)
+        if certain and effect.certain:
+            group[key] = True
+        else:
+            group.setdefault(key, False)
 
     def take(self, waits: frozenset[str], effects: dict[Effect, bool], certain: bool) -> None:
         group = self.groups.setdefault(waits, {})

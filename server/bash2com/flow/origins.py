@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_MENTIONS = 24
 _MOST_FILES = 6
+_BRACED = re.compile(r"\$\{(\w+)\}")
 _HOME = re.compile(r"^\$(HOME\b|\{HOME\})")
 
 
@@ -31,7 +32,9 @@ class Transfer(NamedTuple):
 
 def path_of(term: Term) -> str:
     """A path in one spelling, in which the home directory is `~`."""
-    path = _HOME.sub("~", re.sub(r"\$\{(\w+)\}", r"$\1", terms.shown(term)))
+    path = terms.shown(term)
+    if "$" in path:
+        path = _HOME.sub("~", _BRACED.sub(lambda found: "$" + found[1], path))
     return posixpath.normpath(path).replace("//", "/") if path else ""
 
 

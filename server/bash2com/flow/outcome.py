@@ -32,6 +32,10 @@ _MOST_RUNS = 500
 _AIMLESS = ("call", "unknown", "read")  # Which call led to these is of no interest.
 
 
+def unknown_text() -> list[Term]:
+    return [(Unknown(""),)]
+
+
 @dataclass(slots=True)
 class Outcome:
     effects: Ledger = field(default_factory=Ledger)
@@ -128,11 +132,11 @@ class Site(NamedTuple):
         return self.frame.definitions(name, self.step)
 
     def without_input(self) -> "Site":
-        return self._replace(piped=False, input=lambda: [(Unknown(""),)])
+        return self._replace(piped=False, input=unknown_text)
 
     def only(self, effect: Effect) -> Outcome:
         """An outcome of one effect, with output that is not known."""
-        outcome = Outcome(output=[lambda: [(Unknown(""),)]])
+        outcome = Outcome(output=[unknown_text])
         outcome.effects.add(effect._replace(spot=self.spot))
         return outcome
 

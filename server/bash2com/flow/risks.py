@@ -88,10 +88,9 @@ def _by_hazard(effect: Effect, path: str) -> Iterator[Risk]:
     rule = effect.rule
     if rule.how == "create" and not rule.tree:
         return
-    does = {rule.does, "replace" if rule.does == "write" and not rule.how else ""}
-    for hazard in hazards.paths():
-        fits = not does.isdisjoint(hazard.does) and re.search(hazard.match, path)
-        if fits and re.search(hazard.content, terms.shown(effect.content)):
+    replaces = rule.does == "write" and not rule.how
+    for hazard in hazards.of_path(path, rule.does, "replace" if replaces else ""):
+        if re.search(hazard.content, terms.shown(effect.content)):
             yield Risk(hazard.harm, hazard.risk, effect, effect.target)
             return
 

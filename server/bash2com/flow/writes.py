@@ -35,6 +35,7 @@ _UPDATED = re.compile(
     r"|(?:\+\+|--)\s*([A-Za-z_]\w*)"
 )
 _ASSIGNS_A_DEFAULT = re.compile(r"(\w+):?=")
+_GLOBAL_OPTION = re.compile(r"-\w*g\w*")
 _PLAIN = re.compile(r"""\\?([^$`'"\\]+)|"([^$`"\\]*)"|'([^']*)'""")
 
 
@@ -75,7 +76,7 @@ def declares_locally(node: tree.Command) -> bool:
 def declares_globally(node: tree.Command | None) -> bool:
     given = unwrapped(node.words) if isinstance(node, tree.Simple) else ()
     declares = bool(given) and given[0].text in DECLARATIONS
-    return declares and any(re.fullmatch(r"-\w*g\w*", word.text) for word in given)
+    return declares and any(_GLOBAL_OPTION.fullmatch(word.text) for word in given)
 
 
 def _updated(expression: str) -> Iterator[str]:

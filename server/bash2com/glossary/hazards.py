@@ -36,9 +36,23 @@ def _table(name: str = "hazards") -> dict[str, Any]:
     return tomli.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
+# `re` forgets patterns when there are hundreds, and takes longer to find one than to match it.
+_pattern = cache(re.compile)
+
+
 @cache
 def paths() -> list[Hazard]:
     return [Hazard(**row) for row in _table()["paths"]]
+
+
+@cache
+def _paths_for(deeds: frozenset[str]) -> list[tuple[re.Pattern[str], Hazard]]:
+    return [(_pattern(each.match), each) for each in paths() if not deeds.isdisjoint(each.does)]
+
+
+def of_path(path: str, *deeds: str) -> list[Hazard]:
+    """The hazards of doing any of some things to a path, whatever is written there."""
+    return [hazard for pattern, hazard in _paths_for(frozenset(deeds)) if pattern.search(path)]
 
 
 @cache
@@ -83,7 +97,7 @@ def runs_tasks(entry_name: str) -> bool:
 
 
 def is_word(kind: Literal["harmless", "talkers", "other_verbs", "senders"], word: str) -> bool:
-    return re.fullmatch(_table()["words"][kind], word) is not None
+    return _pattern(_table()["words"][kind]).fullmatch(word) is not None
 
 
 def risk(name: str) -> tuple[Harm, str]:
@@ -92,4 +106,4 @@ def risk(name: str) -> tuple[Harm, str]:
 
 
 def among(kind: Literal["streams", "disks", "connections", "system", "secrets"], path: str) -> bool:
-    return re.search(_table()[kind], path) is not None
+    return _pattern(_table()[kind]).search(path) is not None

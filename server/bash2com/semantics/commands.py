@@ -29,6 +29,8 @@ _WRAPPER_WORDS = 8
 
 def program_name(word: Value) -> str:
     """The name that the glossary would know it by."""
+    if word.text.isalnum():
+        return word.text
     system = _SYSTEM_PROGRAM.fullmatch(word.text)
     name = system[1] if system else word.text
     return "python3" if re.fullmatch(r"python3\.\d+", name) else name

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.values import Value
@@ -43,12 +44,20 @@ def bind(pattern: str, call: Call, source: Value | None = None) -> dict[str, lis
     return None if bound is None else bound | {"input": [source]}
 
 
+@cache
+def _counted(roles: tuple[str, ...]) -> list[tuple[str, str, int]]:
+    """Each role, its name, and how many operands the roles after it need."""
+    return [
+        (role, role.rstrip("?*+"), sum(later[-1] not in "?*" for later in roles[index + 1 :]))
+        for index, role in enumerate(roles)
+    ]
+
+
 def _share(roles: Sequence[str], operands: Sequence[Value]) -> dict[str, list[Value]] | None:
     bound: dict[str, list[Value]] = {}
     rest = list(operands)
-    for index, role in enumerate(roles):
-        name = role.rstrip("?*+")
-        spare = len(rest) - sum(later[-1] not in "?*" for later in roles[index + 1 :])
+    for role, name, needed_later in _counted(tuple(roles)):
+        spare = len(rest) - needed_later
         if name == "env":
             spare = next(
                 (i for i, v in enumerate(rest) if not re.match(r"\w+=", v.text)), len(rest)

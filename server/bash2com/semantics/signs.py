@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from bash2com.glossary import hazards
 from bash2com.glossary.effects import Harm, Rule
@@ -15,6 +15,7 @@ _LONGEST_WORD = 300
 _LONGEST_CODE = 20_000
 _MOST_SUBCOMMANDS = 5
 _SPACE = "␣"  # For white space inside a word, so that a message is never taken for several words.
+_WHITE = re.compile(r"\s")
 _PARTS = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
 # `ecto.drop` names a task, but `drop.sql` a file.
 _NAME = re.compile(r"-{0,2}(?:[a-z]+\.)?[A-Za-z][\w:-]*")
@@ -101,7 +102,7 @@ def _line(words: Sequence[str]) -> str:
     """The words as the tables see them: `--a=b` is `--a b`, and an empty one is `""`."""
     parts = []
     for word in words:
-        text = re.sub(r"\s", _SPACE, word[:_LONGEST_WORD])
+        text = _WHITE.sub(_SPACE, word[:_LONGEST_WORD])
         key, equals, value = text.partition("=")
         parts += [key, value] if equals and re.fullmatch(r"--[\w.-]+|-[a-z-]{2,}", key) else [text]
     return " ".join(part or '""' for part in parts)
@@ -109,9 +110,14 @@ def _line(words: Sequence[str]) -> str:
 
 def _among(pattern: str, line: str) -> re.Match[str] | None:
     """Where a pattern matches a run of whole words."""
+    return _of_whole_words(pattern).search(line)
+
+
+@cache
+def _of_whole_words(pattern: str) -> re.Pattern[str]:
     flags = re.VERBOSE if pattern.startswith("(?x)") else 0
     pattern = pattern.removeprefix("(?x)").replace("{}", r"(?P<it>[^-\s]\S*)")
-    return re.search(rf"(?<!\S)(?:{pattern})(?!\S)", line, flags)
+    return re.compile(rf"(?<!\S)(?:{pattern})(?!\S)", flags)
 
 
 def _fit(condition: str, line: str) -> dict[str, str] | None:

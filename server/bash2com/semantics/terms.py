@@ -56,6 +56,8 @@ def joined(pieces: Iterable[str | Unknown]) -> Term:
 
 
 def shown(term: Term) -> str:
+    if len(term) == 1:
+        return term[0] if isinstance(term[0], str) else term[0].shown
     texts = [piece if isinstance(piece, str) else piece.shown for piece in term]
     for at in range(len(term) - 1):
         runs_on = not isinstance(term[at], str) and _IN_A_NAME.match(texts[at + 1])
@@ -105,11 +107,12 @@ def files(term: Term) -> list[Term]:
 
 def symbols(term: Term) -> set[str]:
     found = set()
-    for piece in unknowns(term):
-        if piece.symbol:
-            found.add(piece.symbol)
-        if inner := piece.file or (piece.operation and piece.operation[1]):
-            found |= symbols(inner)
+    for whole in term:
+        for piece in () if isinstance(whole, str) else (whole, *whole.sources):
+            if piece.symbol:
+                found.add(piece.symbol)
+            if inner := piece.file or (piece.operation and piece.operation[1]):
+                found |= symbols(inner)
     return found
 
 

@@ -96,6 +96,8 @@ def expands(heredoc: Redirect) -> bool:
 def expansions(command: Command) -> Iterator[Segment]:
     """The expansions in a command's own words and redirections, outer ones first."""
     for word in words(command):
+        if not _MAY_EXPAND.search(word.text):
+            continue
         # Between the elements of an array there may be comments.
         array = assignment(word) if "#" in word.text and word.text.endswith(")") else None
         for each in (word,) if array is None or array.elements is None else array.elements:
@@ -116,5 +118,5 @@ def _nested(runs: tuple[Segment, ...]) -> Iterator[Segment]:
     for segment in runs:
         if segment.kind != "literal":
             yield segment
-        if segment.kind in ("parameter", "arithmetic"):
+        if segment.kind in ("parameter", "arithmetic") and not segment.inner.isidentifier():
             yield from expansions_in(Word(segment.inner, segment.inner_start))

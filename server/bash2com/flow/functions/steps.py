@@ -22,7 +22,7 @@ def once(
     @wraps(ask)
     def asked(definition: Definition, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Answer:
         # A node's hash would cost as much as its whole subtree.
-        given = (id(each) if isinstance(each, tree.Arm) else each for each in rest)
+        given = [id(each) if type(each) is tree.Arm else each for each in rest] if rest else ()
         key: Hashable = (ask, *given, *named.items())
         if key not in definition.answers:
             definition.answers[key] = ask(definition, *rest, **named)
@@ -35,8 +35,8 @@ def command_of(node: tree.Command | None) -> tuple[str, Sequence[tree.Word]]:
     """A simple command's name and arguments, past `command`. The name is empty if not plain."""
     if not isinstance(node, tree.Simple) or not node.words:
         return "", ()
-    name, *arguments = writes.unwrapped(node.words)
-    return writes.plain(name) or "", arguments
+    words = writes.unwrapped(node.words)
+    return writes.plain(words[0]) or "", words[1:]
 
 
 def called_by(definition: Definition, step: Step) -> Sequence[Definition]:
