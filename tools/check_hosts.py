@@ -1,6 +1,9 @@
 """Check hosts on real files: ranges, spellings and comments. Prints random answers for reading.
 
 Usage: python tools/check_hosts.py [--sample N] [--seed N] FOLDER...
+
+A commented file must mean the same to Docker's parser, PyYAML or markdown-it-py, and its scripts to
+`bash --pretty-print`. Makefiles and crontabs are compared as text, as `make -n` may run commands.
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""What the experiments share: a throw-away folder, what changed in it, and what was predicted."""
+"""What the experiments share: a throw-away folder, what changed in it, and what was predicted.
+
+A certain effect must happen if nothing failed, and nothing may happen that was neither predicted
+nor marked unknown. A deletion of an unknown name cannot be confirmed, and after a change of folder
+a relative path may match in any folder.
+"""
 
 import os
 import posixpath

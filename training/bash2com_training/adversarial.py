@@ -2,6 +2,10 @@
 
 The steps follow the authors' released code. Each tensor is perturbed on its own, and the update
 uses the clean gradient plus that of the last attack.
+
+The paper instead perturbs the embedded input, sums the gradients of all attacks, and has an L∞ step
+for PGD and `alpha·g·‖g‖/|g|` for NP-GD. The encoder's segment vector is folded into its position
+table, which leaves four tensors: a logged norm of twice `epsilon` means each is at its ball's edge.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Functions. Each is summed up once, with symbols for what it is given, and filled in at a call."""
+"""Functions. Each is summed up once, with symbols for what it is given, and filled in at a call.
+
+A command whose kind depends on a symbol, as `"$@"` does, waits in the summary and is read at the
+call. Functions that can call each other follow one such call and no more.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fnmatch import fnmatchcase

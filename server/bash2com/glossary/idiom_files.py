@@ -14,18 +14,21 @@ PLACEHOLDER = re.compile(r"_([A-Z]+)_(?![A-Z])")
 
 @dataclass(frozen=True, eq=False)
 class Idiom:
-    """docs/idioms.md describes the keys."""
+    """Its wordings are glossary templates, with two more filters: `{NAME:variable}` words a
+    variable by its name, and `{VALUE:subject}` words an expansion."""
 
     name: str
-    code: Sequence[str]
+    code: Sequence[str]  # Each is all of a command, a pipeline, an `&&` list, a body or one test.
     examples: Sequence[str]
-    unlike: Sequence[str]
+    unlike: Sequence[str]  # Near misses, which must not match.
     say: str | None = None
+    # Replaces `say` when `_COMMAND_` is a test, which `{COMMAND:holds}` states.
     say_of_test: str | None = None
     gives: str | None = None
-    tests: Sequence[str] | None = None
-    value: str | None = None
-    captured: bool = False
+    tests: Sequence[str] | None = None  # The opposite test matches too.
+    value: str | None = None  # For a pattern that is one word, what it expands to.
+    captured: bool = False  # It matches only in `$(...)`, where its other effects end.
+    # By placeholder, a regex that all of its text must match.
     where: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -12,13 +12,16 @@ import tomli
 class Argument:
     """Each mapping goes from conditions to answers, and the first condition that holds decides."""
 
-    programs: Sequence[str]
+    programs: Sequence[str]  # Names of glossary entries, such as `git grep`.
     name: Mapping[str, str]  # An option, a role, or the number of a group in the condition.
+    # A dialect of regex, `glob`, `tr`, a kind of format, the unit of a `cut` list, or "" for none.
+    # The `plain` dialects are grep's, in which `\t` is a `t`. In sed's it is a tab.
     language: Mapping[str, str]
     operands: str = "operands*"
-    ignore_case: str = ""
+    ignore_case: str = ""  # A condition.
+    # `start` or `whole` if the program anchors the regex, or `unknown` for no example.
     reach: Mapping[str, str] = field(default_factory=dict)
-    filter: str = ""
+    filter: str = ""  # `grep`, `tr` or `cut`: how to work out a before and after.
     spelled: Mapping[str, str] = field(default_factory=dict)  # From an option's spelling.
 
 

@@ -119,6 +119,7 @@ class _Matcher:
         """Whether GNU's matcher or PCRE2 is known to overlook matches of such a pattern."""
         if self.regex.perl:
             return any(map(_opens_by_looking_ahead, options(self.regex.root)))
+        # Seen in grep 3.8.
         refers_back = any(isinstance(node, Backreference) for node in self.nodes)
         stray = any(isinstance(node, Character) and node.stray for node in self.nodes)
         return (refers_back and any(map(_has_choices, self.nodes))) or (stray and self.ignore_case)

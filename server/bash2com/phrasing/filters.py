@@ -118,6 +118,8 @@ def _each(word: Callable[[Value, str], Wording | None]) -> Filter:
     return apply
 
 
+# By the name that a template gives after a colon. `count`, `noun` and `ranges` also take a noun, as
+# in `{-n:count line}`.
 FILTERS: dict[str, Filter] = {
     "": lambda values, _: enumerated(values),
     "or": lambda values, _: enumerated(values, "or"),

@@ -1,4 +1,8 @@
-"""Reads a command with the values of its variables, where those change what it does."""
+"""Reads a command with the values of its variables, where those change what it does.
+
+The sentence then ends with the value that it assumes. Of several values that hold options it takes
+the shortest, and names the others. Plain operands keep their variables' names.
+"""
 
 import re
 from collections.abc import Callable, Sequence

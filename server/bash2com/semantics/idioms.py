@@ -1,4 +1,11 @@
-"""Finds the idiom that a piece of code is. docs/idioms.md describes the patterns."""
+"""Finds the idiom that a piece of code is.
+
+A placeholder such as `_FILE_` takes text and expansions, and the same ones each time, but never a
+wildcard, `$@` or a leading dash. `_TEXT_` may start with a dash, and `_PATTERN_` may hold
+wildcards. `_ANY_` is the only operand that a wording may leave out, and `{_FD_}>` takes a
+descriptor. `_COMMAND_` takes a command or a pipeline, and alone takes a call of the script's own
+function. A name in a file's `[variants]` stands for each piece of code that is listed there.
+"""
 
 import re
 from collections import defaultdict

@@ -2,6 +2,9 @@
 
 tree-sitter-bash misreads many words, redirects and heredocs, and can crash on some characters.
 In the skeleton a whole simple command is one letter, so it meets none of them.
+
+For example, `if [[ -d $1 ]]; then tar -c x | wc; fi` becomes `if c ; then c | c ; fi ;`. Since a
+skeleton is always valid, tree-sitter's error recovery, which is quadratic, never runs.
 """
 
 import threading

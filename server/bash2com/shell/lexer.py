@@ -1,4 +1,8 @@
-"""Finds where words, quotes, expansions and heredoc bodies end."""
+"""Finds where words, quotes, expansions and heredoc bodies end.
+
+Extended globs are always accepted. A line may be continued inside an operator, a keyword or a name,
+but not between a `$` and its bracket or inside a heredoc's closing line.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""The words that a function's name lends, where the facts bear out its verb."""
+"""The words that a function's name lends, where the facts bear out its verb.
+
+The words after the verb are the author's, and are not checked.
+"""
 
 import re
 from collections.abc import Collection, Set

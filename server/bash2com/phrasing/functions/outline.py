@@ -1,4 +1,8 @@
-"""Sums up a function that is too long to retell, by the main things on its main path."""
+"""Sums up a function that is too long to retell, by the main things on its main path.
+
+It leaves out branches that end in a failure, and loggers, locks and temporary files unless there is
+nothing else. A deletion by one of its own commands stays, unless the target is temporary.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
