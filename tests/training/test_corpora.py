@@ -1,5 +1,7 @@
 import functools
+import hashlib
 import io
+import json
 import tarfile
 import threading
 from dataclasses import replace
@@ -77,7 +79,7 @@ def served(tmp_path, monkeypatch):
         local = replace(
             upstream.TLDR,
             urls={"pages.tar.gz": f"http://127.0.0.1:{server.server_port}/commit.tar.gz"},
-            checksum=upstream.checksum({"pages/common/ls.md": PAGE.encode()}),
+            checksum=hashlib.sha256(json.dumps({"pages/common/ls.md": PAGE}).encode()).hexdigest(),
         )
         monkeypatch.setattr(upstream, "TLDR", local)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -88,7 +90,7 @@ def served(tmp_path, monkeypatch):
 def test_a_download_is_verified_by_its_contents_and_cached(served, tmp_path):
     write_archive(served, {"README.md": "more", "pages/common/ls.md": PAGE}, top="tldr-08e345f")
     assert len(corpora.tldr(None)) == 2
-    (tmp_path / "cache/bash2com/corpora/tldr/pages.tar.gz").write_text("damaged")
+    (tmp_path / "cache/bash2com/corpora/tldr.json").write_text("damaged")
     assert len(corpora.tldr(None)) == 2
     served.unlink()
     assert len(corpora.tldr(None)) == 2
@@ -98,7 +100,7 @@ def test_a_changed_download_is_refused_and_not_kept(served, tmp_path):
     write_archive(served, {"pages/common/ls.md": PAGE + "changed"})
     with pytest.raises(TrainingError, match="does not match its pinned checksum"):
         corpora.tldr(None)
-    assert list((tmp_path / "cache/bash2com/corpora/tldr").iterdir()) == []
+    assert list((tmp_path / "cache/bash2com/corpora").iterdir()) == []
 
 
 def test_a_failed_download_names_the_remedy(served):

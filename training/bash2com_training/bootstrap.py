@@ -60,25 +60,29 @@ def resampled(results: Path, corpora: Path | None, rows: str = "all") -> dict[st
 
     scores = {"BLEU-4": np.array(list(map(bleu, sums(bleu_counts))))}
     if has_java():
-        scores["METEOR"] = np.array(_meteor_of(sums(_meteor_counts)))
+        scores["METEOR"] = np.array(list(map(_meteor_of, sums(_meteor_counts))))
     return scores | {"ROUGE-L": sums(rouge_l) / size}
 
 
 @cache
 def _meteor_counts(comment: str, reference: str) -> Floats:
-    counts = np.array(meteor()._stat(comment, [reference]).split(), dtype=np.float64)
+    (answer,) = _ask_meteor("SCORE", reference, comment.replace("|||", "").replace("  ", " "))
+    counts = np.array(answer.split(), dtype=np.float64)
     # In a corpus's sum, a sentence that matches whole and in one chunk counts as no chunk.
     if (counts[-2:] == counts[:2]).all() and counts[-3] == 1:
         counts[-3] = 0
     return counts
 
 
-def _meteor_of(sums: Floats) -> list[float]:
+def _meteor_of(counts: Floats) -> float:
+    # The second line is the sum over the one segment.
+    score, _ = _ask_meteor("EVAL", " ".join(map(str, counts.tolist())), lines=2)
+    return 100 * float(score)
+
+
+def _ask_meteor(*fields: str, lines: int = 1) -> list[str]:
     """Ask the scorer's Java process, which has no Python interface for counts."""
-    process, scores = meteor().meteor_p, []
-    for counts in sums:
-        process.stdin.write(f"EVAL ||| {' '.join(map(str, counts.tolist()))}\n".encode())
-        process.stdin.flush()
-        scores.append(100 * float(process.stdout.readline()))
-        process.stdout.readline()  # The sum over the one segment.
-    return scores
+    process = meteor().meteor_p
+    process.stdin.write(f"{' ||| '.join(fields)}\n".encode())
+    process.stdin.flush()
+    return [process.stdout.readline().decode() for _ in range(lines)]

@@ -1,14 +1,14 @@
 """Where each public corpus comes from, and reading its files from a folder or a download."""
 
-import hashlib
 import io
-import os
+import json
 import re
 import tarfile
 import tempfile
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
+
+import pooch
 
 from bash2com_training.errors import TrainingError
 
@@ -20,8 +20,8 @@ class Upstream:
     """A corpus at a pinned commit.
 
     `urls` maps each file of the corpus's folder to its address. When that file is an archive,
-    `members` matches the paths that count, below the archive's top folder. `checksum` covers the
-    contents, because the same commit can be packed into different archives.
+    `members` matches the paths that count, below the archive's top folder. `checksum` is the
+    SHA-256 of the files as one JSON object, because a commit can be packed into different archives.
     """
 
     name: str
@@ -45,28 +45,28 @@ BASHEXPLAINER = Upstream(
         "test.csv": f"{_BASHEXPLAINER}/data/first_stage_data/test.csv",
         "test_hyp.csv": f"{_BASHEXPLAINER}/result/test_hyp.csv",
     },
-    "59efc8cf77a7357cf34dad1d568faf4f2239b9f119e07f0dc903e5b7d7991a00",
+    "ab5f8521fd6f9495340b4a9b709cfa0caec76dfee7cbe0074764b8ac433b5675",
 )
 NL2BASH = Upstream(
     "nl2bash",
     {"all.cm": f"{_NL2BASH}/all.cm", "all.nl": f"{_NL2BASH}/all.nl"},
-    "eb937979543b0146f7fa78f22181f6e09850734e7ae4d8671a19de714c70b0ae",
+    "eb0edb6c03857bd0ddbdf17fb077082599d1124b492532cb6766caf229f8a820",
 )
 NLC2CMD = Upstream(
     "nlc2cmd",
     {"nl2bash-data.json": f"{_MAGNUM}/src/data/nl2bash-data.json"},
-    "3c19ad305c8036ae51185e83453b43ce60cc767abc5f11cba7102b1177e55b33",
+    "3debbe04d970b7204ba1efc09d7bb92736a4dab6a95fcea1b5b56152f3f1c2b9",
 )
 TLDR = Upstream(
     "tldr",
     {"pages.tar.gz": f"{_TLDR}.tar.gz"},
-    "1133c3f604a2eff4676c99d84d79d277e329bc6693d8a49812e29fd661991af5",
+    "e9ad8dd3474a198479afa0d718e480457bb993f28a699731e4b9b7f4aa649609",
     members=r"pages/(common|linux)/[^/]+\.md",
 )
 CHEATSHEETS = Upstream(
     "cheatsheets",
     {"sheets.tar.gz": f"{_SHEETS}.tar.gz"},
-    "d510afa7e80a60775195100bc7f70fb8bf21f1591a7c78cfe8bb15b25f2f4766",
+    "ba38641b059738efce583bdf7359e60aeb2dadf82cb061b91e3b9443e6362893",
     members=r"[^./][^/]*(?<!\.md)",
 )
 
@@ -75,42 +75,32 @@ def read(upstream: Upstream, corpora: Path | None) -> Contents:
     """Return a corpus's files by name: from `corpora` as they are, or downloaded and verified."""
     if corpora is not None:
         return _read_folder(upstream, corpora / upstream.name)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "bash2com" / "corpora" / upstream.name
-    if all((folder / name).is_file() for name in upstream.urls):
-        try:
-            return _verified(upstream, folder)
-        except TrainingError:
-            pass  # A damaged or outdated copy is downloaded again.
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
+
+    def download(_name: str, target: str, _pooch: object) -> None:
+        files = {name: content.decode() for name, content in _download(upstream).items()}
+        Path(target).write_text(json.dumps(files), encoding="ascii")
+
+    folder = pooch.os_cache("bash2com") / "corpora"
+    name = f"{upstream.name}.json"
+    try:
+        kept = pooch.retrieve(name, upstream.checksum, name, folder, downloader=download)
+    except ValueError as error:
+        raise TrainingError(
+            f"The download of {upstream.name} does not match its pinned checksum."
+        ) from error
+    return {name: text.encode() for name, text in json.loads(Path(kept).read_bytes()).items()}
+
+
+def _download(upstream: Upstream) -> Contents:
+    with tempfile.TemporaryDirectory() as folder:
         for name, url in upstream.urls.items():
             try:
-                with urllib.request.urlopen(url, timeout=60) as response:
-                    Path(staging, name).write_bytes(response.read())
+                pooch.HTTPDownloader(timeout=60)(url, Path(folder, name), None)
             except OSError as error:
                 raise TrainingError(
                     f"Cannot download {url}: {error}. Give a folder of corpora with --corpora."
                 ) from error
-        contents = _verified(upstream, Path(staging))
-        for name in upstream.urls:
-            Path(staging, name).replace(folder / name)
-    return contents
-
-
-def checksum(contents: Contents) -> str:
-    """Return a SHA-256 of the files' names and bytes."""
-    digest = hashlib.sha256()
-    for name, content in sorted(contents.items()):
-        digest.update(name.encode() + b"\0" + hashlib.sha256(content).digest())
-    return digest.hexdigest()
-
-
-def _verified(upstream: Upstream, folder: Path) -> Contents:
-    contents = _read_folder(upstream, folder)
-    if checksum(contents) != upstream.checksum:
-        raise TrainingError(f"The download of {upstream.name} does not match its pinned checksum.")
-    return contents
+        return _read_folder(upstream, Path(folder))
 
 
 def _read_folder(upstream: Upstream, folder: Path) -> Contents:

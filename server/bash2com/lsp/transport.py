@@ -82,7 +82,9 @@ class Protocol(JsonRPCProtocol):
     def _refuse(self, request: int | str | None, error: JsonRpcException) -> None:
         # lsprotocol would leave out a null `id`, which JSON-RPC requires.
         details = {"code": error.code, "message": error.message}
-        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": details})
+        body = json.dumps({"jsonrpc": self.VERSION, "id": request, "error": details})
+        assert self.writer is not None
+        self.writer.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
 
     def _failed(self, error: Exception, _: object) -> None:
         if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):

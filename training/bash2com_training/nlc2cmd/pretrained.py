@@ -2,7 +2,6 @@
 
 import math
 import string
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
@@ -11,6 +10,7 @@ from typing import Any, Self
 
 import torch
 import transformers
+from torch.utils.data import DataLoader
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import get_last_checkpoint
 
@@ -19,6 +19,7 @@ from bash2com_training.errors import TrainingError
 from bash2com_training.nlc2cmd.metric import Prediction
 from bash2com_training.nlc2cmd.postprocessing import SOURCE, TARGET
 from bash2com_training.nlc2cmd.templating import templated
+from bash2com_training.recipe import checked, read_table
 
 _FINAL = "final"
 _IGNORED = -100
@@ -40,10 +41,7 @@ class Recipe:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        try:
-            return cls(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except (TypeError, ValueError) as error:
-            raise TrainingError(f"Cannot read the recipe {path}: {error}") from error
+        return checked(cls, read_table(path))
 
 
 class Translator:
@@ -138,9 +136,12 @@ class Translator:
 class _Trainer(transformers.Trainer):
     """Batches pairs whose labels are of like length, because a decoder's padding costs most."""
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> LengthGroupedSampler:
-        lengths = [len(example["labels"]) for example in train_dataset]
-        return LengthGroupedSampler(self.args.train_batch_size, lengths=lengths)
+    def get_train_dataloader(self) -> Any:
+        examples: Any = self.train_dataset
+        size = self.args.train_batch_size
+        sampler = LengthGroupedSampler(size, lengths=[len(each["labels"]) for each in examples])
+        loader = DataLoader(examples, size, sampler=sampler, collate_fn=self.data_collator)
+        return self.accelerator.prepare(loader)
 
 
 class _CausalTrainer(_Trainer):
