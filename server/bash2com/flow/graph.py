@@ -200,7 +200,7 @@ class Graph:
             step.output = inner.output
             inner.output.printers.append(step)
             return self._simple(step, node)
-        ends = self._compound(step, node, inner, at)
+        ends = self._compound(step, node, inner)
         # If a file cannot be opened, the script goes on without what the command holds.
         opens = any(_may_fail(redirect) for redirect in node.redirects)
         return self._met(scope, [*ends, step]) if opens else ends
@@ -230,7 +230,7 @@ class Graph:
             self._returns.append(step)
         return [] if step.name in ("exit", "return") else [step]
 
-    def _compound(self, step: Step, node: tree.Command, scope: Scope, at: list[Step]) -> list[Step]:
+    def _compound(self, step: Step, node: tree.Command, scope: Scope) -> list[Step]:
         maybe = scope.optional()
         match node:
             case tree.Group(subshell=True):

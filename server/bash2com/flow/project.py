@@ -179,8 +179,8 @@ class Flow:
     def anywhere(self, key: str) -> Values:
         return self.globals.anywhere(key)
 
-    def set_by_functions(self, key: str, local: bool = False) -> list[Items]:
-        return self.globals.by_functions(key, local, False)
+    def set_by_functions(self, key: str) -> list[Items]:
+        return self.globals.by_functions(key, False, False)
 
     def definitions(self, name: str, at: Spot | None) -> tuple[Sequence[Definition], bool]:
         """The functions that a name may mean at a spot or ever, and whether it surely does."""

@@ -84,8 +84,8 @@ def _echoed(frame: "Frame", step: Step, node: tree.Simple) -> list[Term]:
     return [outputs.of_builtin(step.name or "", [term for term, _ in way[1:]]) for way in ways]
 
 
-def any_of(site: Site, ways: Sequence[Sequence[Value]], in_shell: bool = True) -> Outcome:
-    outcome = Outcome.one_of([command(site, way, in_shell) for way in ways])
+def any_of(site: Site, ways: Sequence[Sequence[Value]]) -> Outcome:
+    outcome = Outcome.one_of([command(site, way, in_shell=True) for way in ways])
     if len({way[0].text if way else "" for way in ways}) > 1:
         effects, outcome.effects = outcome.effects, Ledger()
         for effect in effects:
@@ -105,7 +105,7 @@ def command(site: Site, given: Sequence[Value], in_shell: bool, functions: bool 
             return site.past_a_bound()
         name = given[0]
         if (only := terms.lone(name.term)) and only.known and only.known[0] == "program":
-            return _program(site, [Value.holding((only.known[1],)), *given[1:]], in_shell)
+            return _program(site, [Value.holding((only.known[1],)), *given[1:]])
         if not (in_shell and functions and name.literal):
             return _plain(site, given, in_shell)
         definitions, sure = site.definitions(name.text)
@@ -128,7 +128,7 @@ def _plain(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
         return Outcome(misused=[("builtin", given[0].text)])
     if entry and entry.builtin and (outcome := _builtin(site, entry.name, given)):
         return outcome
-    outcome = _program(site, given, in_shell)
+    outcome = _program(site, given)
     if not in_shell and entry is None and site.flow.is_function(given[0].text):
         outcome.misused.append(("function", given[0].text))
     symbols = (hole.content.symbol for value in given for hole in value.holes)
@@ -179,7 +179,7 @@ def _builtin(site: Site, name: str, given: Sequence[Value]) -> Outcome | None:
     return Outcome() if given[0].text in _NOTHING_TO_WORK_OUT else None
 
 
-def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
+def _program(site: Site, given: Sequence[Value]) -> Outcome:
     name = given[0]
     facts = facts_of(given, site.piped)
     outcome = Outcome(waits=_waits(given, facts))
@@ -218,7 +218,7 @@ def _program(site: Site, given: Sequence[Value], in_shell: bool) -> Outcome:
             outcome.effects.add(effect._replace(content=content, spot=site.spot))
     elevated = "privilege" in kinds
     for nested in facts.nested:
-        outcome.absorb(_nested(site, name, nested, elevated))
+        outcome.absorb(_nested(site, nested, elevated))
     if not outcome.output:
         outcome.output.append(lambda: [_printed(facts) or handled()])
     return outcome
@@ -284,7 +284,7 @@ def _printed(facts: Facts) -> Term | None:
     return (found,) if found else None
 
 
-def _nested(site: Site, outer: Value, nested: Nested, elevated: bool) -> Outcome:
+def _nested(site: Site, nested: Nested, elevated: bool) -> Outcome:
     if nested.words and nested.words[0].text.startswith("-") and nested.rule.how in _SHELL_CODE:
         return Outcome()  # An option for an image's entry point, or one that `ssh` takes late.
     if nested.rule.how != "command" and not nested.words:

@@ -12,7 +12,3 @@ class Program(NamedTuple):
 
     text: str
     holes: tuple[tuple[int, int], ...] = ()
-
-    def hole_end(self, offset: int) -> int | None:
-        """The end of the hole that starts at an offset, if one does."""
-        return next((end for start, end in self.holes if start == offset), None)

@@ -81,9 +81,7 @@ class _Fate(Enum):
     LEAVES = auto()
 
 
-def always_reached(
-    definition: Definition, steps: Collection[Step], arm: tree.Arm | None = None
-) -> bool:
+def always_reached(definition: Definition, steps: Collection[Step]) -> bool:
     """Whether every call runs one of some steps, unless it gives up with a failure first."""
     nodes = {id(step.node) for step in steps}
     source = definition.frame.graph.source
@@ -123,8 +121,6 @@ def always_reached(
                 return _Fate.REACHED
             case tree.If():
                 return of_branches([b.body for b in node.branches], not node.branches[-1].condition)
-            case tree.Case() if arm and any(each is arm for each in node.arms):
-                return of_body(arm.body)
             case tree.Case():
                 complete = any(word.text == "*" for each in node.arms for word in each.patterns)
                 return of_branches([each.body for each in node.arms], complete)

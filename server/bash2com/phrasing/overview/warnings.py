@@ -62,10 +62,10 @@ def risk_groups(findings: Findings) -> dict[Group, list[tuple[Risk, Found]]]:
         group = Group(risk.harm, risk.words, place, "", effect.later, effect.doubt)
         groups.setdefault(group, []).append((risk, found))
     # Every `>` overwrites, so that comes after the other losses.
-    return dict(sorted(groups.items(), key=lambda pair: _gravity(*pair[1][0])))
+    return dict(sorted(groups.items(), key=lambda pair: _gravity(pair[1][0][0])))
 
 
-def _gravity(risk: Risk, found: Found) -> tuple[int, bool]:
+def _gravity(risk: Risk) -> tuple[int, bool]:
     return HARMS.index(risk.harm), _overwrites(risk)
 
 
