@@ -10,10 +10,10 @@ from bash2com.suggesting.match import Match
 from bash2com.suggesting.operands import Filled
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.steps import Argument, Step
-from bash2com.suggesting.words import extension, mentions, table, word_list
+from bash2com.suggesting.words import extension, mentions, plain_words, table, word_list
 
 _INSTRUMENT = re.compile(
-    r"\b(?:(?P<with>with)|using|use|via) (?P<program>[a-z][\w-]*)"
+    r"\b(?:(?P<with>with)|using|(?<!in )use|via) (?P<program>[a-z][\w-]*)"
     r"(?=$| ,| command| (?:to|and|in|on|from)\b)"
     r"|^(?P<verb>[a-z][\w-]*) <"
 )
@@ -27,6 +27,12 @@ _BEFORE_A_FILE = r"(files?|folder|dir\w*|named|called|copy|move|rename|of|in|fro
 _ASKS_A_VERSION = re.compile(r"-{0,2}version|-[vV]")
 _ACTS_ON_A_NAME = r"^((re)?start|stop|kill|enable|disable|reload|(un)?install)$"
 _IN_A_NAME = re.compile(r"[A-Za-z$]\d|\d\.[a-z]")
+# These look like operands, but name a technology, a key or a layout.
+_NO_OPERAND = re.compile(
+    r"node\.js|c\+\+|i/o|ctrl[-+]\w|7-zip|\d+-bit|(base64|utf-?8|sha-?\d+)-[a-z]+|x86[-_]64|wi-?fi"
+    r"|((dd|mm|yy(yy)?|hh|ss|day|month|year)[-/:.]?){2,3}",
+    re.IGNORECASE,
+)
 _AMOUNTS = {"seconds": "days|minutes|seconds|duration|interval", "bytes": "size|bytes"}
 
 
@@ -39,6 +45,12 @@ def left_out(filled: Filled, request: Request, match: Match) -> list[Literal]:
         and (literal.certain or _is_a_name(literal, match))
         and not _is_implied(literal, filled.code, match)
     ]
+
+
+def is_surely_a_target(literal: Literal) -> bool:
+    """A bare word may only describe, as "Alpine" does in "the Alpine package"."""
+    is_an_object = mentions(_ACTS_ON_A_NAME, literal.before) and literal.text not in entries.names()
+    return literal.certain or literal.label in word_list("scopes") or is_an_object
 
 
 def lacks_a_scope(code: str, request: Request) -> bool:
@@ -59,6 +71,9 @@ def _is_a_name(literal: Literal, match: Match) -> bool:
     word = literal.text.lower()
     if literal.kind != "word" or word in word_list("labels") or extension(word):
         return False
+    is_prose = word in plain_words() or word.removesuffix("s") in plain_words()
+    if is_prose and literal.label not in word_list("scopes"):
+        return False
     looks_so = re.fullmatch(r"[a-z]{3,}-?\d+", word) or word in entries.names()
     is_the_object = mentions(_ACTS_ON_A_NAME, literal.before) and not literal.after
     is_so = literal.label or is_the_object or (looks_so and word not in word_list("ordinary"))
@@ -71,8 +86,9 @@ def _is_implied(literal: Literal, code: str, match: Match) -> bool:
     if literal.kind == "number":
         one_day = (text, literal.after) == ("24", "hours")
         whole = re.search(rf"(?<!\d){re.escape(text)}(?!\d)", code)
-        return one_day or bool(whole) or float(text) in match.amounts
-    return text.strip("*./").lower() in code.lower()
+        word_size = text in ("32", "64") and (literal.after in ("bit", "or"))
+        return one_day or word_size or bool(whole) or float(text) in match.amounts
+    return bool(_NO_OPERAND.fullmatch(text)) or text.strip("*./").lower() in code.lower()
 
 
 def has_the_programs(steps: Sequence[Step], request: Request) -> bool:
@@ -100,7 +116,10 @@ def has_the_programs(steps: Sequence[Step], request: Request) -> bool:
 
 
 def _is(step: Step, program: str) -> bool:
-    return step.program.startswith(program) or step.name.startswith(program)
+    packs = step.name == "tar" and program in ("gzip", "bzip2", "xz", "zstd")
+    runs_it = any(word.text.lstrip("-") == program for word in step.words[1:])
+    named = step.program.removeprefix("un").startswith(program) or step.name.startswith(program)
+    return named or packs or (runs_it and step.name in ("parallel", "ip", "certbot"))
 
 
 def misplaces(steps: Sequence[Step], request: Request) -> bool:
@@ -135,6 +154,8 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         return not mentions("(named|called|user|by)$", literal.before)
     if label == "bucket":
         return "://" not in text and argument.name != "bucket"
+    if label and label in (word.text for word in step.words if word.end < argument.value.start):
+        return False
     if label in word_list("scopes") and step.call and step.call.entry.accepted(f"--{label}"):
         return argument.name != label and argument.option not in _spellings(step, f"--{label}")
     # In "drain node a", `node` says what `a` is.
@@ -162,6 +183,8 @@ def doubles(steps: Sequence[Step], request: Request) -> bool:
     times = Counter(slot for _, slot in request.pieces)
     for slot, literal in request.slots.items():
         if literal.kind == "number" and literal.certain:
+            if literal.text == "1" and all(step.name in ("seq", "shuf") for step in steps):
+                continue
             given = sum(times[s] for s, each in request.slots.items() if each.text == literal.text)
             if len(list(_places(literal, steps))) > given:
                 return True

@@ -13,6 +13,9 @@ from bash2com.suggesting.request import Request
 from bash2com.suggesting.steps import Step
 from bash2com.suggesting.words import mentions, table
 
+_SPARES_FOLDERS = re.compile(
+    r"(but )?(not|keep\w*|leav\w+)( the)? (dirs|directories|folders|\w+ structure)$"
+)
 _EXCEPTION = r"except|but\b|keep|other than|exclud|skip|spar|leav|unless"
 # Ages are compared with their negation in `match.py`.
 _NEGATION = (
@@ -21,6 +24,7 @@ _NEGATION = (
 )
 _EVERYTHING = re.compile(r"[/~]+\*?|\.+/?")
 _LISTERS = ("find", "ls", "grep", "locate", "cat")
+_IN_PLACE = "in.?place|(save|write) it back|same file"
 _CALLED = "(called|named)$"
 _FILLS_A_FILE = "creat|mak|writ|overwrit|sav|empt|clear|wip|blank|truncat|fill|put|stor|in.?place"
 
@@ -44,7 +48,7 @@ def _overwrites_right(change: Change, steps: Sequence[Step], request: Request, a
     read = {a.value.text for a in arguments if a.name == "input" or a.option == "<"}
     text = change.target
     # The shell empties a file before the program reads it, but `sort -o` waits.
-    in_place = change.rule is not TRUNCATE and mentions("in.?place", asked)
+    in_place = change.rule is not TRUNCATE and mentions(_IN_PLACE, asked)
     if text in (*read, *change.sources) and not in_place:
         return False
     literals = request.slots.values()
@@ -53,7 +57,11 @@ def _overwrites_right(change: Change, steps: Sequence[Step], request: Request, a
     made = [each.text for each in literals if mentions(_CALLED, each.before)]
     if made and any(mentions(r"from \S+ to$", each.before) for each in literals):
         destinations = made
-    named = PLACEHOLDER.fullmatch(text) or any(each in text for each in destinations)
+    named = (
+        (in_place and text in read)
+        or PLACEHOLDER.fullmatch(text)
+        or any(each in text for each in destinations)
+    )
     return bool(named) or (not destinations and mentions(_FILLS_A_FILE, asked))
 
 
@@ -110,6 +118,8 @@ def _renames_many_to_one(changes: Sequence[Change], asked: str) -> bool:
 def _finds_too_much(search: find.Search, request: Request, asked: str) -> bool:
     """For a search whose results are changed: a wider place, or the other side of an exception."""
     names = {primary.name for primary in search.primaries()}
+    if "-type" in names:
+        asked = _SPARES_FOLDERS.sub("", asked)
     nodes = find.walk(search.expression)
     negates = any(isinstance(node, find.Operation) and node.kind == "not" for node in nodes)
     if mentions(_NEGATION, asked) and not negates and "-prune" not in names:

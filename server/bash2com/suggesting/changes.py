@@ -43,6 +43,14 @@ class Change(NamedTuple):
         return rule.on_path and rule.does == "write" and not rule.how and bool(rule.harm)
 
     @property
+    def is_mild(self) -> bool:
+        """Whether it is known, and loses nothing."""
+        rule = self.rule
+        if rule.does == "run":
+            return rule.how == "file" and not rule.harm
+        return not rule.harm and rule.does not in ("delete", "uninstall", "privilege", "unknown")
+
+    @property
     def takes_items(self) -> bool:
         """Whether its targets come from find, xargs or their like."""
         return bool(terms.marks(self.effect.target or ()) & {terms.FOUND, terms.ITEM})

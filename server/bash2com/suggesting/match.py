@@ -30,10 +30,17 @@ _EXCLUDES = (
 )
 _EXCLUDED = (
     r"not?\b|\w+n't|non|un(?!der)|except|exclud|other than|without|lack|only|skip|drop|omit|delet"
-    r"|remov|leav|ignor|hid|discard|strip|directly|empty|from line|but\b|quiet|silent|missing"
+    r"|remov|leav|ignor|hid|discard|strip|directly|empty|(from|at) line"
+    r"|at least one|but\b|quiet|silent|missing"
 )
 _NOT_THAT_KIND = re.compile(
     r"\b(no|not|without|except|excluding)( the)? (files|folders|dir\w+)( ,|$)"
+)
+_COUNTS_A_LISTING = re.compile(r"^(list the (?:\w+ )?(files|directories)\b.*then )count the lines")
+# These tell of the trouble that led to the request, and exclude nothing.
+_COMPLAINT = re.compile(
+    r"\b(won'?t|can'?t|cannot|couldn't|no (idea|space|clue)|command not found|yes or no|or not"
+    r"|(not|\w+n't) (respond|work|start|load|show|see|remember)\w*)\b"
 )
 # A megabyte may be 1,000 or 1,024 kilobytes.
 _TOLERANCE = 0.08
@@ -77,6 +84,7 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
     """`asked` is the request's prose."""
     pieces = phrase(reading.wording).pieces
     said = "".join("§" if isinstance(piece, Code) else piece for piece in pieces).lower()
+    said = _COUNTS_A_LISTING.sub(r"\1count the \2", said)
     said += "".join(f", {idea}" for idea in _operand_ideas(steps))
     calls = [step.call for step in steps if step.call]
     names = [f"{call.entry.name}: {call.entry.purpose}" for call in calls]
@@ -110,7 +118,7 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
             re.search(rf"(^|then |and )({deed})\b", said) and not mentions(ground, asked)
             for deed, ground in table("grounds").values()
         ),
-        drops_a_negation=mentions(_EXCLUDES, _NOT_THAT_KIND.sub("", asked))
+        drops_a_negation=mentions(_EXCLUDES, _COMPLAINT.sub("", _NOT_THAT_KIND.sub("", asked)))
         and not mentions(_EXCLUDED, stated if reading.known else background),
         amounts=frozenset(
             wanted.number
@@ -130,7 +138,10 @@ def _operand_ideas(steps: Sequence[Step]) -> Iterator[str]:
 
 
 def _nominal_bounds(steps: Sequence[Step]) -> Iterator[str]:
-    """find rounds, and a reading says so, but people ask for `-mtime +7` as "older than 7 days"."""
+    """Amounts as people ask for them. dd counts blocks and find rounds, and a reading says so."""
+    for step in (step for step in steps if step.name == "dd"):
+        if found := re.search(r"bs=1([KMG]) count=(\d+)", " ".join(w.text for w in step.words)):
+            yield f"{found[2]} {found[1].lower()}ib"
     for call in (step.call for step in steps if step.name == "find" and step.call):
         for value in (value for kind in "mac" for value in call.values(f"-{kind}time")):
             if value.text.startswith("+"):
@@ -161,6 +172,10 @@ def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
 def _content(prose: str) -> list[str]:
     idle = word_list("function") | word_list("filler")
     return [word for word in re.findall(r"[a-z][a-z0-9']+", prose) if word not in idle]
+
+
+def content_stems(prose: str) -> list[str]:
+    return list(dict.fromkeys(map(_stem, _content(prose))))
 
 
 def _stem(word: str) -> str:

@@ -16,7 +16,10 @@ _ONLY_LOOKS = re.compile(
     r"(?:(?:please|just|only|now|can you|how (?:do i|can i|to)|i (?:want|need) to) )*"
     r"(list|show|print|display|count|find|search|look|locate|grep|which|what(?!.* command)|who"
     r"|where|when|why|is|are|does|did|has|should|check|see|view|tell|how (many|much|big)|preview"
-    r"|simulate|dry|report|identify)s?\b"
+    r"|simulate|dry|report|identify|compare|diff)s?\b"
+)
+_ASKS_WHAT_TO_TYPE = re.compile(
+    r"is there an? (\w+ )?way|what.* (do i|should i|way to)|tell me how"
 )
 _ONLY_A_TRIAL = re.compile(r"dry.?run|preview|simulat|pretend|would be|(not|n't) actually")
 _MAY_BE_A_TRIAL = (
@@ -45,31 +48,45 @@ def is_idle(changes: Sequence[Change], steps: Sequence[Step], asked: str) -> boo
     return (rehearses and not mentions(_MAY_BE_A_TRIAL, asked)) or bool(_ACTS.match(asked))
 
 
-def asks_for_all(changes: Sequence[Change], asked: str) -> bool:
+def is_ruled_out(changes: Sequence[Change], asked: str) -> bool:
+    is_a_trial = _ONLY_A_TRIAL.search(asked) is not None
+    return any(is_a_trial or _is_ruled_out(change, asked) for change in changes)
+
+
+def unasked(changes: Sequence[Change], asked: str) -> list[Change]:
     """`asked` is the request's prose, in which the command's operands are no longer words."""
-    if changes and (_ONLY_A_TRIAL.search(asked) or any(_is_ruled_out(c, asked) for c in changes)):
-        return False
     wanted = [change for change in changes if _asks_for(change, asked)]
     doers = [change.step for change in wanted if change.rule.does != "privilege"]
-    # What a program writes on its way, as `shred` and `patch` do, needs no order of its own.
-    return all(
-        change in wanted
-        or (change.rule.does == "write" and not change.rule.harm and change.step in doers)
+    # What a program does on its way, as `shred` writes and `git push` uploads, needs no order.
+    return [
+        change
         for change in changes
-    )
+        if change not in wanted
+        and not (change.is_mild and change.rule.does != "run" and change.step in doers)
+    ]
+
+
+def may_be_implied(change: Change, asked: str) -> bool:
+    """Whether a request with no order for it can still mean it, as "timezone to UTC" does."""
+    stops = change.rule.does == "process" and change.step.name in ("kill", "pkill", "killall")
+    only_looks = _ONLY_LOOKS.match(asked) and not _ASKS_WHAT_TO_TYPE.match(asked)
+    is_a_wish = not only_looks or change.rule.does == "run"
+    return change.is_mild and not stops and is_a_wish and len(asked.split()) > 1
 
 
 def _asks_for(change: Change, asked: str) -> bool:
     rule = change.rule
     # "Patch main.c" and "rebase on main" ask for those programs, but not for their worst options.
     name = change.step.name.rpartition(" ")[2]
-    by_name = name and not rule.harm and not (rule.on_path and rule.does == "delete")
+    is_its_job = not rule.harm or (not rule.when and rule.does != "delete" and rule is not TRUNCATE)
+    by_name = name and is_its_job and not (rule.on_path and rule.does == "delete")
     if by_name and not _ONLY_LOOKS.match(name) and any(_orders(re.escape(name), asked)):
         return True
     if rule.does == "unknown" or (rule.does == "run" and rule.how in ("code", "sql")):
         # Nothing says what it does, so it must be the user's own choice.
         program = change.step.program.rstrip("0123456789")
-        if change.step.call and mentions(rf"{re.escape(program)}\d*\b", asked):
+        names = f"{re.escape(program)}\\d*|{table('products').get(program, '$^')}"
+        if change.step.call and mentions(rf"({names})\b", asked):
             return True
     return any(_wishes(wish, change, asked) for wish in _wishes_for(change))
 
@@ -80,8 +97,10 @@ def _wishes_for(change: Change) -> tuple[str, ...]:
     match rule.does, rule.how:
         case "delete", "moved":
             return ("move", "delete") if rule.harm else ("move", "compress", "extract")
+        case "write", _ if rule.harm == "disk" and not change.sources:
+            return ("format", "overwrite", "empty")
         case "write", _ if rule.on and rule.harm == "loss":
-            return ("discard",)
+            return ("discard", "force") if "push" in change.step.name else ("discard",)
         case "write", "edit":
             return ("edit", "empty") if rule.harm else ("edit", "compress", "configure")
         case "write", "append":

@@ -1,48 +1,26 @@
 """How likely each vetted command is to be the one that was meant, and which of them to show."""
 
+import json
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import NamedTuple, Self
 
-from bash2com.suggesting.operands import PLACEHOLDER
-from bash2com.suggesting.request import Request
 from bash2com.suggesting.vetting import Vetted
 from bash2com.text.wording import phrase
 
 MOST = 5
-_LEAST_CONFIDENCE = 0.01
 # Of the best one's confidence, a command needs this much, and more if we cannot say what it does.
-_LEAST_SHARE, _UNREAD_SHARE = 0.15, 0.5
+_LEAST_SHARE, _UNREAD_SHARE = 0.1, 0.5
 # If a command answers to no word of the request, the network must be this sure of it.
 _LEAST_SCORE, _MOST_REFUSAL = -2.0, 0.05
-_USUAL_WORDS = 10
 # What a command is still worth beside one with the same programs, or the same options too.
 _SAME_PROGRAMS, _SAME_OPTIONS = 0.7, 0.3
 
 
-class Evidence(NamedTuple):
-    """What a suggestion's confidence rests on."""
-
-    constant: float
-    house: float  # The network's log-probability under each style.
-    corpus: float
-    length: float  # Of the request: the logarithm of its ratio to the usual one.
-    corpus_by_length: float  # The corpus has most of the long requests.
-    refusal: float  # The network's probability that the text asks for no command.
-    coverage: float
-    uncovered: float
-    missed: float
-    added: float
-    unused_numbers: float
-    placeholders: float
-    unread: float
-    waits_for_input: float
-
-
-# A logistic regression on validation requests: `python -m bash2com_training.requests calibrate`.
-WEIGHTS = Evidence(
-    0.38, 0.2, 0.24, -0.42, 0.14, -0.29, 0.88, -0.19, -0.43, -0.26, -0.68, 0.35, -0.55, -0.44
-)
+class Candidate(NamedTuple):
+    vetted: Vetted
+    evidence: Mapping[str, float]
 
 
 class Ranked(NamedTuple):
@@ -50,55 +28,67 @@ class Ranked(NamedTuple):
     confidence: float
 
 
-def evidence_for(
-    vetted: Vetted, request: Request, scores: Sequence[float], refusal: float
-) -> Evidence:
-    house, corpus = scores
-    match, length = vetted.match, math.log(len(request.pieces) / _USUAL_WORDS)
-    return Evidence(
-        constant=1,
-        house=house,
-        corpus=corpus,
-        length=length,
-        corpus_by_length=length * (corpus - house),
-        refusal=refusal,
-        coverage=match.coverage,
-        uncovered=min(len(match.uncovered), 4),
-        missed=len(match.missed),
-        added=len(match.added),
-        unused_numbers=vetted.unused_numbers,
-        placeholders=len(set(PLACEHOLDER.findall(vetted.code))),
-        unread=not vetted.reading.known,
-        waits_for_input=_waits_for_input(vetted),
-    )
+@dataclass(frozen=True)
+class Ranking:
+    """A logistic regression on held-out requests."""
+
+    weights: Mapping[str, float]
+    threshold: float  # If the best command's confidence is lower, nothing is suggested.
+
+    def confidence(self, evidence: Mapping[str, float]) -> float:
+        odds = sum(self.weights.get(name, 0) * value for name, value in evidence.items())
+        return (1 + math.tanh(odds / 2)) / 2
+
+    def best_of(self, candidates: Sequence[Candidate]) -> list[Ranked]:
+        """The likeliest command, and others that differ from it and from each other. Best first."""
+        ranked = [
+            Ranked(vetted, self.confidence(evidence))
+            for vetted, evidence in candidates
+            if evidence["coverage"]
+            or (evidence["house"] > _LEAST_SCORE and evidence["refusal"] < _MOST_REFUSAL)
+        ]
+        ranked.sort(key=lambda each: -each.confidence)
+        if not ranked or ranked[0].confidence < self.threshold:
+            return []
+        # Commands with the same reading are one suggestion.
+        different: dict[str, Ranked] = {}
+        for each in ranked:
+            share = _LEAST_SHARE if each.vetted.reading.known else _UNREAD_SHARE
+            if each.confidence >= ranked[0].confidence * share:
+                different.setdefault(phrase(each.vetted.reading.wording).plain(), each)
+        return _varied(list(different.values()))
+
+    def saved(self) -> bytes:
+        return (json.dumps(asdict(self), indent=2) + "\n").encode()
+
+    @classmethod
+    def read(cls, contents: bytes) -> Self:
+        return cls(**json.loads(contents))
 
 
-def _waits_for_input(vetted: Vetted) -> bool:
-    first = next((step for step in vetted.steps if step.words), None)
-    if first is None or first.call is None or first.piped:
-        return False
-    given = any(argument.name == "input" for argument in first.arguments)
-    return "input" in first.call.entry.operands and not given
+# For a bundle that has no ranking of its own.
+USUAL = Ranking(
+    weights={
+        "constant": 0.38,
+        "house": 0.2,
+        "corpus": 0.24,
+        "length": -0.42,
+        "corpus_by_length": 0.14,
+        "refusal": -0.29,
+        "coverage": 0.88,
+        "uncovered": -0.19,
+        "missed": -0.43,
+        "added": -0.26,
+        "unused_numbers": -0.68,
+        "placeholders": 0.35,
+        "unread": -0.55,
+        "waits_for_input": -0.44,
+    },
+    threshold=0.01,
+)
 
 
-def best_of(candidates: Sequence[tuple[Vetted, Evidence]]) -> list[Ranked]:
-    """The likeliest command, and others that differ from it and from each other. Best first."""
-    ranked = [
-        Ranked(vetted, _confidence(evidence))
-        for vetted, evidence in candidates
-        if evidence.coverage or (evidence.house > _LEAST_SCORE and evidence.refusal < _MOST_REFUSAL)
-    ]
-    # Commands with the same reading are one suggestion.
-    different: dict[str, Ranked] = {}
-    for each in sorted(ranked, key=lambda each: -each.confidence):
-        if each.confidence >= _LEAST_CONFIDENCE:
-            different.setdefault(phrase(each.vetted.reading.wording).plain(), each)
-    best = max((each.confidence for each in different.values()), default=0)
-    rest = [
-        each
-        for each in different.values()
-        if each.confidence >= best * (_LEAST_SHARE if each.vetted.reading.known else _UNREAD_SHARE)
-    ]
+def _varied(rest: list[Ranked]) -> list[Ranked]:
     chosen: list[Ranked] = []
     while rest and len(chosen) < MOST:
         worth = [
@@ -107,11 +97,6 @@ def best_of(candidates: Sequence[tuple[Vetted, Evidence]]) -> list[Ranked]:
         ]
         chosen.append(rest.pop(worth.index(max(worth))))
     return sorted(chosen, key=lambda each: -each.confidence)
-
-
-def _confidence(evidence: Evidence) -> float:
-    odds = sum(weight * value for weight, value in zip(WEIGHTS, evidence, strict=True))
-    return 1 / (1 + math.exp(-odds))
 
 
 def _novelty(one: Vetted, other: Vetted) -> float:

@@ -17,6 +17,8 @@ from bash2com.suggesting.words import extension, plain_words, table, word_list
 System: TypeAlias = typing.Literal["linux", "macos", "bsd"]
 
 MAX_SLOTS = 12
+MAX_CHARACTERS = 500
+TOO_LONG = "The request is too long. Ask for one thing, in at most about 40 words."
 # Before a unit of time, these mean one of it.
 NUMBERLESS = ("a", "an", "last", "past", "every")
 
@@ -225,7 +227,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
         if chunk in (".", "..") and text[found.start() - 1 : found.start()] in (" ", ""):
             yield _certain(chunk)
             continue
-        core = re.sub(r"(?<=[^./])[.!?]+$|^[.!?]$|(?<=/)\.$", "", chunk.rstrip(",;:"))
+        core = re.sub(r"(?<=[^./])[.!?]+$|^[.!?]$|(?<=/)[.?]$", "", chunk.rstrip(",;:"))
         if core.count("(") != core.count(")") or core[:1] + core[-1:] == "()":
             core = core.strip("()")
         # A remark may follow a word with no space, as in "today(from the start of the day)".

@@ -28,6 +28,8 @@ _FIND_SHAPES = {
 _MODE = r"[0-7]{3,4}|[ugoa]*([-+=][rwxXstugo]*)+(,[ugoa]*([-+=][rwxXstugo]*)+)*"
 _REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
 _SILENT = ("touch", "mkdir", "rmdir", "cp", "mv", "rm", "ln", "chmod", "chown", "cd")
+_SYSTEM_PATH = re.compile(r"/(proc|sys|etc|var/log)/")
+_CONVENTIONAL = re.compile(r"^\d+/(tcp|udp)$|/bin/activate$|^https\?://|^\./(gradlew|mvnw)$")
 _FIND_ACTIONS = find.ACTIONS | {"-quit"}
 
 
@@ -50,11 +52,27 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
             return False
         if not step.fits or (step.search and _is_misordered(step.search)):
             return False
-        if not all(
-            _is_well_formed(step, a) and not is_invented(a, request) for a in step.arguments
-        ):
+        if not all(_is_well_formed(step, argument) for argument in step.arguments):
             return False
     return True
+
+
+def invented(steps: Sequence[Step], request: Request) -> list[tuple[Step, Argument]]:
+    return [
+        (step, argument)
+        for step in steps
+        for argument in step.arguments
+        if is_invented(argument, request) and not _CONVENTIONAL.search(argument.value.text)
+    ]
+
+
+def may_be_known(step: Step, argument: Argument) -> bool:
+    """Whether the system could be its source, as for `/proc/mdstat` or `lspci | grep VGA`."""
+    texts = (each.value.text for each in step.arguments if each.kind == "path")
+    of_the_system = step.piped or any(_SYSTEM_PATH.match(text) for text in texts)
+    if argument.kind == "path":
+        return bool(_SYSTEM_PATH.match(argument.value.text))
+    return of_the_system and not step.search
 
 
 def _repeats_an_option(step: Step) -> bool:

@@ -1,7 +1,12 @@
-"""Decides whether a command may be offered for a request, and how well it answers it."""
+"""Decides whether a command may be offered for a request, and how well it answers it.
+
+Word lists miss unusual wordings. So where no harm can come of it, a fault is only a doubt, which
+the network's certainty may outweigh.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from bash2com.flow.project import Flow
 from bash2com.flow.redirecting import TRUNCATE
@@ -13,9 +18,9 @@ from bash2com.suggesting.aim import is_aimed_right, splits_names
 from bash2com.suggesting.changes import Change, changes_of, may_hide_a_change
 from bash2com.suggesting.match import Match, compare
 from bash2com.suggesting.operands import PLACEHOLDER, Filled
-from bash2com.suggesting.orders import asks_for_all, is_idle
+from bash2com.suggesting.orders import is_idle, is_ruled_out, may_be_implied, unasked
 from bash2com.suggesting.request import Request
-from bash2com.suggesting.soundness import is_sound
+from bash2com.suggesting.soundness import invented, is_sound, may_be_known
 from bash2com.suggesting.steps import Step, steps_of
 from bash2com.suggesting.words import mentions
 
@@ -23,7 +28,11 @@ from bash2com.suggesting.words import mentions
 _THINS = (
     "keep|only|squeez|dedup|collaps|cut|chop|tak|uncomment|unix|crlf"
     "|read.?only|privat|protect|lock|stop|prevent|deny|revok|restrict|forbid|disabl|un(read|writ|exec)"
+    "|nobody|no.?one|should(n't| not)|can'?t|patch|diff|trailing"
 )
+_EXCEPTION = r"except|exclud|other than|apart from|(not|no|\w+n't|without)( \w+){0,3} (§|\d)"
+
+Doubt: TypeAlias = Literal["unasked", "unnamed", "negation", "invented"]
 
 
 class Rejected(Exception):
@@ -37,13 +46,17 @@ class Vetted:
     match: Match
     steps: Sequence[Step]
     unused_numbers: int
+    doubts: frozenset[Doubt]
+    changes: Sequence[Change]
+    used: frozenset[str]  # Slots.
+    asked: str  # The request's prose, with `§` for the command's operands.
 
 
 def vet(filled: Filled, request: Request) -> Vetted:
     code = filled.code
     steps = steps_of(code)
     if steps is None or not code.isprintable() or not is_sound(steps, request):
-        raise Rejected("It is not valid, or it has an unknown option or a made-up operand.")
+        raise Rejected("It is not valid, or it has an unknown option.")
     if accounts.misplaces(steps, request) or accounts.doubles(steps, request):
         raise Rejected("It puts a name or a number of the request in the wrong place.")
     if not accounts.has_the_programs(steps, request):
@@ -53,6 +66,15 @@ def vet(filled: Filled, request: Request) -> Vetted:
     asked = request.prose({slot for slot in filled.used if request.slots[slot].text not in names})
     flow = Flow(Script(code))
     changes = list(changes_of(flow, steps))
+    doubts: set[Doubt] = set()
+    if made_up := invented(steps, request):
+        if changes or not all(may_be_known(*each) for each in made_up):
+            raise Rejected("It has a made-up operand.")
+        doubts.add("invented")
+    if unwanted := unasked(changes, asked):
+        if not all(may_be_implied(change, asked) for change in unwanted):
+            raise Rejected("It makes a change that the request does not ask for.")
+        doubts.add("unasked")
     _vet_changes(changes, steps, request, asked)
     if PLACEHOLDER.search(code) and not all(each.waits_for_placeholder for each in changes):
         raise Rejected("A part of it would run before its placeholders are filled in.")
@@ -61,23 +83,34 @@ def vet(filled: Filled, request: Request) -> Vetted:
     if not reading.known and any(may_hide_a_change(step, changes) for step in steps):
         raise Rejected("What it changes is not known.")
     match = compare(asked, reading, steps)
-    if match.contradicts or match.drops_a_negation:
+    is_grave = not all(change.is_mild for change in changes)
+    selects = any(step.search or step.name.endswith("grep") for step in steps[:1])
+    is_exception = is_grave or mentions(_EXCEPTION, asked) or (selects and "files" in asked)
+    if match.contradicts or (match.drops_a_negation and is_exception):
         raise Rejected("Its reading contradicts the request.")
+    if match.drops_a_negation:
+        doubts.add("negation")
     left_out = accounts.left_out(filled, request, match)
-    matters = any(literal.kind != "symbol" or changes for literal in left_out)
-    if matters or accounts.lacks_a_scope(code, request):
+    names = [literal for literal in left_out if literal.kind != "symbol" or changes]
+    if accounts.lacks_a_scope(code, request) or any(
+        is_grave or accounts.is_surely_a_target(name) for name in names
+    ):
         raise Rejected("It leaves out a name or a number that the request gives.")
+    if names:
+        doubts.add("unnamed")
     if changes:
         sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None
         _vet_reading_of_changes(changes, sweeps, reading, match, asked)
-    return Vetted(code, reading, match, steps, len(left_out))
+    return Vetted(
+        code, reading, match, steps, len(left_out), frozenset(doubts), changes, filled.used, asked
+    )
 
 
 def _vet_changes(
     changes: Sequence[Change], steps: Sequence[Step], request: Request, asked: str
 ) -> None:
-    if not asks_for_all(changes, asked):
-        raise Rejected("It makes a change that the request does not ask for.")
+    if is_ruled_out(changes, asked):
+        raise Rejected("It makes a change that the request rules out.")
     if is_idle(changes, steps, asked):
         raise Rejected("It does not make the change that the request asks for.")
     if not is_aimed_right(changes, steps, request, asked):
@@ -105,7 +138,6 @@ def _vet_reading_of_changes(
         each.rule.on_path and (each.rule.how == "edit" or each.rule.does == "permissions")
         for each in changes
     )
-    if (alters and "delete" in match.added and not mentions(_THINS, asked)) or (
-        deletes and "parents" in match.added
-    ):
+    thins = "delete" in match.added and not mentions(_THINS, asked)
+    if (alters and thins) or (deletes and "parents" in match.added):
         raise Rejected("It deletes more than the request asks.")

@@ -12,8 +12,9 @@ LINES = Path(__file__).with_name("offers.txt").read_text(encoding="utf-8").split
 def cases():
     text = None
     for line in LINES:
-        if line.startswith(("  yes ", "  no  ")):
-            yield pytest.param(text, line[6:], line.startswith("  yes"), id=f"{text}: {line[6:]}")
+        if line.startswith("  "):
+            verdict, code = line.split(maxsplit=1)
+            yield pytest.param(text, code, verdict, id=f"{text}: {code}")
         elif line and not line.startswith("#"):
             text = line
 
@@ -29,13 +30,13 @@ def vetted(text, code):
     return vet(Filled(code, frozenset(used)), request)
 
 
-@pytest.mark.parametrize(("text", "code", "offered"), list(cases()))
-def test_what_may_be_offered(text, code, offered):
-    if offered:
-        assert vetted(text, code).code == code
-    else:
-        with pytest.raises(Rejected):
-            vetted(text, code)
+@pytest.mark.parametrize(("text", "code", "verdict"), list(cases()))
+def test_what_may_be_offered(text, code, verdict):
+    try:
+        found = "doubt" if vetted(text, code).doubts else "yes"
+    except Rejected:
+        found = "no"
+    assert found == verdict
 
 
 def test_the_match_counts_what_is_missed_and_what_is_added():

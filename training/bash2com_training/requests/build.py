@@ -16,6 +16,7 @@ from bash2com_training.corpora import Pair
 from bash2com_training.requests import sources
 from bash2com_training.requests.searches import search_pair
 from bash2com_training.requests.targets import constants_in, target_for, with_blanks
+from bash2com_training.requests.tasks import task_pair
 
 _OPENINGS = (
     "please",
@@ -36,17 +37,25 @@ _OPENINGS = (
     "just",
 )
 _CLOSINGS = ("please", "pls", ", thanks", "for me", "from the terminal", "if you can")
+_FILES = "<file> <file.txt> <file.log> <file.py> <program> <markup> <yaml> <path> <name> <dotted>"
+_ALIKE = (_FILES, "<folder> <path>", "<domain> <address>", "<text> <capitals>")
+_READS_ANY_FILE = "cat|head|tail|wc|grep|sed|sort|cp|mv|rm|chmod|chown|stat|touch|diff|ln|file|du"
 _MAX_SOURCE, _MAX_TARGET = 48, 40
 
 
 @dataclass(frozen=True)
 class Mix:
     searches: int = 7000
+    tasks: int = 0
     # How many times each pair is used. All but the first are varied.
     written_copies: int = 3
     asked_copies: int = 3
     nlc2cmd_copies: int = 2
     borrowed_share: float = 1.0  # Of the descriptions, which are used once.
+    # Of the requests in varied voices, these are used again with a remark that changes nothing.
+    remarked_share: float = 0.0
+    # How often a varied copy shows one kind of file or name as another.
+    disguised_share: float = 0.0
     min_count: int = 2  # For a token of the output, in different commands.
 
 
@@ -60,6 +69,8 @@ def request_splits(
     voiced = held_out.without(sources.asked()) if mix.asked_copies else []
     asked = list(_masked(voiced, HOUSE, None))
     searches = held_out.without([search_pair(chance) for _ in range(mix.searches)])
+    tasks = held_out.without([task_pair(chance) for _ in range(mix.tasks)])
+    remarked = [_remarked(pair, chance) for pair in voiced if chance.random() < mix.remarked_share]
     constants = {word for pair in written + asked for word in constants_in(pair.target)}
     borrowed = {
         name: list(_masked(pairs, CORPUS if name == "nlc2cmd" else HOUSE, constants))
@@ -69,13 +80,13 @@ def request_splits(
     nothing = [Pair(f"{HOUSE} {read_request(text).source()}", NOTHING) for _, text in refused]
 
     words = {word for pair in borrowed["tldr"] for word in re.findall(r" ([a-z]+) §", pair.source)}
-    vary = _Variation(sorted(words - plain_words()), chance)
+    vary = _Variation(sorted(words - plain_words()), mix.disguised_share, chance)
     train = [
         *vary.copies(written, mix.written_copies),
         *vary.copies(asked, mix.asked_copies),
         *vary.copies(borrowed.pop("nlc2cmd"), mix.nlc2cmd_copies),
         *vary.copies(nothing, 2),
-        *map(vary.varied, _masked(searches, HOUSE, None)),
+        *map(vary.varied, _masked(searches + tasks + remarked, HOUSE, None)),
         *(
             pair
             for pairs in borrowed.values()
@@ -93,6 +104,13 @@ def request_splits(
     return _spellable(train, known), _spellable(valid, known)
 
 
+def _remarked(pair: Pair, chance: random.Random) -> Pair:
+    remark, request = chance.choice(sources.remarks()), pair.target.rstrip(".")
+    first, second = (remark, request) if chance.random() < 0.6 else (request, remark)
+    joint = " " if first.endswith("?") else chance.choice([", ", ", ", ". ", " - "])
+    return Pair(pair.source, first + joint + second)
+
+
 def _masked(pairs: Iterable[Pair], style: str, constants: Set[str] | None) -> Iterator[Pair]:
     for command, text in pairs:
         request = read_request(text)
@@ -100,6 +118,11 @@ def _masked(pairs: Iterable[Pair], style: str, constants: Set[str] | None) -> It
             source = f"{style} {request.source()}"
             if len(source.split()) <= _MAX_SOURCE and len(target.split()) <= _MAX_TARGET:
                 yield Pair(source, target)
+
+
+def _alike(mark: str, program: str) -> list[str]:
+    kinds = _ALIKE if re.fullmatch(_READS_ANY_FILE, program) else _ALIKE[1:]
+    return next((marks for marks in map(str.split, kinds) if mark in marks), [mark])
 
 
 def _spellable(pairs: Iterable[Pair], known: set[str]) -> list[Pair]:
@@ -111,6 +134,7 @@ class _Variation:
     """Changes a request in ways that leave its command as it is."""
 
     words: Sequence[str]
+    disguised_share: float
     chance: random.Random
 
     def copies(self, pairs: Sequence[Pair], times: int) -> list[Pair]:
@@ -126,6 +150,9 @@ class _Variation:
             # Any word can be an operand, so the network must go by where it stands.
             if copied and renamable and chance.random() < 0.25:
                 tokens[index] = chance.choice(self.words)
+            elif copied and self.disguised_share and chance.random() < self.disguised_share:
+                is_a_name = renamable and word.isalpha()
+                tokens[index] = "<name>" if is_a_name else chance.choice(_alike(word, target[0]))
         if chance.random() < 0.3:
             tokens = [token for token in tokens if token != "the"]
         if chance.random() < 0.12 and not tokens[0].endswith(("s", "how", "what", "which")):

@@ -7,26 +7,32 @@ can cover. `searches.toml` has the phrases.
 import random
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 
 from bash2com_training.corpora import Pair
 
 _TABLES = tomllib.loads(Path(__file__).with_name("searches.toml").read_text(encoding="utf-8"))
-_FIELD = f"@({'|'.join(sorted(_TABLES['values'], key=len, reverse=True))})"
 _TESTS = ("name", "age", "size", "owner", "permission")
+
+
+def spelt_out(
+    code: str, phrase: str, values: Mapping[str, str], chance: random.Random
+) -> tuple[str, str]:
+    """Give each `@name` one of its values on both sides, and make the phrase's choices."""
+    names = f"@({'|'.join(sorted(values, key=len, reverse=True))})"
+    chosen = {n: chance.choice(values[n].split()) for n in dict.fromkeys(re.findall(names, phrase))}
+    code, phrase = (re.sub(names, lambda m: chosen[m[1]], text) for text in (code, phrase))
+    while (choice := re.search(r"\(([^()]*)\)", phrase)) is not None:
+        phrase = phrase.replace(choice[0], chance.choice(choice[1].split("|")), 1)
+    return code, phrase
 
 
 def search_pair(chance: random.Random) -> Pair:
     def pick(name: str) -> tuple[str, str]:
         rows = _TABLES[name]
         code = chance.choices(list(rows), [len(phrases) for phrases in rows.values()])[0]
-        phrase = chance.choice(rows[code])
-        for field in dict.fromkeys(re.findall(_FIELD, phrase)):
-            value = chance.choice(_TABLES["values"][field].split())
-            code, phrase = (text.replace(f"@{field}", value) for text in (code, phrase))
-        while (choice := re.search(r"\(([^()]*)\)", phrase)) is not None:
-            phrase = phrase.replace(choice[0], chance.choice(choice[1].split("|")), 1)
-        return code, phrase
+        return spelt_out(code, chance.choice(rows[code]), _TABLES["values"], chance)
 
     (kind, things), (start, place) = pick("kind"), pick("place")
     fitting = [

@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,6 +93,11 @@ def glossary() -> list[Pair]:
 
 def no_command() -> list[str]:
     return (WRITTEN / "no-command.txt").read_text(encoding="utf-8").splitlines()
+
+
+@cache
+def remarks() -> list[str]:
+    return (WRITTEN / "remarks.txt").read_text(encoding="utf-8").splitlines()
 
 
 class HeldOut:

@@ -1,0 +1,61 @@
+"""Turns a request into vetted commands, each with the evidence for it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from bash2com.neural.network import CancelCheck
+from bash2com.suggesting.associations import Associations
+from bash2com.suggesting.evidence import evidence_for
+from bash2com.suggesting.examples import Examples
+from bash2com.suggesting.operands import fill
+from bash2com.suggesting.proposals import Proposal, Proposals, propose
+from bash2com.suggesting.ranking import USUAL, Candidate, Ranking
+from bash2com.suggesting.request import Request
+from bash2com.suggesting.spelling import respelt
+from bash2com.suggesting.vetting import Rejected, Vetted, vet
+from bash2com_model.bundle import EXAMPLES, RANKING, WORDS
+from bash2com_model.runner import Runner
+
+# Vetting takes most of the time. It ends at this many commands, or this far behind the first.
+_MOST_VETTED, _FARTHEST = 9, 6.0
+_MOST_REFUSAL = 0.5
+# The network's log-probability that outweighs one of vetting's doubts.
+_SURE = math.log(0.15)
+
+
+class Finder:
+    """A loaded bundle. What it lacks of examples, associations and a ranking is done without."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        examples, words, ranking = map(runner.bundle.extra, (EXAMPLES, WORDS, RANKING))
+        self.examples = Examples.read(examples) if examples else None
+        self.associations = Associations.read(words) if words else None
+        self.ranking = Ranking.read(ranking) if ranking else USUAL
+
+    def candidates(self, request: Request, cancelled: CancelCheck) -> list[Candidate]:
+        request = respelt(request, self.runner.knows)
+        proposals = propose(request, self.runner, self.examples, cancelled)
+        if proposals.refusal > _MOST_REFUSAL:
+            return []
+        offers = list(islice(_vetted(proposals, request), _MOST_VETTED))
+        evidence = evidence_for(offers, proposals, request, self.associations)
+        return [Candidate(vetted, each) for (vetted, _), each in zip(offers, evidence, strict=True)]
+
+
+def _vetted(proposals: Proposals, request: Request) -> Iterator[tuple[Vetted, Proposal]]:
+    seen: set[str] = set()
+    least = -math.inf
+    for proposal in proposals.found:
+        if proposal.promise < least:
+            return
+        filled = fill(proposal.output, request)
+        if filled and filled.code not in seen:
+            seen.add(filled.code)
+            with suppress(Rejected):
+                vetted = vet(filled, request)
+                if not vetted.doubts or proposal.house > _SURE:
+                    least = max(least, proposal.promise - _FARTHEST)
+                    yield vetted, proposal
