@@ -50,7 +50,7 @@ def test_a_generated_search_comes_back_from_its_target():
 def test_nothing_held_out_is_trained_on(monkeypatch):
     split = Split([], [Pair("du -s 'a'", "Sum it.")], [Pair("sudo ls  -l", "list")])
     monkeypatch.setattr(sources, "nlc2cmd_split", lambda _: split)
-    kept = Pair("pwd", "where am I")
+    kept = Pair("pwd", "which way is up")
     everyday = sources.everyday("test")[0].text.upper()
     leaks = [Pair("du -s a", "x"), Pair("ls -l", "x"), Pair("id", "sum it"), Pair("id", everyday)]
     assert sources.HeldOut(None).without([*leaks, kept]) == [kept]

@@ -72,7 +72,9 @@ def _is_a_name(literal: Literal, match: Match) -> bool:
     if literal.kind != "word" or word in word_list("labels") or extension(word):
         return False
     is_prose = word in plain_words() or word.removesuffix("s") in plain_words()
-    if is_prose and literal.label not in word_list("scopes"):
+    if (is_prose or f"{word} {literal.after}" == "right now") and literal.label not in word_list(
+        "scopes"
+    ):
         return False
     looks_so = re.fullmatch(r"[a-z]{3,}-?\d+", word) or word in entries.names()
     is_the_object = mentions(_ACTS_ON_A_NAME, literal.before) and not literal.after
@@ -118,7 +120,7 @@ def has_the_programs(steps: Sequence[Step], request: Request) -> bool:
 def _is(step: Step, program: str) -> bool:
     packs = step.name == "tar" and program in ("gzip", "bzip2", "xz", "zstd")
     runs_it = any(word.text.lstrip("-") == program for word in step.words[1:])
-    named = step.program.removeprefix("un").startswith(program) or step.name.startswith(program)
+    named = any(name.startswith((program, f"un{program}")) for name in (step.program, step.name))
     return named or packs or (runs_it and step.name in ("parallel", "ip", "certbot"))
 
 

@@ -26,7 +26,10 @@ _EVERYTHING = re.compile(r"[/~]+\*?|\.+/?")
 _LISTERS = ("find", "ls", "grep", "locate", "cat")
 _IN_PLACE = "in.?place|(save|write) it back|same file"
 _CALLED = "(called|named)$"
-_FILLS_A_FILE = "creat|mak|writ|overwrit|sav|empt|clear|wip|blank|truncat|fill|put|stor|in.?place"
+_FILLS_A_FILE = (
+    "creat|mak|writ|overwrit|sav|empt|clear|wip|blank|truncat|fill|put|stor|in.?place|format|eras"
+    "|back up|captur|record|dump|export"
+)
 
 
 def is_aimed_right(
@@ -62,7 +65,10 @@ def _overwrites_right(change: Change, steps: Sequence[Step], request: Request, a
         or PLACEHOLDER.fullmatch(text)
         or any(each in text for each in destinations)
     )
-    return bool(named) or (not destinations and mentions(_FILLS_A_FILE, asked))
+    # In "format /dev/sdb1 as ext4", ext4 is no rival.
+    rivals = [e for e in literals if e.text in destinations and e.kind not in ("word", "name")]
+    is_theirs = not destinations or any(each.text == text for each in literals)
+    return bool(named) or (not rivals and is_theirs and mentions(_FILLS_A_FILE, asked))
 
 
 def _goes_the_right_way(changes: Sequence[Change], request: Request) -> bool:

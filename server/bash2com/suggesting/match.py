@@ -170,7 +170,7 @@ def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
 
 
 def _content(prose: str) -> list[str]:
-    idle = word_list("function") | word_list("filler")
+    idle = word_list("function") | word_list("filler") | word_list("chat")
     return [word for word in re.findall(r"[a-z][a-z0-9']+", prose) if word not in idle]
 
 

@@ -16,6 +16,7 @@ from bash2com.suggesting.template import runs_of
 PLACEHOLDER = re.compile(r"\$\{FILL_IN_([A-Z0-9_]+):\?\}")
 # It holds an operand's place until the parse has shown how the operand must be quoted.
 _STAND_IN = re.compile(r"(Zq\d+qZ)")
+_TRIMS = re.compile(r"\$\{\w+(%%?|##?)$")
 _SUBSTITUTION = re.compile(r"s/[^/|]*/[^/|]*/\w*")
 _IN_REPLACEMENT = re.compile(r"(?:^|[\d$;{/ ])s([/|#])(?:(?!\1).)*\1(?:(?!\1).)*$")
 _IN_ADDED_TEXT = re.compile(r"(?:^\d*\$?|/)[aic][ \\]")
@@ -44,7 +45,7 @@ def fill(output: str, request: Request) -> Filled | None:
             literal = replace(request.slots[mark], text=spelling)
         else:
             return None
-        if re.fullmatch(r"\w+", literal.text, re.ASCII):
+        if re.fullmatch(r"[\w.]+" if _TRIMS.search(code) else r"\w+", literal.text, re.ASCII):
             code += literal.text + text
         else:
             waiting[name := f"Zq{len(waiting)}qZ"] = literal

@@ -28,7 +28,7 @@ from bash2com.suggesting.words import mentions
 _THINS = (
     "keep|only|squeez|dedup|collaps|cut|chop|tak|uncomment|unix|crlf"
     "|read.?only|privat|protect|lock|stop|prevent|deny|revok|restrict|forbid|disabl|un(read|writ|exec)"
-    "|nobody|no.?one|should(n't| not)|can'?t|patch|diff|trailing"
+    "|nobody|no.?one|should(n'?t| not)|block|owner|forget|apply|undo|can'?t|patch|diff|trailing"
 )
 _EXCEPTION = r"except|exclud|other than|apart from|(not|no|\w+n't|without)( \w+){0,3} (§|\d)"
 
@@ -93,7 +93,7 @@ def vet(filled: Filled, request: Request) -> Vetted:
     left_out = accounts.left_out(filled, request, match)
     names = [literal for literal in left_out if literal.kind != "symbol" or changes]
     if accounts.lacks_a_scope(code, request) or any(
-        is_grave or accounts.is_surely_a_target(name) for name in names
+        is_grave or (changes and name.label) or accounts.is_surely_a_target(name) for name in names
     ):
         raise Rejected("It leaves out a name or a number that the request gives.")
     if names:

@@ -7,8 +7,10 @@ import pytest
 
 from bash2com.errors import LimitError
 from bash2com.ide.explainer import Explainer
+from bash2com.phrasing.reader import read_code
 from bash2com.suggesting.ranking import MOST
 from bash2com.suggesting.suggester import Suggester
+from bash2com.text.wording import sentence
 from bash2com_model.bundle import SHIPPED, SHIPPED_SUGGESTER
 
 ANSWERS = {
@@ -38,7 +40,9 @@ def test_the_first_suggestion(suggester, text, code):
     confidences = [each.confidence for each in found]
     assert confidences == sorted(confidences, reverse=True)
     for each in found:
-        assert each.explanation == suggester.explainer.explain_code(each.code)
+        reading = read_code(each.code)
+        assert each.explanation.summary == sentence(reading.wording)
+        assert each.explanation.risks == tuple(map(sentence, reading.risks))
 
 
 @pytest.mark.parametrize(

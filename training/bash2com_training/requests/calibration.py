@@ -1,38 +1,62 @@
-"""Fits the weights that turn a suggestion's evidence into its confidence."""
+"""Fits a bundle's ranking, and its threshold for declining, on held-out requests."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from bash2com.errors import LimitError
-from bash2com.suggesting.ranking import Evidence
+from bash2com.suggesting.ranking import Candidate, Ranking
 from bash2com.suggesting.suggester import Suggester
-from bash2com_training.nlc2cmd.metric import similarity
-from bash2com_training.nlc2cmd.split import nlc2cmd_split
 from bash2com_training.requests.everyday import is_reference
-from bash2com_training.requests.sources import everyday
+from bash2com_training.requests.sources import Case
 
 _SHRINKAGE = 1.0
-# Everyday requests are more like what users write than the corpus's are.
-_EVERYDAY_WEIGHT = 2
+# Of the held-out requests that get a suggestion, this share must have a right one first.
+PRECISION = 0.92
 
 
-def calibrate(suggester: Suggester, corpora: Path | None) -> Evidence:
-    """A logistic regression on both validation splits."""
-    evidence, right = zip(*_examples(suggester, corpora), strict=True)
-    return Evidence(*(round(weight, 2) for weight in logistic_regression(evidence, right)))
+class Judged(NamedTuple):
+    case: Case
+    candidates: list[Candidate]
+    right: set[str]  # The commands among them that are.
 
 
-def _examples(suggester: Suggester, corpora: Path | None) -> Iterator[tuple[Evidence, bool]]:
-    for case in everyday("valid"):
-        for vetted, evidence in suggester.candidates(case.text):
-            yield from [(evidence, is_reference(vetted.code, case.commands))] * _EVERYDAY_WEIGHT
-    for reference, request in nlc2cmd_split(corpora).valid:
+def judged(suggester: Suggester, cases: Sequence[Case]) -> Iterator[Judged]:
+    for case in cases:
         with suppress(LimitError):
-            for vetted, evidence in suggester.candidates(request):
-                yield evidence, similarity(vetted.code, reference) == 1
+            candidates = suggester.candidates(case.text)
+            codes = (each.vetted.code for each in candidates)
+            yield Judged(case, candidates, {c for c in codes if is_reference(c, case.commands)})
+
+
+def calibrate(rows: Sequence[Judged]) -> Ranking:
+    pairs = [(e, vetted.code in row.right) for row in rows for vetted, e in row.candidates]
+    names = sorted({name for evidence, _ in pairs for name in evidence})
+    inputs = [[evidence.get(name, 0) for name in names] for evidence, _ in pairs]
+    weights = logistic_regression(inputs, [right for _, right in pairs])
+    bold = Ranking({n: round(w, 3) for n, w in zip(names, weights, strict=True)}, threshold=0)
+    return replace(bold, threshold=lowest_threshold(firsts(bold, rows), PRECISION))
+
+
+def firsts(ranking: Ranking, rows: Sequence[Judged]) -> list[tuple[float, bool]]:
+    """For each request that is answered, the first command's confidence and whether it is right."""
+    return [
+        (confidence, vetted.code in row.right)
+        for row in rows
+        for vetted, confidence in ranking.best_of(row.candidates)[:1]
+    ]
+
+
+def lowest_threshold(answers: Sequence[tuple[float, bool]], precision: float) -> float:
+    """The least confidence from which that share of the answers is right. 1 if there is none."""
+    ordered = sorted(answers, reverse=True)
+    rights = accumulate(int(right) for _, right in ordered)
+    enough = (ordered[n][0] for n, right in enumerate(rights) if right >= precision * (n + 1))
+    return min(enough, default=1)
 
 
 def logistic_regression(rows: Sequence[Sequence[float]], labels: Sequence[bool]) -> list[float]:

@@ -56,6 +56,15 @@ def asked_valid() -> list[Case]:
     return [Case(text, [], [_unprivileged(code, text)]) for code, *texts in rows for text in texts]
 
 
+def for_ranking() -> list[Case]:
+    """The validation requests that no training pair has, with all their known right commands."""
+    seen = {identity(pair.target) for pair in written()}
+    more = {text: commands for text, *commands in _rows([EVERYDAY / "also-right.tsv"])}
+    cases = [*everyday("valid"), *varied()]
+    cases += [case for case in asked_valid() if identity(case.text) not in seen]
+    return [case._replace(commands=[*case.commands, *more.get(case.text, ())]) for case in cases]
+
+
 def _is_kept(command: str) -> bool:
     return zlib.crc32(identity(command).encode()) % _ONE_KEPT_IN == 0
 
