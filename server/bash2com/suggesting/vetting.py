@@ -91,12 +91,13 @@ def vet(filled: Filled, request: Request) -> Vetted:
     if match.drops_a_negation:
         doubts.add("negation")
     left_out = accounts.left_out(filled, request, match)
-    names = [literal for literal in left_out if literal.kind != "symbol" or changes]
+    targets = [literal for literal in left_out if literal.kind != "symbol" or changes]
     if accounts.lacks_a_scope(code, request) or any(
-        is_grave or (changes and name.label) or accounts.is_surely_a_target(name) for name in names
+        is_grave or (changes and name.label) or accounts.is_surely_a_target(name)
+        for name in targets
     ):
         raise Rejected("It leaves out a name or a number that the request gives.")
-    if names:
+    if targets:
         doubts.add("unnamed")
     if changes:
         sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None

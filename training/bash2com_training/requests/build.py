@@ -114,7 +114,7 @@ def _remarked(pair: Pair, chance: random.Random) -> Pair:
 def _masked(pairs: Iterable[Pair], style: str, constants: Set[str] | None) -> Iterator[Pair]:
     for command, text in pairs:
         request = read_request(text)
-        if target := target_for(command, request, constants):
+        if target := NOTHING if command == NOTHING else target_for(command, request, constants):
             source = f"{style} {request.source()}"
             if len(source.split()) <= _MAX_SOURCE and len(target.split()) <= _MAX_TARGET:
                 yield Pair(source, target)
