@@ -46,6 +46,8 @@ def print_in_colour(explanation: Explanation, key: list[tuple[int, Part]], prefi
 
 def _command(explanation: Explanation) -> Styled:
     code = explanation.code
+    if not explanation.parts:  # A statement that is past the limit may be very long.
+        return Styled(harmless(code))
     styles = [""] * len(code)
     # Inner parts are shorter, so they are painted last.
     for part in sorted(explanation.parts, key=lambda part: part.start - part.end):

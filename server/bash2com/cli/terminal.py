@@ -19,7 +19,7 @@ def complain(message: str) -> None:
 
 def harmless(text: str) -> str:
     """Spell out every control character but tabs and line endings."""
-    return re.sub(r"(?:[^\t\r\n]|\r(?!\n))+", lambda run: printable(run[0]), text)
+    return re.sub(r"[^\t\r\n]+|\r(?!\n)", lambda run: printable(run[0]), text)
 
 
 def write_exactly(text: str) -> None:

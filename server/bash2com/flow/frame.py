@@ -32,6 +32,7 @@ from bash2com.semantics import terms
 from bash2com.semantics.facts import Spot
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.shell import tree
+from bash2com.shell.pausing import pause
 
 if TYPE_CHECKING:
     from bash2com.flow.module import Module
@@ -315,6 +316,7 @@ class Frame:
     def outcome(self, step: Step) -> Outcome:
         """What a step's command does, without its redirections."""
         if step not in self._outcomes:
+            pause()
             self._outcomes[step] = Outcome()
             self._outcomes[step] = running.outcome_of(self, step)
             for effect in shell_hazards.effects(self, step):

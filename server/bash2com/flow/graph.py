@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.flow import writes
 from bash2com.shell import tree, walk
+from bash2com.shell.pausing import pause
 from bash2com.shell.tree import Redirect, Segment
 from bash2com.shell.walk import Source
 
@@ -75,13 +76,19 @@ class Step:
     after_success: tree.Pipeline | None = None  # What has just made `$?` zero, if that is certain.
 
 
+class Substitution(NamedTuple):
+    owner: tree.Command
+    segment: Segment
+    output: Channel
+
+
 class Graph:
     def __init__(self, source: Source, body: tree.Body, last_stage_stays: bool = False) -> None:
         """With `last_stage_stays`, the end of a pipeline may run in the shell itself."""
         self.source = source
         self.output, self.errors = Channel(), Channel()
         self.steps: list[Step] = []
-        self.substitutions: dict[int, Channel] = {}  # By where their commands start.
+        self.substitutions: dict[int, Substitution] = {}  # By where their commands start.
         self.definitions: list[Step] = []
         self.locals: set[str] = set()
         self._local_spans: dict[str, list[range]] = {}
@@ -172,6 +179,7 @@ class Graph:
         return ends
 
     def _command(self, node: tree.Command, scope: Scope, at: list[Step]) -> list[Step]:
+        pause()
         if isinstance(node, tree.Function):
             self.definitions.append(self._add(Step(node, scope, at)))
             return at
@@ -184,7 +192,9 @@ class Graph:
                 # In `a=1 b=$(c)`, `c` sees the new value.
                 earlier = _assigned_before(node, segment)
                 start = [Step(None, scope, at, len(self.steps), sets=earlier)] if earlier else at
-                after = self._substitution(segment, scope.optional() if unsure else scope, start)
+                after = self._substitution(
+                    node, segment, scope.optional() if unsure else scope, start
+                )
                 at = self._met(scope, at + after) if segment.in_this_shell else at
                 succeeded = None
             else:
@@ -210,8 +220,11 @@ class Graph:
         self.steps.append(step)
         return step
 
-    def _substitution(self, segment: Segment, scope: Scope, at: list[Step]) -> list[Step]:
-        channel = self.substitutions[segment.inner_start] = scope.channel()
+    def _substitution(
+        self, node: tree.Command, segment: Segment, scope: Scope, at: list[Step]
+    ) -> list[Step]:
+        channel = scope.channel()
+        self.substitutions[segment.inner_start] = Substitution(node, segment, channel)
         inner = scope._replace(output=channel, subshell="substitution", loops=(), stage=None)
         if segment.kind == "process_out":
             inner = inner._replace(output=scope.output, feed=Channel())

@@ -49,11 +49,12 @@ _SPELLED_IN_NUMBERS = re.compile(r"(?:\\x[0-9a-fA-F]{2}|\\0?1[0-7]{2}){2}")
 
 def substituted(frame: "Frame", step: Step, start: int) -> Values:
     """What the substitution at an offset expands to."""
-    segment = next((each for each in step.expansions if each.inner_start == start), None)
-    if segment is None or start not in frame.graph.substitutions:
+    found = frame.graph.substitutions.get(start)
+    if found is None or found.owner is not step.node:
         return (words.unknown("(…)"),)
+    segment = found.segment
     label = shortened(frame.without_holes(segment.source.text))
-    texts = frame.output(frame.graph.substitutions[start])
+    texts = frame.output(found.output)
     if segment.kind != "command":
         return (((terms.derived(label, texts, frozenset({terms.STREAM})),),),)
     if frame.graph.source.inside(segment) is None or segment.source.text.startswith("${|"):

@@ -72,12 +72,13 @@ class Flow:
         self._reader = reader
         self._texts: dict[str, str | None] = {}
         self._included: dict[Spot, Module] = {}
-        self._forget()
+        self.forget()
         if reader and script.path and self.root.mentions.sources:
             self._follow_sources(self.root)
-            self._forget()
+            self.forget()
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        """Drop all that has been worked out, and keep only which files are sourced."""
         self.globals, self.memory = Globals(self), Memory()
         self.cycles = Cycles(self)
         self.mentions = cache(self._mentions)
@@ -143,7 +144,7 @@ class Flow:
                 module = self.modules[path] = self._included[spot] = Module(
                     self, script, path, spot
                 )
-                self._forget()
+                self.forget()
                 with self.deeper as allowed:
                     return self._follow_sources(module) if allowed else None
 

@@ -15,3 +15,10 @@ def flow_of(script: Script) -> Flow:
     if flow is None or flow.root.script is not script or not flow.is_current():
         flow = _latest.flow = Flow(script, read_sourced)
     return flow
+
+
+def forget_unfinished() -> None:
+    """For when this thread's work has been stopped, which leaves answers half made."""
+    flow: Flow | None = getattr(_latest, "flow", None)
+    if flow:
+        flow.forget()

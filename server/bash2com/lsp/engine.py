@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from bash2com.lsp import faults
+from bash2com.shell.pausing import Stopped, stopping_when
 from bash2com_model.devices import DeviceChoice
-from bash2com_model.errors import DeviceError, ModelError
+from bash2com_model.errors import Cancelled, DeviceError, ModelError
 
 if TYPE_CHECKING:
     from bash2com.ide.explainer import Explainer
@@ -64,8 +65,18 @@ class Engine:
         abandoned = threading.Event()
         explainer = self._explainer
 
+        def cancelled() -> bool:
+            return abandoned.is_set() or outdated()
+
         def work() -> T:
-            return job(explainer.result(), lambda: abandoned.is_set() or outdated())
+            try:
+                with stopping_when(cancelled):
+                    return job(explainer.result(), cancelled)
+            except Stopped:
+                from bash2com.ide.flows import forget_unfinished
+
+                forget_unfinished()
+                raise Cancelled from None
 
         try:
             pool = self._bulk if bulk else self._urgent

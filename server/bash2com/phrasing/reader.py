@@ -13,7 +13,9 @@ from bash2com.phrasing.context import Context, Input, Piece, Span
 from bash2com.phrasing.explanation import Example, Fact, Role
 from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
+from bash2com.shell.limits import MAX_WORDED_COMMANDS
 from bash2com.shell.parser import parse
+from bash2com.shell.pausing import pause
 from bash2com.shell.script import Script, Statement
 from bash2com.shell.tree import Command, Function, Segment, Simple, Word
 from bash2com.shell.walk import Source, readable
@@ -24,6 +26,7 @@ from bash2com.text.wording import Quote, Wording, prose
 _MAX_DEPTH = 8
 # Characters, code not counted. A longer sentence is no summary.
 _MAX_PROSE = 800
+_NOT_WORDED = f"not explained, as it comes after {MAX_WORDED_COMMANDS} other commands"
 
 
 class Reader(Context):
@@ -43,6 +46,7 @@ class Reader(Context):
         self.called: list[tuple[Sequence[Definition], Sequence[Value]]] = []
         self.for_comment = False  # The words will stand right above the statement.
         self._depth = depth
+        self._commands = 0
         self._values: dict[Word, Value] = {}
         self._substitutions: dict[Segment, Clause | None] = {}
         self._inner: dict[tuple[bool, Value, int], Clause] = {}
@@ -73,12 +77,17 @@ class Reader(Context):
         return self._values[word]
 
     def command(self, node: Command, stdin: Input) -> Clause:
+        pause()
+        self._commands += 1
+        if self._commands > MAX_WORDED_COMMANDS:
+            self.note(node, "command", _NOT_WORDED)
+            return _unread([Value.of(self.source[node.start : node.end], node.start, node.end)])
         if isinstance(node, Simple):
             return commands.simple(self, node, stdin)
         return compounds.compound(self, node, stdin)
 
     def substitution(self, segment: Segment) -> Clause | None:
-        if segment not in self._substitutions:
+        if segment not in self._substitutions and self._commands < MAX_WORDED_COMMANDS:
             body = self._source.inside(segment)
             # Its compound commands have no statements of their own, so they are read whole.
             outside = self.headers_only, self.capturing
@@ -86,7 +95,7 @@ class Reader(Context):
             clause = self._deeper(lambda: lists.body(self, body, Input())) if body else None
             self.headers_only, self.capturing = outside
             self._substitutions[segment] = clause
-        return self._substitutions[segment]
+        return self._substitutions.get(segment)
 
     def wrapped(self, words: Sequence[Value], stdin: Input) -> Clause:
         key = (False, words[0], len(words))

@@ -15,8 +15,8 @@ from tree_sitter import Language, Node, Parser
 
 from bash2com.shell.leaves import read_simple
 from bash2com.shell.lexer import Lexer, joined
-from bash2com.shell.limits import MAX_NESTING
-from bash2com.shell.tokens import CASE, FOR, LEAF, PATTERN, Scan, Token
+from bash2com.shell.limits import MAX_NESTING, TOO_MANY
+from bash2com.shell.tokens import CASE, FOR, LEAF, PATTERN, Damage, Scan, Token
 from bash2com.shell.tree import (
     AndOr,
     Arithmetic,
@@ -37,7 +37,7 @@ from bash2com.shell.tree import (
     While,
     Word,
 )
-from bash2com.shell.words import assignment
+from bash2com.shell.words import assignment, expands, expands_too_much
 
 _BASH = Language(tree_sitter_bash.language())
 _parsers = threading.local()
@@ -60,6 +60,7 @@ class Builder:
         self._heredocs = {heredoc.redirect: heredoc for heredoc in scan.heredocs}
         self.headers: dict[int, tuple[int, int]] = {}  # By the `id` of a compound, branch or arm.
         self.closer_ends: dict[int, int] = {}  # By the `id` of a compound.
+        self.past_limits: list[Damage] = []
         tokens = scan.tokens
         if len(tokens) <= 2:  # One command and its terminator have no structure to find.
             self.body = self._body([(token, None) for token in tokens])
@@ -129,12 +130,18 @@ class Builder:
         if not self._heredocs:
             return redirects
         text = self._lexer.text
-        return tuple(
+        filled = tuple(
             redirect._replace(body=Word(text[heredoc.start : heredoc.body_end], heredoc.start))
             if (heredoc := self._heredocs.get(redirect.start))
             else redirect
             for redirect in redirects
         )
+        self.past_limits += (
+            Damage(each.start, each.end, TOO_MANY)
+            for each in filled
+            if each.body and expands(each) and expands_too_much(each.body)
+        )
+        return filled
 
     def _leaf(self, token: Token) -> Command:
         kind, *parts = token.parts or ("simple", *read_simple(self._lexer, token.start, 0))

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from bash2com.shell.builder import Builder
 from bash2com.shell.lexer import Lexer
-from bash2com.shell.limits import MAX_STATEMENT_CHARS, TOO_DEEP, TOO_LONG
+from bash2com.shell.limits import MAX_STATEMENT_CHARS, TOO_DEEP, TOO_LONG, TOO_MANY
 from bash2com.shell.tokens import Scan
 from bash2com.shell.tree import (
     AndOr,
@@ -49,8 +49,8 @@ class Outline:
         self._built = Builder(lexer, scan)
         self.body = self._built.body
         # The problems of code that may be quite right.
-        self.limits = {TOO_LONG, TOO_DEEP}
-        found = scan.damage
+        self.limits = {TOO_LONG, TOO_DEEP, TOO_MANY}
+        found = scan.damage + self._built.past_limits
         if dialect != "bash":
             from bash2com.shell.dialects import differences
 

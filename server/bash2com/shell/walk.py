@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from bash2com.errors import LimitError
 from bash2com.shell import tree
 from bash2com.shell.parser import parse
-from bash2com.shell.tree import Body, Command, Redirect, Segment, Word
+from bash2com.shell.tree import Body, Command, Segment, Word
 from bash2com.shell.words import assignment, heredoc_segments, segments
+from bash2com.shell.words import expands as expands
 
 _MAY_EXPAND = re.compile(r"[$`]|[<>]\(")
 SUBSTITUTIONS = ("command", "process_in", "process_out")
@@ -86,11 +87,6 @@ def words(command: Command) -> list[Word]:
         case tree.Case():
             return [command.subject, *(word for arm in command.arms for word in arm.patterns)]
     return []
-
-
-def expands(heredoc: Redirect) -> bool:
-    """Whether a heredoc's lines are expanded, which any quote in its delimiter prevents."""
-    return not re.search(r"['\"\\]", heredoc.target.text)
 
 
 def expansions(command: Command) -> Iterator[Segment]:

@@ -16,8 +16,9 @@ from bash2com.shell.lexer import (
     TooDeep,
     joined,
 )
+from bash2com.shell.limits import MAX_HEREDOC_EXPANSIONS
 from bash2com.shell.scanner import new_lexer
-from bash2com.shell.tree import Assignment, Segment, SegmentKind, Word
+from bash2com.shell.tree import Assignment, Redirect, Segment, SegmentKind, Word
 
 _NAME = rf"[A-Za-z_](?:{SPLICE}[A-Za-z0-9_])*+"
 _EXPANSION = (
@@ -52,8 +53,22 @@ def segments(word: Word) -> tuple[Segment, ...]:
 
 
 def heredoc_segments(body: Word) -> tuple[Segment, ...]:
-    """The runs of the body of a heredoc whose delimiter is not quoted."""
+    """The runs of the body of a heredoc whose delimiter is not quoted.
+
+    Past the limit, all of it is one substitution whose commands cannot be read.
+    """
+    if expands_too_much(body):
+        return (Segment("command", body, "(", body.start, True),)
     return _split(body, _HEREDOC)
+
+
+def expands(heredoc: Redirect) -> bool:
+    """Whether a heredoc's lines are expanded, which any quote in its delimiter prevents."""
+    return not re.search(r"['\"\\]", heredoc.target.text)
+
+
+def expands_too_much(body: Word) -> bool:
+    return body.text.count("$") + body.text.count("`") > MAX_HEREDOC_EXPANSIONS
 
 
 def assignment(word: Word) -> Assignment | None:

@@ -99,8 +99,8 @@ class Spellings:
         if isinstance(piece, str) or not piece.symbol or piece.symbol == ARGUMENTS:
             return [(piece,)]
         if piece.symbol[0] == "(":
-            channel = at.frame.graph.substitutions.get(int(piece.symbol[1:]))
-            printers = [Command(at.frame, step) for step in channel.printers] if channel else []
+            found = at.frame.graph.substitutions.get(int(piece.symbol[1:]))
+            printers = [Command(at.frame, step) for step in found.output.printers] if found else []
             return self._printed(printers) or [(piece,)]
         operator, operand = piece.operation or ("-", ())
         if operator[-1] not in "-=?":
