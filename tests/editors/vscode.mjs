@@ -9,6 +9,8 @@ import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
+import { exerciseSetUp } from "./vscode_setup.mjs";
+
 const [languageServer, codeServer, browserPath, scratch, screenshots] = process.argv.slice(2);
 const extension = fileURLToPath(new URL("../../editors/vscode/", import.meta.url));
 const { chromium } = createRequire(extension)("playwright-core");
@@ -21,6 +23,7 @@ const REQUEST = "# count the lines in a file";
 const ABOVE = `${TAR}\n    ${REQUEST}`;
 // What follows the request in each file. In the second, it is a last line with no line ending.
 const BELOW = { "middle.sh": "\n        ls\n", "end.sh": "" };
+const STALE = "# Wait 5 seconds\nsleep 30\n";
 const SHEBANG = "#!/bin/bash";
 const INSTALLER = `${SHEBANG}
 PREFIX=\${PREFIX:-/opt/agent}
@@ -54,8 +57,11 @@ const options = [
   ...["--user-data-dir", data, "--extensions-dir", path.join(scratch, "extensions")],
   ...["--config", path.join(scratch, "config.yaml")],
 ];
-const env = { ...process.env, HOME: scratch, PATH: `${path.dirname(codeServer)}:${process.env.PATH}` };
-// The editor takes its PATH from a login shell, so the server goes where pipx would put it.
+const env = { ...process.env, HOME: scratch, SHELL: "/bin/bash" };
+env.PATH = `${path.dirname(codeServer)}:${process.env.PATH}`;
+// The editor takes its PATH from a login shell. The server goes where pipx would put it.
+const programs = path.join(scratch, "bin");
+write(path.join(scratch, ".profile"), `export PATH='${programs}:.'\n`);
 const installed = path.join(scratch, ".local", "bin", "bash2com-lsp");
 const launcher = `#!/bin/sh\nexec '${languageServer}' "$@"\n`;
 const settings = {
@@ -215,10 +221,20 @@ async function exercise(page) {
     await page.locator(".view-line", { hasText: summary(TAR) }).waitFor({ state: "detached" });
   });
 
-  await test("a missing server is named, with the way to install it", async () => {
+  await test("a stale comment is marked, until that is turned off", async () => {
+    await page.keyboard.press("Control+End");
+    await page.keyboard.insertText(STALE);
+    await page.locator(".squiggly-warning").waitFor();
+    configure({ "bash2com.staleComments": false });
+    await page.locator(".squiggly-warning").waitFor({ state: "detached" });
+    await command("File: Revert File");
+    await page.keyboard.press("Control+Home");
+  });
+
+  await test("a wrong serverPath is named, with the remedy", async () => {
     const late = path.join(scratch, "late", "bash2com-lsp");
     configure({ "bash2com.serverPath": late });
-    await page.locator(".notification-toast", { hasText: /no program at .*pipx install/ }).waitFor();
+    await page.locator(".notification-toast", { hasText: /no program at .*or clear it/ }).waitFor();
     await sleep(500);
     await shoot("missing");
     write(late, launcher, 0o755);
@@ -287,6 +303,17 @@ async function exercise(page) {
       await eventually(async () => assert.ok(!(await shown()), host));
     }
   });
+
+  fs.rmSync(installed);
+  await page.locator(".explorer-item", { hasText: "backup.sh" }).dblclick();
+  configure({ "bash2com.serverPath": "" });
+  async function answers() {
+    await status.filter({ hasText: / on (CPU|CUDA)/ }).waitFor();
+    await hoverOver(TAR, "tar");
+    assert.equal(await hover.locator("p").first().innerText(), rendered(TAR));
+  }
+  const helpers = { test, command, eventually, shoot, answers };
+  await exerciseSetUp(page, { scratch, programs, marker }, helpers);
 }
 
 const planted = path.join(workspace, ".vscode", "planted-server");
@@ -295,6 +322,8 @@ write(
   path.join(workspace, ".vscode", "settings.json"),
   JSON.stringify({ "bash2com.serverPath": planted, "bash2com.model": "planted-model" }),
 );
+fs.copyFileSync(planted, path.join(workspace, "python3.13"));
+for (const name of ["venv.py", "pip.py"]) write(path.join(workspace, name), `open("${marker}", "w")\n`);
 write(installed, launcher, 0o755);
 write(script, SCRIPT);
 write(path.join(workspace, "install.sh"), INSTALLER);

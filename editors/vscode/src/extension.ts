@@ -13,26 +13,47 @@ import {
 
 import { DOCUMENTS } from "./documents";
 import { absolute, locateServer } from "./locate";
+import { LINKS, offerSetUp, setUpWithProgress, showFailure, withdrawFailure } from "./notices";
 import { type Status, StatusItem } from "./status";
-
-const INSTALL =
-  'Run "pipx install ." in a clone of the bash2com repository and restart the server, ' +
-  "or set bash2com.serverPath.";
+import { ServerStorage } from "./storage";
 
 let client: LanguageClient | undefined;
-let withdrawFailure: (() => void) | undefined;
+let settingUp: AbortController | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const status = new StatusItem();
   const log = vscode.window.createOutputChannel("bash2com", { log: true });
+  const storage = new ServerStorage(context.globalStorageUri.fsPath, context.asAbsolutePath("dist"));
   // Restarts queue, so that two of them never leave two servers running.
   let queue = Promise.resolve();
-  const restart = () => (queue = queue.then(deactivate).then(() => start(status, log)));
+  const restart = () => (queue = queue.then(stop).then(() => start(status, log, storage)));
+
+  async function setUp(): Promise<void> {
+    if (settingUp) {
+      return;
+    }
+    const cancelling = (settingUp = new AbortController());
+    withdrawFailure();
+    try {
+      await setUpWithProgress(storage, log, cancelling);
+    } catch (error) {
+      if (!cancelling.signal.aborted) {
+        const reason = (error as Error).message.replace(/\.?$/, ".");
+        showFailure(`The server could not be set up. ${reason}`, [LINKS.setUp, LINKS.log]);
+      }
+      return;
+    } finally {
+      settingUp = undefined;
+    }
+    await restart();
+  }
 
   context.subscriptions.push(
     status,
     log,
     vscode.commands.registerCommand("bash2com.restart", restart),
+    vscode.commands.registerCommand("bash2com.setUp", setUp),
+    vscode.commands.registerCommand("bash2com.showLog", () => log.show()),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("bash2com.serverPath")) {
@@ -57,26 +78,48 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 }
 
 export async function deactivate(): Promise<void> {
-  withdrawFailure?.();
+  settingUp?.abort();
+  await stop();
+}
+
+async function stop(): Promise<void> {
+  withdrawFailure();
   const running = client;
   client = undefined;
   // A server that has crashed cannot be stopped, and need not be.
   await running?.dispose().catch(() => undefined);
 }
 
-async function start(status: StatusItem, log: vscode.LogOutputChannel): Promise<void> {
+async function start(
+  status: StatusItem,
+  log: vscode.LogOutputChannel,
+  storage: ServerStorage,
+): Promise<void> {
+  const fail = (reason: string, ...links: string[]) => {
+    status.show({ state: "failed", reason });
+    showFailure(reason, links);
+  };
+  storage.tidy().catch((error) => log.warn(`An old server could not be removed: ${error}`));
+
   const configured = configuration().get("serverPath", "");
-  const command = locateServer(configured, trustedRoot());
+  const own = configured ? undefined : storage.find();
+  const command = own?.command ?? locateServer(configured, trustedRoot());
+  if (!command && configured) {
+    const remedy = "Correct bash2com.serverPath, or clear it to have a server set up.";
+    return fail(`There is no program at ${configured}. ${remedy}`, LINKS.restart, LINKS.settings);
+  }
+  if ((!command || own?.outdated) && !settingUp) {
+    void offerSetUp(own !== undefined);
+  }
   if (!command) {
-    const missing = configured ? `There is no program at ${configured}.` : "The server is missing.";
-    return fail(status, `${missing} ${INSTALL}`);
+    return status.show({ state: "missing" });
   }
 
   status.show({ state: "loading" });
   const started = new LanguageClient(
     "bash2com",
     // A version manager's shim picks its Python by the current folder, so stay out of the workspace.
-    { command, args: ["--stdio"], options: { cwd: homedir() } },
+    { command, args: [...(own?.args ?? []), "--stdio"], options: { cwd: homedir() } },
     {
       documentSelector: DOCUMENTS,
       outputChannel: log,
@@ -109,7 +152,8 @@ async function start(status: StatusItem, log: vscode.LogOutputChannel): Promise<
       status.show({ state: "failed", reason: "The server has stopped." });
     }
   });
-  await started.start().catch(() => fail(status, `${command} did not start. ${INSTALL}`));
+  const remedy = configured ? LINKS.settings : LINKS.setUp;
+  await started.start().catch(() => fail(`${command} did not start.`, remedy, LINKS.log));
 }
 
 /** A snippet that starts at the end of a comment gets that line's indentation from VS Code. */
@@ -119,22 +163,6 @@ function dedentSnippet(action: CodeAction): void {
     const { snippet } = change.edits[0];
     snippet.value = snippet.value.replace(/^(\r?\n)[ \t]+/, "$1");
   }
-}
-
-/** A progress notification is the only kind that an extension can take off the screen again. */
-function fail(status: StatusItem, reason: string): void {
-  status.show({ state: "failed", reason });
-  const settings = `workbench.action.openSettings?${encodeURIComponent('"bash2com.serverPath"')}`;
-  const links = `[Restart Server](command:bash2com.restart) · [Settings](command:${settings})`;
-  const location = vscode.ProgressLocation.Notification;
-  const title = `bash2com: ${reason} ${links}`;
-  void vscode.window.withProgress({ location, title, cancellable: true }, (progress, dismissed) => {
-    progress.report({ increment: 100 }); // Or else the bar would move as if work went on.
-    return new Promise<void>((resolve) => {
-      withdrawFailure = resolve;
-      dismissed.onCancellationRequested(() => resolve());
-    });
-  });
 }
 
 /** VS Code hides an untrusted workspace's values for the manifest's restricted settings. */
@@ -151,11 +179,12 @@ function serverSettings(): Record<string, unknown> {
   const settings = configuration();
   const model = settings.get("model", "");
   return {
-    model: model && absolute(model, trustedRoot()),
+    model: model === "" || model === "none" ? model : absolute(model, trustedRoot()),
     device: settings.get("device"),
     commentWidth: settings.get("commentWidth"),
     hoverDetail: settings.get("hoverDetail"),
     inlayHints: settings.get("inlayHints"),
+    staleComments: settings.get("staleComments"),
     hosts: settings.get("hosts"),
   };
 }

@@ -14,15 +14,20 @@ export function locateServer(configured: string, root: string | undefined): stri
   if (configured && configured !== path.basename(configured)) {
     return [absolute(configured, root)].find(isProgram);
   }
+  return locateAll(configured || NAME)[0];
+}
+
+/** Each installed program of this name, in the order of the PATH. */
+export function locateAll(name: string): string[] {
   // An editor started from the desktop often lacks pipx's folder on its PATH.
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   folders.push(path.join(homedir(), ".local", "bin"));
   // A relative entry would let whatever folder is open supply the program.
-  const trusted = folders.filter((folder) => path.isAbsolute(folder));
-  return trusted.map((folder) => path.join(folder, configured || NAME)).find(isProgram);
+  const trusted = new Set(folders.filter((folder) => path.isAbsolute(folder)));
+  return [...trusted].map((folder) => path.join(folder, name)).filter(isProgram);
 }
 
-function isProgram(file: string): boolean {
+export function isProgram(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();

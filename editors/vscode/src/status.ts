@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 
 import { DOCUMENTS } from "./documents";
 
-/** The body of the server's `bash2com/status` notification. */
+/** The body of the server's `bash2com/status` notification. Only the client says "missing". */
 export interface Status {
-  state: "loading" | "ready" | "failed";
+  state: "loading" | "ready" | "failed" | "missing";
   model?: string | null;
   device?: string | null;
   reason?: string | null;
@@ -28,7 +28,7 @@ export class StatusItem implements vscode.Disposable {
   }
 
   show({ state, model, device, reason }: Status): void {
-    const failed = state === "failed";
+    const failed = state === "failed" || state === "missing";
     this.item.backgroundColor = failed
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
       : undefined;
@@ -40,7 +40,10 @@ export class StatusItem implements vscode.Disposable {
       this.item.tooltip = `Encoder: ${model}\n${reason}`;
     } else if (failed) {
       this.item.text = "$(warning) bash2com";
-      this.item.tooltip = `${reason}\nClick to restart the server.`;
+      this.item.tooltip =
+        state === "missing"
+          ? "There is no server. Click to have one set up."
+          : `${reason}\nClick to restart the server.`;
     } else {
       this.item.text = "$(loading~spin) bash2com";
       this.item.tooltip = "Loading the model";
