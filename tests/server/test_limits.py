@@ -1,7 +1,7 @@
 """Very large statements: the work is counted, and never timed."""
 
-import sys
 import tracemalloc
+from functools import partial
 from itertools import count
 
 import pytest
@@ -16,6 +16,7 @@ from bash2com.shell.limits import MAX_HEREDOC_EXPANSIONS, MAX_WORDED_COMMANDS, T
 from bash2com.shell.pausing import Stopped, stopping_when
 from bash2com.shell.script import Script
 from bash2com.text.wording import sentence
+from work import calls_in
 
 SHAPES = {
     "heredoc": lambda size: "cat <<E\n" + "$(date)\n" * size + "$(rm -r /srv)\nE\n",
@@ -25,25 +26,18 @@ SHAPES = {
 }
 
 
-def read(text, flow=Flow):
+def read(text):
     script = Script(text)
-    return read_statement(flow(script), script.statement_at(0))
-
-
-def calls_to_read(text):
-    calls = count()
-    sys.setprofile(lambda *_: next(calls))
-    try:
-        read(text)
-    finally:
-        sys.setprofile(None)
-    return next(calls)
+    return read_statement(Flow(script), next(script.statements()))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_work_grows_no_faster_than_the_statement(shape):
-    small, medium, large = (calls_to_read(SHAPES[shape](size)) for size in (601, 1201, 2401))
-    assert large - medium <= 2.1 * max(medium - small, small / 2)
+    read(SHAPES[shape](1))
+    # Words are remembered by their places, so each text has places of its own.
+    texts = (" " * (100 * size) + SHAPES[shape](size) for size in (600, 900, 1800))
+    small, medium, large = (calls_in(partial(read, text)) for text in texts)
+    assert large - medium <= 3.2 * (medium - small)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -35,6 +35,7 @@ from bash2com.shell import tree
 from bash2com.shell.pausing import pause
 
 if TYPE_CHECKING:
+    from bash2com.flow.excerpts import Excerpts
     from bash2com.flow.module import Module
 
 # Which calls a frame follows: all, those that cannot lead back to it, or none.
@@ -65,6 +66,7 @@ class Frame:
         self.owner = FILE + module.path  # The function or file whose code it is, or runs it.
         self.reach: Reach = "all"
         self.runs: Iterator[int] | None = None  # That of the site which runs it.
+        self.excerpts: Excerpts | None = None  # If it holds only some of a long function.
         self._assigned: dict[tuple[Step, str, bool], list[Items]] = {}
         self._definitions: dict[Step, calls.Definition] = {}
         self._reaching: dict[str, dict[Step, list[Items]]] = {}
@@ -94,7 +96,21 @@ class Frame:
         )
         frame.is_body, frame.later, frame.around = self.is_body, self.later, self.around
         frame.owner, frame.reach, frame.piped = self.owner, reach, self.piped
+        frame.excerpts = self.excerpts
         return frame
+
+    def knowing(self, key: str) -> "Frame":
+        """A frame of the same code whose graph has every step that may set a variable."""
+        if self.excerpts is None:
+            return self
+        frame = self.excerpts.naming(key)
+        return frame.isolated if self.reach == "none" else frame
+
+    def counterpart(self, frame: "Frame", step: Step) -> Step:
+        """Its own step for one in another frame of the same code, or what stands in for that."""
+        if frame.graph is self.graph or step.node is None:
+            return step
+        return self.graph.next_from(step.node.start)
 
     @cached_property
     def isolated(self) -> "Frame":
@@ -165,8 +181,9 @@ class Frame:
 
     def keeps(self, key: str) -> bool:
         """Whether no command of its own sets a variable."""
-        sets = self.graph.sets
-        return key not in sets and writes.ANYTHING not in sets and key not in self._arguments
+        frame = self.knowing(key)
+        sets = frame.graph.sets
+        return key not in sets and writes.ANYTHING not in sets and key not in frame._arguments
 
     def spot(self, step: Step) -> Spot:
         if self.holes is not None or step.node is None:
@@ -227,6 +244,8 @@ class Frame:
 
     def reaching(self, step: Step, key: str) -> list[Items]:
         """The values that this graph may have given, with `KEPT` if it may have given none."""
+        if (frame := self.knowing(key)) is not self:
+            return frame.reaching(frame.counterpart(self, step), key)
         if self.keeps(key):
             calls = () if self.is_body else self._calls
             after_call = calls and (calls[0].order < step.order or step.scope.rounds)

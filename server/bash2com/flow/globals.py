@@ -155,7 +155,7 @@ class Globals:
                     continue
                 if not declared and not module.script.only_defines(at) and " " not in after:
                     continue
-                frame, step = module.step_at(at)
+                frame, step = _step_naming(module, at, key)
                 if step and _shadows(frame, step, key):
                     return True
         return False
@@ -167,6 +167,12 @@ class Globals:
             for module in list(self._flow.modules.values())
             for frame, step in map(module.step_at, module.mentions.sources)
         )
+
+
+def _step_naming(module: Module, at: int, key: str) -> tuple[Frame, Step | None]:
+    frame, step = module.step_at(at)
+    knowing = frame.knowing(key)
+    return knowing, step and knowing.counterpart(frame, step)
 
 
 def _shadows(frame: Frame, step: Step, key: str) -> bool:
@@ -211,7 +217,7 @@ def _setters(module: Module, key: str, in_function: bool) -> Iterator[Setter]:
             or any(map(is_function, _WORD.findall(before)))
             or module.mentions.of("eval")
         ):
-            frame, step = module.step_at(at)
+            frame, step = _step_naming(module, at, key)
             if step and _sets(frame, step, key, in_function):
                 yield frame, step
 

@@ -109,6 +109,10 @@ class Graph:
         low = bisect_left(self._sorted, start, key=_start)
         return self._sorted[low : bisect_left(self._sorted, end, low, key=_start)]
 
+    def next_from(self, offset: int) -> Step:
+        """The first step whose command starts at or after an offset."""
+        return self._sorted[bisect_left(self._sorted, offset, key=_start)]
+
     def holding(self, offset: int) -> Step | None:
         """The innermost step whose command holds an offset."""
         for index in reversed(range(bisect_left(self._sorted, offset + 1, key=_start))):
@@ -127,8 +131,7 @@ class Graph:
     def body_of(self, definition: Step) -> "Graph":
         if definition not in self._bodies:
             assert isinstance(definition.node, tree.Function)
-            node = definition.node.body
-            body = (tree.AndOr(node.start, node.end, (tree.Pipeline((), (node,), ()),), (), None),)
+            body = walk.alone(definition.node.body)
             self._bodies[definition] = Graph(self.source, body, self._last_stage_stays)
         return self._bodies[definition]
 

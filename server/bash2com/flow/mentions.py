@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from bash2com.flow.writes import DECLARATIONS
+
 # A word that is not being read as a variable, or that is read in a way which sets it.
 _BARE_WORD = re.compile(r"(?<![\w$])(?<!\$\{)[A-Za-z_]\w*|(?<=\$\{)[A-Za-z_]\w*(?=:?=)")
 _BEGINS_COMMAND = re.compile(r"(?:^|[;&|(){`!]|\b(?:then|do|else|if|command|builtin))[ \t\\]*$")
@@ -11,6 +13,8 @@ _HAS_ATTRIBUTE = re.compile(r"[ \t]+(?:-\w+[ \t]+)*-\w*[ilnu]")
 _FILLS_AN_ARRAY = re.compile(r"\b(?:mapfile|readarray|read\b.* -\w*a)\b[^;&|]*$")
 _ONLY_FOR_READ = re.compile(r"""IFS=(?:\$?'[^']*'|"[^"]*"|[^\s;&|'"])*[ \t]+read\b""")
 _HANDLER = re.compile(r"""trap[ \t]+(?:--[ \t]+)?(?:'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";])+""")
+_GIVEN_NAMES = (*DECLARATIONS, "getopts", "mapfile", "printf", "read", "readarray", "unset", "wait")
+_COMPUTED_WORD = re.compile(r"""(?!printf[ \t]+[^-\s])(?:.*[ \t]["']?[$`]|.*\\\r?$)""")
 # Searching for each word is quicker than an index, until many are asked for.
 _SEARCHES_BEFORE_INDEXING = 40
 
@@ -73,6 +77,12 @@ class Mentions:
         ]
         attached = (at for at in self.of("printf") if re.match(r"printf -v\w", self.line(at)[1]))
         return sorted([*attached, *self.sources, *self.commands("eval"), *computed])
+
+    @cached_property
+    def computed_names(self) -> list[int]:
+        """Where a builtin that sets variables may be given an expansion for a name."""
+        places = (at for builtin in _GIVEN_NAMES for at in self.of(builtin))
+        return [at for at in places if _COMPUTED_WORD.match(self.line(at)[1])]
 
     def may_be_array(self, name: str) -> bool:
         if name not in self._arrays:

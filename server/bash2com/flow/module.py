@@ -13,6 +13,7 @@ from cachetools import LRUCache
 from bash2com.flow import assigning, splitting, words
 from bash2com.flow.assigning import KEPT
 from bash2com.flow.calls import Definition
+from bash2com.flow.excerpts import Excerpts
 from bash2com.flow.frame import Frame
 from bash2com.flow.graph import Graph, Step
 from bash2com.flow.mentions import Mentions
@@ -72,6 +73,7 @@ class Module:
 
     def forget(self) -> None:
         self._frames: dict[int, Frame] = {}
+        self._excerpts: dict[int, Excerpts] = {}
         self._total: Outcome | None = None
         self._working: set[str | None] = set()
         self._first_call: int | None = None
@@ -87,7 +89,9 @@ class Module:
         if self._first_call is None:
             starts = (
                 frame.spot(step).offset
-                for frame in self.blocks()
+                for start in self._block_starts()
+                if not self.script.long_function_at(start)
+                for frame in [self.block(start)]
                 for step in frame.graph.steps
                 if frame.may_call(step) or ANYTHING in step.sets or step.name == "trap"
             )
@@ -95,7 +99,7 @@ class Module:
         return self._first_call
 
     @property
-    def _last_stage_stays(self) -> bool:
+    def last_stage_stays(self) -> bool:
         return self.script.dialect != "bash" or self.flow.mentions("lastpipe")
 
     def graph_of(self, code: str) -> Graph | None:
@@ -106,17 +110,17 @@ class Module:
         return (
             None
             if body is None
-            else self._remember(Graph(Source(code), body, self._last_stage_stays))
+            else self._remember(Graph(Source(code), body, self.last_stage_stays))
         )
 
     def _remembered(self, code: str) -> Graph | None:
         with _graphs_lock:
-            return _graphs.get((code, self._last_stage_stays))
+            return _graphs.get((code, self.last_stage_stays))
 
     def _remember(self, graph: Graph) -> Graph:
         if _graphs.getsizeof(graph) <= _graphs.maxsize:
             with _graphs_lock:
-                _graphs[graph.source.text, self._last_stage_stays] = graph
+                _graphs[graph.source.text, self.last_stage_stays] = graph
         return graph
 
     def block(self, offset: int) -> Frame:
@@ -127,21 +131,39 @@ class Module:
             graph, base = self._remembered(code) if is_whole else None, start
             if graph is None:
                 outline, base = self.script.outline_at(offset, remember=False)
-                graph = Graph(Source(outline.source), outline.body, self._last_stage_stays)
+                graph = Graph(Source(outline.source), outline.body, self.last_stage_stays)
                 graph = self._remember(graph) if is_whole else graph
-            origin = Spot(self.path, base, "")
-            self._frames[start] = Frame(self, graph, lambda key: self.before(key, start), origin)
+            self._frames[start] = self.top_level(graph, start, base)
         return self._frames[start]
 
+    def top_level(self, graph: Graph, start: int, base: int) -> Frame:
+        """A new frame for the block at `start`, whose source starts at `base`."""
+        return Frame(self, graph, lambda key: self.before(key, start), Spot(self.path, base, ""))
+
     def blocks(self) -> Iterator[Frame]:
+        return map(self.block, self._block_starts())
+
+    def _block_starts(self) -> Iterator[int]:
         position = 0
         while position < self.script.run_end:
-            yield self.block(position)
+            yield position
             position = self.script.block_end(position)
+
+    def _excerpts_at(self, offset: int) -> Excerpts | None:
+        function = self.script.long_function_at(offset)
+        if function is None or function.part_at(offset) is None:
+            return None
+        if function.start not in self._excerpts:
+            self._excerpts[function.start] = Excerpts(self, function)
+        return self._excerpts[function.start]
+
+    def source_at(self, offset: int) -> Source:
+        return (self._excerpts_at(offset) or self.block(offset).graph).source
 
     def frame_at(self, offset: int) -> Frame:
         """The innermost function's body that holds an offset, or else its block."""
-        frame = self.block(offset)
+        excerpts = self._excerpts_at(offset)
+        frame = excerpts.around(offset) if excerpts else self.block(offset)
         while (definition := frame.definition_around(offset)) and offset >= definition.body_start:
             frame = definition.frame
         return frame
@@ -230,12 +252,15 @@ class Module:
         others = self.flow.set_by_functions(key)
         return [*found, *(others if others and self._calls_between(since, offset) else ())]
 
+    def places_that_may_set(self, key: str) -> list[list[int]]:
+        """Some lists of offsets, each in order."""
+        return [self.mentions.unread_code, *map(self.mentions.of, _SET_BY.get(key, (key,)))]
+
     def _blocks_naming(self, key: str, offset: int) -> Iterator[int]:
         """The blocks before an offset that may set a variable, latest first."""
-        lists = [self.mentions.unread_code, *map(self.mentions.of, _SET_BY.get(key, (key,)))]
         latest_first = (
             map(places.__getitem__, reversed(range(bisect_left(places, offset))))
-            for places in lists
+            for places in self.places_that_may_set(key)
         )
         for at in merge(*latest_first, reverse=True):
             if at < offset:
@@ -244,7 +269,9 @@ class Module:
                     yield offset
 
     def _calls_between(self, start: int, end: int) -> bool:
-        if end - start > _FARTHEST_CALL:
-            return True
-        found = _WORD.finditer(self.script.text, start, end)
-        return any(word[0][-1] == "$" or self.flow.is_function(word[0]) for word in found)
+        return end - start > _FARTHEST_CALL or self.next_call(start, end) < end
+
+    def next_call(self, start: int, end: int) -> int:
+        """Where the text of a span first seems to call a function; its end if it never does."""
+        found, is_function = _WORD.finditer(self.script.text, start, end), self.flow.is_function
+        return next((w.start() for w in found if w[0][-1] == "$" or is_function(w[0])), end)

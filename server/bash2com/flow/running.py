@@ -56,7 +56,7 @@ def outcome_of(frame: "Frame", step: Step) -> Outcome:
 
     # A program that a global names is one of those that the script gives it.
     named = terms.symbols(patterns[0][0]) if frame.is_body and step.name is None else set()
-    programs = {key for key in named if key.isidentifier() and key not in frame.graph.sets}
+    programs = {k for k in named if k.isidentifier() and k not in frame.knowing(k).graph.sets}
 
     def lookup(key: str) -> words.Values:
         return site.flow.anywhere(key) if key in programs else frame.value(step, key)

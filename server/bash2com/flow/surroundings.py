@@ -106,7 +106,16 @@ class Surroundings:
         setters, frame = self._setters(key, places, change), self.frame
         if not setters:
             return ""
-        values, is_open = _reaching(self.step, [s for s in setters if s.frame is frame])
+        if excerpts := frame.excerpts:
+            frame = excerpts.holding(each.offset for each in setters)
+            setters = [
+                each._replace(frame=frame, step=frame.counterpart(each.frame, each.step))
+                if each.frame.excerpts is excerpts
+                else each
+                for each in setters
+            ]
+        step = frame.counterpart(self.frame, self.step)
+        values, is_open = _reaching(step, [s for s in setters if s.frame is frame])
         if not is_open:
             return _only(values)
         others = [each for each in setters if each.frame is not frame]

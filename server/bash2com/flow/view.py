@@ -48,7 +48,7 @@ class View:
         return View(self.module, None)
 
     def source_at(self, offset: int) -> Source:
-        return self.module.block(offset).graph.source
+        return self.module.source_at(offset)
 
     def step(self, node: tree.Command) -> tuple[Frame, Step] | None:
         if self.offset is None:

@@ -2,6 +2,7 @@
 
 A valid block reads the same whatever surrounds it, so an edit rescans only until it meets an old
 boundary again. A broken block depends on the text after it, and is never carried over an edit.
+The body of a very long function is divided again, into parts, and edited in the same way.
 """
 
 import re
@@ -19,6 +20,7 @@ from bash2com.shell.tokens import LEAF, Scan
 # Trying a suspect may scan the rest of the file, so only so many are tried.
 _SUSPECTS_TRIED = 8
 _FAULTS_TRACED = 16
+LEAST_PARTS = 300
 _LAST_COMMAND = re.compile(r"exit(?:[ \t]|\Z)|exec[ \t]+(?![ \t0-9<>&{\\])")
 
 
@@ -46,6 +48,7 @@ class Blocks:
     suspects: Offsets = field(default_factory=Offsets)  # Openers that may lack their closer.
     outdented: Offsets = field(default_factory=Offsets)  # Ends of the oddly indented blocks.
     exits: Offsets = field(default_factory=Offsets)  # Ends of the blocks that leave the script.
+    part_bounds: Offsets = field(default_factory=Offsets)  # Both ends of long functions' parts.
     function_starts: Offsets = field(default_factory=Offsets)
     functions: Functions = field(default_factory=Functions)
 
@@ -54,11 +57,33 @@ class Blocks:
 
     def edited(self, text: str, start: int, old_end: int, shift: int) -> "Blocks":
         """The blocks of `text`, in which `start:old_end` was replaced and grew by `shift`."""
-        return _Rescan(self, text, start, old_end, shift).run()
+        edit = self, text, start, old_end, shift
+        within = _Rescan(*edit).run_within(start) if len(self.part_bounds) else None
+        return within or _Rescan(*edit).run()
+
+    def count_parts(self, offset: int) -> int:
+        """In the block that holds an offset."""
+        index, count_to = self.ends.count_to(offset), self.part_bounds.count_to
+        return max(count_to(self.ends[index]) - count_to(self.start(index)) - 1, 0)
 
 
 def first_code(text: str, block_start: int) -> int:
     return 1 if block_start == 0 and text.startswith("\ufeff") else block_start
+
+
+def _is_among(offsets: Offsets, offset: int) -> bool:
+    return offsets.count_to(offset - 1) < offsets.count_to(offset)
+
+
+def _part_bounds(scan: Scan) -> list[int]:
+    """Only for a long function whose braces share their lines with no command."""
+    lines, tokens = scan.inner_lines, scan.tokens
+    if len(lines) <= LEAST_PARTS or (lines[0][0], lines[-1][0]) != (1, len(tokens) - 2):
+        return []
+    opener, closer = tokens[0], tokens[-2]
+    is_plain = not (opener.prefixes or closer.redirects) and tokens[-1].skeleton == ";"
+    divides = opener.function and opener.skeleton == "{" and is_plain and scan.compounds == 1
+    return [offset for _, offset in lines] if divides else []
 
 
 class _Rescan:
@@ -76,6 +101,7 @@ class _Rescan:
         self._suspects: list[int] = []
         self._outdented: list[int] = []
         self._exits: list[int] = []
+        self._part_bounds: list[int] = []
         self._function_starts: list[int] = []
         self._functions: list[str] = []
         self._last_repair = 0
@@ -84,8 +110,7 @@ class _Rescan:
         """Whether the old blocks from `offset` on still hold."""
         if offset < self._reusable_from:
             return False
-        count = self._old.ends.count_to(offset - self._shift)
-        return count > 0 and self._old.ends[count - 1] == offset - self._shift
+        return _is_among(self._old.ends, offset - self._shift)
 
     def run(self) -> Blocks:
         position = self._start
@@ -98,22 +123,53 @@ class _Rescan:
                 self._broken[position] = scan
                 self._last_repair = scan.end
             self._add(scan)
+            self._part_bounds += () if position in self._broken else _part_bounds(scan)
             position = scan.end
             if self._rejoins(position):
                 return self._splice(position - self._shift)
         return self._splice(len(self._text) - self._shift)
 
+    def run_within(self, start: int) -> Blocks | None:
+        """Scan only some parts of a long function. None if the edit reaches further than that."""
+        old, bounds = self._old, self._old.part_bounds
+        block, before = old.ends.count_to(start), bounds.count_to(start)
+        if old.broken or block == len(old.ends) or before == bounds.count_to(old.start(block)):
+            return None
+        last = bounds[bounds.count_to(old.ends[block]) - 1] + self._shift
+        was_outdented = _is_among(old.outdented, old.ends[block])
+        self._lexer.is_whole_from = None
+        position = self._start = bounds[before - 1]
+        while position < last:
+            self._lexer.reset()
+            try:
+                scan = Scanner(self._lexer, position, depth=1).run()
+            except Fault:
+                return None
+            position = scan.end
+            if position > last or (scan.outdented and not was_outdented):
+                return None
+            self._suspects += suspects(self._lexer)
+            self._part_bounds.append(position)
+            self._add_functions(scan)
+            if position >= self._reusable_from and _is_among(bounds, position - self._shift):
+                blocks = self._splice(position - self._shift)
+                return blocks if blocks.count_parts(start) >= LEAST_PARTS else None
+        return None
+
     def _scan(self, kind: type[Scanner], start: int, distrusted: int = -1) -> Scan:
         self._lexer.reset(distrusted)
         return kind(self._lexer, first_code(self._text, start)).run()
+
+    def _add_functions(self, scan: Scan) -> None:
+        for start, name in scan.functions:
+            self._function_starts.append(start)
+            self._functions.append(name.text)
 
     def _add(self, scan: Scan) -> None:
         self._ends.append(scan.end)
         if scan.outdented:
             self._outdented.append(scan.end)
-        for start, name in scan.functions:
-            self._function_starts.append(start)
-            self._functions.append(name.text)
+        self._add_functions(scan)
         ending = [token.skeleton for token in scan.tokens[-3:]]
         if ending in ([LEAF, ";"], [";", LEAF, ";"]):
             command = scan.tokens[-2]
@@ -133,6 +189,7 @@ class _Rescan:
             old.suspects.spliced(*window(old.suspects, 1), self._suspects, self._shift),
             old.outdented.spliced(*window(old.outdented, 0), self._outdented, self._shift),
             old.exits.spliced(*window(old.exits, 0), self._exits, self._shift),
+            old.part_bounds.spliced(*window(old.part_bounds, 0), self._part_bounds, self._shift),
             old.function_starts.spliced(low, high, self._function_starts, self._shift),
             old.functions.spliced(low, high, tuple(self._functions)),
         )
@@ -190,7 +247,7 @@ class _Rescan:
 
     def _back_up(self, start: int) -> None:
         self._start = min(self._start, start)
-        for ends in self._ends, self._outdented, self._exits:
+        for ends in self._ends, self._outdented, self._exits, self._part_bounds:
             del ends[bisect_right(ends, start) :]
         del self._suspects[bisect_left(self._suspects, start) :]
         kept = bisect_left(self._function_starts, start)

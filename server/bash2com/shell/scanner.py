@@ -150,6 +150,9 @@ class Scanner:
                 return
         elif not self.frames[-1].first_break:
             self.frames[-1].first_break = len(self.tokens), self.position
+        lines = self.scan.inner_lines
+        if len(self.frames) == 1 and not (lines and lines[-1][0] == len(self.tokens)):
+            lines.append((len(self.tokens), self.position))
         takes_commands = not self.frames or self.frames[-1].state not in ("for", "case")
         is_whole_from = self.lexer.is_whole_from
         if takes_commands and is_whole_from and is_whole_from(self.position):
@@ -245,6 +248,7 @@ class Scanner:
     def open_frame(self, state: str, token: Token) -> None:
         self.check_depth(token.start)
         self.add_command(token)
+        self.scan.compounds += not self.frames
         self.frames.append(Frame(state, len(self.tokens) - 1, len(self.tokens) - 1))
         self.expect = Expect.LIST
 

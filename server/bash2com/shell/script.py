@@ -9,6 +9,7 @@ from functools import cached_property
 from bash2com.errors import LimitError
 from bash2com.shell.blocks import Blocks, first_code
 from bash2com.shell.limits import MAX_FILE_CHARS
+from bash2com.shell.long_function import LongFunction
 from bash2com.shell.offsets import Offsets
 from bash2com.shell.outline import Entry, Outline
 from bash2com.shell.scanner import Scanner, new_lexer
@@ -96,6 +97,7 @@ class Script:
         )
         self._blocks: Blocks = blocks.edited(self.text, start, end, shift)
         self._latest: tuple[int, Outline, int] | None = None
+        self._long_functions: dict[int, LongFunction] = {}
 
     def line_start(self, line: int) -> int:
         """The offset of a line, counted from 0; past the last line, the end of the text."""
@@ -114,19 +116,19 @@ class Script:
         end = max(end, start + 1)
         position = start
         while position < min(end, len(self.text)):
-            outline, offset = self.outline_at(position)
-            first = bisect_right(outline.entries, start - offset, key=lambda entry: entry.end)
+            outline, offset, stop = self._least_outline_at(position)
+            first = bisect_right(outline.entries, position - offset, key=lambda entry: entry.end)
             for index in range(first, len(outline.entries)):
                 if outline.entries[index].start + offset >= end:
                     return
                 yield self._statement(outline.entries[index], outline, offset)
-            position = self.block_end(position)
+            position = stop
 
     def statement_at(self, offset: int) -> Statement | None:
         """The innermost statement; None on blank space, comments and closing keywords."""
         if not 0 <= offset < len(self.text):
             return None
-        outline, start = self.outline_at(offset)
+        outline, start, _ = self._least_outline_at(offset)
         entry = outline.entry_at(offset - start)
         return self._statement(entry, outline, start) if entry else None
 
@@ -203,6 +205,23 @@ class Script:
             if remember:
                 self._latest = latest
         return latest[1], latest[2]
+
+    def long_function_at(self, offset: int) -> LongFunction | None:
+        """The function that the block at an offset defines, if it is divided into parts."""
+        blocks = self._blocks
+        if not len(blocks.part_bounds) or self.dialect != "bash" or not blocks.count_parts(offset):
+            return None
+        start = self.block_start(offset)
+        function = LongFunction(self.text, start, self.block_end(offset), blocks.part_bounds)
+        return self._long_functions.setdefault(start, function)
+
+    def _least_outline_at(self, offset: int) -> tuple[Outline, int, int]:
+        """As `outline_at`, but perhaps of one part only. Also gives where the next one starts."""
+        function = self.long_function_at(offset)
+        if function is None or (part := function.part_at(offset)) is None:
+            return *self.outline_at(offset), self.block_end(offset)
+        stop = function.part_start(part + 1) if part + 1 in function.parts else function.end
+        return function.outline(part), function.start, stop
 
     def _statement(self, entry: Entry, outline: Outline, offset: int) -> Statement:
         return Statement(

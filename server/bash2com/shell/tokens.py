@@ -49,6 +49,9 @@ class Scan:
     comments: list[tuple[int, int]] = field(default_factory=list)
     functions: list[tuple[int, Word]] = field(default_factory=list)
     damage: list[Damage] = field(default_factory=list)
+    # After each command line that stands in one compound only: the token count and the offset.
+    inner_lines: list[tuple[int, int]] = field(default_factory=list)
+    compounds: int = 0  # Those that stand in no other.
     outdented: bool = False  # Whether a keyword stands further left than its compound.
     # Where a repair first had to guess what is code and what is quoted text.
     guessed_at: int | None = None

@@ -55,6 +55,10 @@ def readable(text: str, start: int = 0, end: int | None = None) -> Body | None:
         return None
 
 
+def alone(node: Command) -> Body:
+    return (tree.AndOr(node.start, node.end, (tree.Pipeline((), (node,), ()),), (), None),)
+
+
 def stages(body: Body) -> Iterator[Command]:
     return (stage for one in body for pipeline in one.pipelines for stage in pipeline.stages)
 

@@ -9,6 +9,7 @@ from bash2com.flow import writes
 from bash2com.flow.calls import Definition
 from bash2com.flow.graph import Step
 from bash2com.shell import tree, walk
+from bash2com.shell.walk import alone as alone
 
 _Rest = ParamSpec("_Rest")
 _Answer = TypeVar("_Answer")
@@ -46,10 +47,6 @@ def called_by(definition: Definition, step: Step) -> Sequence[Definition]:
 def body_of(definition: Definition) -> tree.Body:
     node = definition.node.body
     return node.body if isinstance(node, tree.Group) else alone(node)
-
-
-def alone(node: tree.Command) -> tree.Body:
-    return (tree.AndOr(node.start, node.end, (tree.Pipeline((), (node,), ()),), (), None),)
 
 
 def sole_command(body: tree.Body) -> tree.Command | None:
