@@ -5,3 +5,7 @@
   language: python
   types: [shell]
   exclude_types: [csh, tcsh]
+  # A file's name may start with a dash.
+  args: [--]
+  # Each process would load the glossary and the model again.
+  require_serial: true
