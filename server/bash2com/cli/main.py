@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from bash2com import __version__
 from bash2com.cli.memory import collect_garbage_seldom
 from bash2com.cli.terminal import complain
 from bash2com.errors import Bash2ComError
@@ -76,9 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: argparse.Namespace) -> int:
     # These imports wait until here, so that --help and usage errors are instant.
     if arguments.version:
-        from importlib.metadata import version
-
-        print(f"bash2com {version('bash2com')}")
+        print(f"bash2com {__version__}")
         return 0
 
     if arguments.command == "overview":

@@ -1,7 +1,6 @@
 """What flow knows of the commands in one block, asked for by their nodes."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from bash2com.flow import pitfalls, surprises, words
@@ -33,8 +32,7 @@ class Expansions(NamedTuple):
     sure: bool = False  # False if they come from what other code leaves in global variables.
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     module: Module
     # Where the nodes' offsets count from in the file; None in code that is a command's argument.
     offset: int | None

@@ -1,5 +1,6 @@
 """Loads glossary entries, one file a program and only when that program is met."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -110,7 +111,7 @@ class Entry:
 
 @cache
 def names() -> frozenset[str]:
-    return frozenset(file.stem for file in FOLDER.glob("*.toml"))
+    return frozenset(name[:-5] for name in os.listdir(FOLDER) if name.endswith(".toml"))
 
 
 def lookup(name: str) -> Entry | None:

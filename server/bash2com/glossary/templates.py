@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.text.prose import Code
 
@@ -70,8 +70,7 @@ def _alternatives(pieces: Iterator[re.Match[str]]) -> tuple[list[Template], bool
     return options, False
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(NamedTuple):
     negated: bool
     names: tuple[str, ...]
     relation: Literal["", "=", "~", ">"]

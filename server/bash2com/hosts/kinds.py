@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import PurePath
+from typing import NamedTuple
 
 from bash2com.errors import Bash2ComError
 from bash2com.shell.script import Script
@@ -101,8 +101,7 @@ _PLACEHOLDER = re.compile(r"[@${%]")
 _HEAD_CHARS = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Kind:
+class Kind(NamedTuple):
     language: str  # As a message names it: `Bash`, `zsh`, `YAML`, `Dockerfile`, `plain text`.
     evidence: str = ""  # What told it: `its name`.
 

@@ -6,6 +6,7 @@ import os
 import sys
 from typing import NoReturn
 
+from bash2com import __version__
 from bash2com.lsp import faults
 
 # Python's default of 5 ms would make a cached hover wait that long behind a background job.
@@ -24,9 +25,7 @@ def main() -> NoReturn:
     # Some clients add this on their own. The server ends when its input does, so it is not needed.
     parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
     if parser.parse_args().version:
-        from importlib.metadata import version
-
-        print(f"bash2com-lsp {version('bash2com')}")
+        print(f"bash2com-lsp {__version__}")
         sys.exit(0)
 
     # Native libraries print to descriptor 1, so the protocol gets a descriptor of its own.

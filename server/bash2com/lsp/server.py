@@ -9,13 +9,13 @@ import contextlib
 import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
-from importlib.metadata import version
 from typing import Any, BinaryIO
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError
 from pygls.server import JsonRPCServer
 
+from bash2com import __version__
 from bash2com.lsp import faults
 from bash2com.lsp.actions import COMMENT_FILE, FILE_KIND, KIND, Actions
 from bash2com.lsp.diagnostics import FIX_KIND, Diagnostics
@@ -110,9 +110,7 @@ class Server(JsonRPCServer):
             ),
             inlay_hint_provider=True,
         )
-        return types.InitializeResult(
-            capabilities, types.ServerInfo("bash2com", version("bash2com"))
-        )
+        return types.InitializeResult(capabilities, types.ServerInfo("bash2com", __version__))
 
     async def _shut_down(self, _: None) -> None:
         self.protocol.stopped = True

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.glossary import entries
 from bash2com.semantics.arguments import read_call
@@ -49,8 +49,7 @@ def _sequence(steps: Sequence[Shape]) -> Shape:
     return steps[0] if len(steps) == 1 else Shape("sequence", tuple(steps))
 
 
-@dataclass(frozen=True)
-class Normaliser:
+class Normaliser(NamedTuple):
     is_function: Callable[[str], bool]
 
     def body(self, body: Body) -> Shape:

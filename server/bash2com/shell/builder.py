@@ -9,9 +9,7 @@ skeleton is always valid, tree-sitter's error recovery, which is quadratic, neve
 
 import threading
 from itertools import accumulate
-
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from typing import TYPE_CHECKING, TypeAlias
 
 from bash2com.shell.leaves import read_simple
 from bash2com.shell.lexer import Lexer, joined
@@ -39,7 +37,9 @@ from bash2com.shell.tree import (
 )
 from bash2com.shell.words import assignment, expands, expands_too_much
 
-_BASH = Language(tree_sitter_bash.language())
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
 _parsers = threading.local()
 
 # Nodes that only group their children. tree-sitter nests chains as deep as they are long.
@@ -47,9 +47,20 @@ _GROUPING = frozenset({"list", "pipeline", "do_group", "elif_clause", "else_clau
 _COMMANDS = frozenset({LEAF, FOR, CASE, "if", "while", "until", "{", "("})
 _SEPARATORS = frozenset({";", "&", "&&", "||", "|", "|&"})
 
-_Child = tuple[Token, Node | None]
+_Child: TypeAlias = "tuple[Token, Node | None]"
 # A keyword, and the commands and operators between it and the next one.
-_Section = tuple[Token, list[_Child]]
+_Section: TypeAlias = "tuple[Token, list[_Child]]"
+
+
+def _parser() -> "Parser":
+    """This thread's own. A lone command needs none, and so does not wait for the import."""
+    if not hasattr(_parsers, "bash"):
+        import tree_sitter_bash
+        from tree_sitter import Language, Parser
+
+        _parsers.bash = Parser(Language(tree_sitter_bash.language()))
+    parser: Parser = _parsers.bash
+    return parser
 
 
 class Builder:
@@ -67,13 +78,11 @@ class Builder:
             return
         pieces = [token.skeleton + " " for token in tokens]
         self._tokens = dict(zip(accumulate(map(len, pieces), initial=0), tokens, strict=False))
-        if not hasattr(_parsers, "bash"):
-            _parsers.bash = Parser(_BASH)
-        root = _parsers.bash.parse("".join(pieces).encode()).root_node
+        root = _parser().parse("".join(pieces).encode()).root_node
         assert not root.has_error, "The scanner let an invalid skeleton through."
         self.body = self._body(self._children(root))
 
-    def _children(self, node: Node) -> list[_Child]:
+    def _children(self, node: "Node") -> list[_Child]:
         children: list[_Child] = []
         stack = node.children[::-1]
         while stack:
@@ -116,7 +125,7 @@ class Builder:
                 pipelines, operators = [], []
         return tuple(lists)
 
-    def _command(self, token: Token, node: Node | None) -> Command:
+    def _command(self, token: Token, node: "Node | None") -> Command:
         if token.skeleton == LEAF:
             command = self._leaf(token)
         else:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from decimal import Decimal
 
 from bash2com.phrasing import expansions, idioms, subjects
 from bash2com.phrasing.clause import Clause, Test, say
@@ -80,6 +79,8 @@ def _counts_nothing(call: Call) -> bool:
     texts = [value.text for value in call.operands]
     if not 0 < len(texts) < 4 or not all(map(_DECIMAL.fullmatch, texts)):
         return False
+    from decimal import Decimal
+
     first = Decimal(texts[0] if texts[1:] else 1)
     step = Decimal(texts[1] if texts[2:] else 1)
     return (Decimal(texts[-1]) - first) * step < 0
