@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -20,6 +20,8 @@ T = TypeVar("T")
 IsCancelled: TypeAlias = Callable[[], bool]
 Job: TypeAlias = Callable[["Explainer", IsCancelled], T]
 Status: TypeAlias = dict[str, str | None]
+
+_HEAD_START_SECONDS = 0.2
 
 
 class Engine:
@@ -44,6 +46,8 @@ class Engine:
         chosen = self._explainer = Future["Explainer"]()
         self._runner, self.status = None, _status("loading")
         problems: list[str] = []
+        # This runs on the loader, so hovers that have waited go before the network's imports.
+        chosen.add_done_callback(lambda _: wait([self._urgent.submit(bool)], _HEAD_START_SECONDS))
 
         def finish(loading: "asyncio.Future[Runner | None]") -> None:
             if chosen is self._explainer:

@@ -17,6 +17,7 @@ from bash2com.shell.tree import AndOr, Arm, Body, Branch, Command, Dialect, If, 
 from bash2com.shell.trivia import comments_above
 
 _ONLY_COMMENTS = re.compile(r"(?:\ufeff|\s++|#[^\n]*+)*+")
+_LONGEST_KEPT_WHOLE = 100_000
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -96,7 +97,7 @@ class Script:
             lines.count_to(start - 1), lines.count_to(end), starts, shift
         )
         self._blocks: Blocks = blocks.edited(self.text, start, end, shift)
-        self._latest: tuple[int, Outline, int] | None = None
+        self._outlines: dict[int, tuple[Outline, int]] = {}
         self._long_functions: dict[int, LongFunction] = {}
 
     def line_start(self, line: int) -> int:
@@ -192,19 +193,20 @@ class Script:
     def outline_at(self, offset: int, remember: bool = True) -> tuple[Outline, int]:
         """The outline of the block that holds `offset`, and where its source starts."""
         index = self._blocks.ends.count_to(offset)
-        latest = self._latest  # Only one is kept, so memory does not grow with use.
-        if not latest or latest[0] != index:
+        if (found := self._outlines.get(index)) is None:
             start = self._blocks.start(index)
             if scan := self._blocks.broken.get(start):
-                latest = index, Outline(new_lexer(self.text, len(self.text)), scan, self.dialect), 0
+                found = Outline(new_lexer(self.text, len(self.text)), scan, self.dialect), 0
             else:
                 source = self.text[start : self._blocks.ends[index]]
                 lexer = new_lexer(source, len(source))
                 scan = Scanner(lexer, first_code(self.text, start) - start).run()
-                latest = index, Outline(lexer, scan, self.dialect), start
-            if remember:
-                self._latest = latest
-        return latest[1], latest[2]
+                found = Outline(lexer, scan, self.dialect), start
+            if len(self.text) <= _LONGEST_KEPT_WHOLE:
+                self._outlines[index] = found
+            elif remember:  # Only one is kept, so memory does not grow with use.
+                self._outlines = {index: found}
+        return found
 
     def long_function_at(self, offset: int) -> LongFunction | None:
         """The function that the block at an offset defines, if it is divided into parts."""

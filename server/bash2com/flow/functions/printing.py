@@ -47,6 +47,7 @@ _PROSE = re.compile(
     r"|^[A-Z]{4,} [A-Z]{3,}$"
 )
 _MOST_DEPTH = 4
+_PRINTERS = ("echo", "printf", "cat", "tee")
 _ACTS_ON_THE_SHELL = ("exit", "exec", "cd", "trap", "sleep", "read")
 _DIRECTIVE = re.compile(r"%[-+ #0-9.*]*[a-zA-Z]")
 
@@ -123,9 +124,18 @@ def changes_nothing(definition: Definition) -> bool:
 def streams(definition: Definition, depth: int = 0) -> frozenset[Stream]:
     """Where its `echo` and its like, and those of the functions that it calls, may print."""
     found: set[Stream] = set()
-    for step in definition.frame.graph.steps:
+    for step in _printers_and_calls(definition):
         found |= _streams_of(definition, step, depth)
     return frozenset(found)
+
+
+@once
+def _printers_and_calls(definition: Definition) -> list[Step]:
+    return [
+        step
+        for step in definition.frame.graph.steps
+        if command_of(step.node)[0] in ("logger", *_PRINTERS) or called_by(definition, step)
+    ]
 
 
 def _streams_of(
@@ -141,7 +151,7 @@ def _streams_of(
         )
     elif name == "logger":
         inner.add("log")
-    elif name in ("echo", "printf", "cat", "tee") and not step.sets:
+    elif name in _PRINTERS and not step.sets:
         inner.add("output")
     assert step.node is not None
     if isinstance(step.node, tree.Simple):
