@@ -20,7 +20,7 @@ from bash2com_training.requests.targets import target_for
 _WIDTH = 48
 _BATCH = 64
 # Of the mean variance among requests for one command, this much is added in every direction.
-_SHRINKAGE = 0.3
+_SHRINKAGE = 1.5
 _ROUNDS = 5
 # A word and a fact are kept if they explain each other this often, and with this chance.
 _LEAST_COUNT, _LEAST_CHANCE = 0.25, 0.03
