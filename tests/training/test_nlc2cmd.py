@@ -132,11 +132,11 @@ def test_the_gain_is_chosen_on_validation():
 
 
 def test_selection_covers_the_likely_references_and_repeats_none():
-    beam = [("ls -l a", -1), ("ls -l b", -1), ("find . | wc", -1.1), ("ls -la", -2), ("'", 0)]
-    assert [each.command for each in select(beam, 2)] == ["ls -l a", "find . | wc"]
-    assert [each.confidence for each in select(beam, 5)] == [1, 1, 1]
-    assert select([("ls", -3)], 5) == [Prediction("ls", 0)]
-    assert select([("'", 0)], 5) == []
+    guesses = [("ls -l a", 0.3), ("ls -l b", 0.3), ("find . | wc", 0.25), ("ls -la", 0.1), ("'", 1)]
+    assert [each.command for each in select(guesses, 2)] == ["ls -l a", "find . | wc"]
+    assert [each.confidence for each in select(guesses, 5)] == [1, 1, 1]
+    assert select([("ls", 0.1)], 5, doubt=0.9) == [Prediction("ls", 0)]
+    assert select([("'", 1)], 5) == []
 
 
 def write_tiny_checkpoint(kind, path):

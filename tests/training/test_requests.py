@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -8,11 +9,13 @@ from bash2com.suggesting.template import runs_of
 from bash2com_training.corpora import Pair
 from bash2com_training.nlc2cmd.split import Split, identity
 from bash2com_training.requests import sources
-from bash2com_training.requests.calibration import logistic_regression
+from bash2com_training.requests.calibration import logistic_regression, lowest_threshold
 from bash2com_training.requests.everyday import is_reference
 from bash2com_training.requests.lexicon import plain_words
+from bash2com_training.requests.memory import Known, associations
 from bash2com_training.requests.searches import search_pair
 from bash2com_training.requests.targets import target_for, with_blanks
+from bash2com_training.requests.tasks import task_pair
 
 
 @pytest.mark.parametrize(
@@ -72,3 +75,29 @@ def test_a_word_that_is_ever_an_operand_is_not_plain():
 def test_logistic_regression_finds_the_odds():
     (weight,) = logistic_regression([[1]] * 4000, [True, True, True, False] * 1000)
     assert weight == pytest.approx(1.0986, abs=0.01)
+
+
+def test_the_threshold_is_the_lowest_that_keeps_the_precision():
+    answers = [(0.9, True), (0.8, False), (0.7, True), (0.6, True), (0.5, False)]
+    assert lowest_threshold(answers, 0.75) == 0.6
+    assert lowest_threshold([(0.9, False)], 0.75) == 1
+
+
+def test_validation_keeps_whole_commands_of_the_varied_requests():
+    kept = {identity(with_blanks(case.commands[0])) for case in sources.asked_valid()}
+    assert len(kept) > 200
+    assert len(kept & {identity(pair.source) for pair in sources.asked()}) <= len(kept) // 20
+
+
+def test_a_generated_task_has_no_choice_left_and_can_be_learnt():
+    chance = random.Random(0)
+    for command, text in (task_pair(chance) for _ in range(100)):
+        assert not re.search(r"[(|)]|(?<!\w)@", text), text
+        assert target_for(command, read_request(text), None), command
+
+
+def test_words_are_tied_to_the_facts_that_they_bring():
+    rows = [Known("", "", ["list"], ["ls"]), Known("", "", ["list", "all"], ["ls", "ls -a"])] * 9
+    chances = associations(rows).chances
+    assert max(chances["all"], key=chances["all"].get) == "ls -a"
+    assert max(chances["list"], key=chances["list"].get) == "ls"

@@ -18,7 +18,7 @@ _OURS = {"network": systems.network, "product": systems.product}
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m bash2com_training.nlc2cmd")
-    parser.add_argument("system", help="network, product, tfidf, or a recipe")
+    parser.add_argument("system", help="ensemble, network, product, tfidf, or a recipe")
     parser.add_argument("--out", type=Path, metavar="DIR", help="a recipe's run folder")
     parser.add_argument("--model", type=Path, metavar="DIR", help="another suggesting bundle")
     parser.add_argument("--corpora", type=Path, metavar="DIR", help="read corpora here")
@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="score the test split into this file (default: print the validation split's scores)",
     )
     arguments = parser.parse_args(argv)
-    if arguments.system not in (*_OURS, "tfidf") and arguments.out is None:
+    if arguments.system not in (*_OURS, "ensemble", "tfidf") and arguments.out is None:
         parser.error("a recipe needs --out")
     try:
         record = _run(arguments)
@@ -46,6 +46,8 @@ def _run(arguments: argparse.Namespace) -> dict[str, Any]:
     record: dict[str, Any] = {}
     if arguments.system in _OURS:
         system = _OURS[arguments.system](arguments.model)
+    elif arguments.system == "ensemble":
+        system = systems.network(arguments.model, split.train)
     elif arguments.system == "tfidf":
         system = systems.tfidf(split.train)
     else:

@@ -1,39 +1,39 @@
-"""Chooses from a beam the predictions with the best expected score, by minimum Bayes risk."""
+"""Chooses from many guesses the predictions with the best expected score, by minimum Bayes risk."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from bash2com_training.nlc2cmd.metric import Prediction, Utility, agreement, utilities
 
-# Below 1, because the network is surer of itself than it is right.
-_SHARPNESS = 0.7
-# A beam with less of the network's probability than this is likelier to lose points than win them.
-_LEAST_MASS = 0.25
+_MOST_SHAPES = 80
 
 
-def select(beam: Sequence[tuple[str, float]], most: int) -> list[Prediction]:
-    """`beam` has commands with their log-probabilities. Each stands for a possible reference.
+def select(guesses: Iterable[tuple[str, float]], most: int, doubt: float = 0) -> list[Prediction]:
+    """Each guess is a command and a weight, and stands for a possible reference.
 
-    Each choice adds most to the expected best score. All get the same confidence.
+    `doubt` is the weight of references that are unlike them all. Each choice adds most to the
+    expected score, and has confidence 0 if it is likelier to lose points than to win them.
     """
     commands: dict[tuple[Utility, ...], str] = {}
     weights: dict[tuple[Utility, ...], float] = {}
-    for command, score in beam:
+    for command, weight in guesses:
         if shape := tuple(utilities(command)):
             commands.setdefault(shape, command)
-            weights[shape] = weights.get(shape, 0) + math.exp(_SHARPNESS * score)
-    if not commands:
-        return []
-    shapes = list(commands)
-    chances = np.array(list(weights.values())) / sum(weights.values())
-    scores = np.array([[agreement(ours, theirs) for theirs in shapes] for ours in shapes])
-    best = np.full(len(shapes), -1.0)
-    chosen: list[int] = []
+            weights[shape] = weights.get(shape, 0) + weight
+    shapes = sorted(weights, key=lambda shape: -weights[shape])[:_MOST_SHAPES]
+    chances = np.array([*(weights[shape] for shape in shapes), doubt])
+    scores = np.array([[*(agreement(ours, theirs) for theirs in shapes), -1] for ours in shapes])
+    best, total = np.zeros(len(chances)), np.zeros(len(chances))
+    chosen: dict[int, Prediction] = {}
     for _ in range(min(most, len(shapes))):
-        chosen.append(int(np.argmax(np.maximum(scores, best) @ chances)))
-        best = np.maximum(best, scores[chosen[-1]])
-    mass = sum(math.exp(score) for _, score in beam)
-    confidence = min(1, max(0, (mass - _LEAST_MASS) / (1 - _LEAST_MASS)))
-    return [Prediction(commands[shapes[place]], confidence) for place in chosen]
+        before = np.where(best > 0, best, total / most) @ chances
+        highest = np.maximum(scores, best)
+        expected = np.where(highest > 0, highest, (total + scores) / most) @ chances
+        expected[list(chosen)] = -np.inf
+        place = int(np.argmax(expected))
+        pays = bool(expected[place] > before)
+        chosen[place] = Prediction(commands[shapes[place]], float(pays))
+        if pays:
+            best, total = highest[place], total + scores[place]
+    return list(chosen.values())
