@@ -25,12 +25,16 @@ class Risk(NamedTuple):
     subject: Term | None  # What fills the template: usually the effect's target.
 
 
+def may_be_a_risk(effect: Effect) -> bool:
+    return effect.rule.does not in ("call", "read") or effect.rule.harm is not None
+
+
 def risks_of(flow: "Flow", effects: Iterable[Effect]) -> list[Risk]:
     """Worst first."""
     known = flow.memory.risks
     found: list[Risk] = []
     for effect in effects:
-        if effect.rule.does not in ("call", "read") or effect.rule.harm:
+        if may_be_a_risk(effect):
             if effect not in known:
                 known[effect] = list(_risks(flow, effect))
             found += known[effect]

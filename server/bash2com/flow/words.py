@@ -150,7 +150,7 @@ def _fields(words: Sequence[Term], lookup: Lookup, mode: Mode) -> list[list[tupl
 
 def texts(term: Term, lookup: Lookup) -> list[Term]:
     """Each text that a pattern may become where nothing is split, as in an assignment."""
-    if all(isinstance(piece, str) for piece in term):
+    if Unknown not in map(type, term):
         return [terms.joined(term)]
     whole = [p if isinstance(p, str) or not p.splits else p._replace(splits=False) for p in term]
     made = (

@@ -58,6 +58,8 @@ class Value:
     @classmethod
     def holding(cls, term: Term, start: int = 0, end: int = 0, written: str = "") -> "Value":
         """An argument whose text flow has worked out."""
+        if len(term) == 1 and isinstance(text := term[0], str):
+            return cls(text, start, end, Origin((start, text), 0, len(text)), written)
         text, holes = "", []
         for piece in term:
             if not isinstance(piece, str):

@@ -83,9 +83,10 @@ class Reach:
             if not fresh:
                 continue
             reached = Reached(command.spot, called)
-            for effect in calls.closed(frame, step, Ledger(fresh)):
-                if effect.rule is not RECURSION:
-                    self._add(effect if effect.certain else effect._replace(certain=True), reached)
+            for group in calls.closed(frame, step, Ledger(fresh)).groups.values():
+                for effect in group:
+                    if effect.rule is not RECURSION:
+                        self._add(effect, reached)
 
     def _add(self, effect: Effect, reached: Reached) -> None:
         spot = effect.spot

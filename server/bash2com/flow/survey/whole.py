@@ -125,7 +125,10 @@ class Survey:
         found: list[tuple[Risk, Sighting]] = []
         for sighting in self.sightings:
             self.census.pause()
-            effect = sighting.effect._replace(doubt=sighting.effect.doubt.replace("value", ""))
+            effect = sighting.effect
+            if not risks.may_be_a_risk(effect):
+                continue
+            effect = effect._replace(doubt="") if effect.doubt == "value" else effect
             own = risks.risks_of(self.flow, [effect])
             if sighting.constant:
                 own = [risk for risk in own if risk.words != hazards.risk("empty")[1]]
