@@ -14,7 +14,7 @@ from bash2com.flow.risks import Risk, risks_of
 from bash2com.flow.surprises import Pitfall
 from bash2com.flow.surroundings import Surroundings
 from bash2com.semantics import terms
-from bash2com.semantics.facts import Spot
+from bash2com.semantics.facts import Effect, Spot
 from bash2com.semantics.terms import Term
 from bash2com.shell import tree
 from bash2com.shell.script import Statement
@@ -117,11 +117,33 @@ class View(NamedTuple):
         steps = [s for span in _spans(statement, whole_line) for s in frame.graph.between(*span)]
         return _risks(frame, sorted(set(steps), key=lambda step: step.order))
 
+    def effects(self, start: int, end: int) -> tuple[list[Effect], list[Effect]]:
+        """Those of the commands in a span: their own, and those of the functions they call."""
+        if self.offset is None:
+            return [], []
+        frame = self.module.step_at(self.offset + start)[0]
+        steps = sorted(frame.graph.between(start, end), key=lambda step: step.order)
+        return _divided(frame, steps, self.flow.effects(frame, steps))
+
+    def effects_inside(self, node: tree.Function) -> tuple[list[Effect], list[Effect]]:
+        """Those of a function's body, divided likewise."""
+        if (definition := self.defined_by(node)) is None:
+            return [], []
+        frame, steps = definition.frame, definition.frame.graph.steps
+        return _divided(frame, steps, self.flow.effects(frame, steps, outermost=True))
+
     def all_risks(self) -> Found:
         found = [_risks(frame, frame.graph.steps) for frame in self.module.blocks()]
         return Found(
             [r for each in found for r in each.risks], [s for each in found for s in each.spots]
         )
+
+
+def _divided(
+    frame: Frame, steps: Sequence[Step], effects: Sequence[Effect]
+) -> tuple[list[Effect], list[Effect]]:
+    own = set(map(frame.spot, steps))
+    return [e for e in effects if e.spot in own], [e for e in effects if e.spot not in own]
 
 
 def _terms(ways: Sequence[Sequence[tuple[Term, int]]]) -> list[list[Term]]:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from bash2com.text.prose import Code, Text
-from bash2com.text.wording import AnyOrder, Choice, Quote, Wording
+from bash2com.text.wording import Details, Choice, Quote, Wording
 
 Token: TypeAlias = str | Code
 
@@ -59,7 +59,7 @@ def _ends(wording: Wording, tokens: Sequence[Token], starts: set[int]) -> set[in
             return _step(wording, tokens, starts)
         case Choice(options):
             return set().union(*(_ends(option, tokens, starts) for option in options))
-        case AnyOrder(items):
+        case Details(items):
             return _ends_in_any_order(items, tokens, starts)
         case _:
             for item in wording:

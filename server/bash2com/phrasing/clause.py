@@ -9,7 +9,8 @@ from bash2com.glossary.templates import Alternatives, Field, PhraseName, Templat
 from bash2com.phrasing.explanation import Example, Fact, Part
 from bash2com.semantics.values import Value, enumerated
 from bash2com.text.features import Feature, has, marked, opens_with, word_count
-from bash2com.text.wording import AnyOrder, Choice, Wording, separated
+from bash2com.text.forks import Path
+from bash2com.text.wording import Details, Choice, Wording, separated
 
 # The statement as the network sees it, before masking. None if it is not for the network.
 Tokens: TypeAlias = tuple[str | Value, ...] | None
@@ -106,7 +107,7 @@ def _modifiers(modifiers: Sequence[Wording]) -> Wording:
     adverbs = [m for m in modifiers if opens_with(m, Feature.ADVERB) and word_count(m) == 1]
     others = [(", ", m) for m in modifiers if m not in adverbs]
     first = [(Choice((" ", ", ")), adverb) for adverb in adverbs[:1]]
-    return AnyOrder((*first, *((", ", adverb) for adverb in adverbs[1:]), *others))
+    return Details((*first, *((", ", adverb) for adverb in adverbs[1:]), *others))
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class Reading:
     informative: bool
     example: Example | None = None
     facts: tuple[Fact, ...] = ()
+    headlines: Sequence[Path] = ()  # The rules' best first.
 
 
 def say(text: str, *fields: Wording | Value | list[Value]) -> Wording:

@@ -1,7 +1,7 @@
 """What the reader of a construct is given: a place for parts, and a way to read nested code."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -10,7 +10,7 @@ from bash2com.flow.view import View
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Role
 from bash2com.semantics.values import Value
-from bash2com.shell.tree import Command, Function, Segment, Simple, Word
+from bash2com.shell.tree import Body, Command, Function, Segment, Simple, Word
 from bash2com.text.wording import Wording
 
 # What stands for the items that `xargs` or `find -exec` hands to a command.
@@ -111,6 +111,22 @@ class Context(ABC):
     @abstractmethod
     def definition(self, node: Function) -> Clause | None:
         """A function's definition; None in code whose functions flow does not know."""
+
+    @abstractmethod
+    def remembered(self, node: object, clause: Clause) -> Clause:
+        """Keep the clause of a node that was read whole, so that its headlines need not read it."""
+
+    @abstractmethod
+    def recalled(self, node: object) -> Clause | None:
+        """The clause that was kept for a node."""
+
+    @abstractmethod
+    def inside(self, segment: Segment) -> Body | None:
+        """The commands of a substitution."""
+
+    @abstractmethod
+    def commands(self, body: Body) -> Iterator[Command]:
+        """Every command at any depth."""
 
     @abstractmethod
     def scratch(self) -> "Context":

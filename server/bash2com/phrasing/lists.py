@@ -31,7 +31,7 @@ from bash2com.text.features import Feature, has, marked, opens_with
 from bash2com.text.wording import Quote, Wording
 
 _INVERTED = marked(Feature.INVERTS, "inverting its exit status")
-_WORK_AS_MEANT = {"joined", "separators", "no separators", "errexit"}
+WORK_AS_MEANT = {"joined", "separators", "no separators", "errexit"}
 _OPERATORS = {
     "|": "sends the output of the command before it to the input of the next",
     "|&": "sends the output and errors of the command before it to the input of the next",
@@ -89,7 +89,7 @@ def _idiom(context: Context, statements: Body, literal: Clause) -> Clause | None
     if idiom is None or context.view is None:
         return idiom
     kinds = {each.kind for command in commands for each in context.view.pitfalls(command)}
-    return idiom if kinds <= _WORK_AS_MEANT else None
+    return idiom if kinds <= WORK_AS_MEANT else None
 
 
 def _cut_short(context: Context, clause: Clause, rest: Sequence[Span]) -> Clause:
@@ -123,6 +123,10 @@ def _located(context: Context, clauses: Sequence[Clause]) -> list[Clause]:
 
 
 def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
+    return context.remembered(node, _pipeline(context, node, stdin))
+
+
+def _pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for word in (*node.prefixes, *node.pipes):
         meaning = _OPERATORS.get(word.text, "the name of the coprocess")
         context.note(word, "operator" if word.text[0] == "|" else "keyword", meaning)
@@ -260,6 +264,11 @@ def _only_filters(context: Context, node: Command, stage: Clause) -> bool:
 
 
 def and_or(context: Context, node: AndOr, stdin: Input, judged: bool = False) -> Clause:
+    clause = _and_or(context, node, stdin, judged)
+    return clause if judged else context.remembered(node, clause)
+
+
+def _and_or(context: Context, node: AndOr, stdin: Input, judged: bool) -> Clause:
     for word in (*node.operators, *filter(None, [node.background])):
         context.note(word, "operator", _OPERATORS[word.text])
     clauses = [pipeline(context, one, stdin) for one in node.pipelines]

@@ -1,6 +1,6 @@
 """Reads one statement, and holds what the readers of its constructs share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from bash2com.flow.calls import Definition
@@ -11,13 +11,14 @@ from bash2com.phrasing import commands, compounds, expansions, lists, risks
 from bash2com.phrasing.clause import Clause, Reading, say
 from bash2com.phrasing.context import Context, Input, Piece, Span
 from bash2com.phrasing.explanation import Example, Fact, Role
+from bash2com.phrasing.headlines.reading import headlines
 from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
 from bash2com.shell.limits import MAX_WORDED_COMMANDS
 from bash2com.shell.parser import parse
 from bash2com.shell.pausing import pause
 from bash2com.shell.script import Script, Statement
-from bash2com.shell.tree import Command, Function, Segment, Simple, Word
+from bash2com.shell.tree import Body, Command, Function, Segment, Simple, Word
 from bash2com.shell.walk import Source, readable
 from bash2com.shell.words import segments
 from bash2com.text.wording import Quote, Wording, prose
@@ -49,6 +50,7 @@ class Reader(Context):
         self._commands = 0
         self._values: dict[Word, Value] = {}
         self._substitutions: dict[Segment, Clause | None] = {}
+        self._clauses: dict[int, tuple[object, Clause]] = {}
         self._inner: dict[tuple[bool, Value, int], Clause] = {}
 
     def note(self, at: Span, role: Role, meaning: Wording | None, text: str | None = None) -> None:
@@ -83,8 +85,22 @@ class Reader(Context):
             self.note(node, "command", _NOT_WORDED)
             return _unread([Value.of(self.source[node.start : node.end], node.start, node.end)])
         if isinstance(node, Simple):
-            return commands.simple(self, node, stdin)
-        return compounds.compound(self, node, stdin)
+            return self.remembered(node, commands.simple(self, node, stdin))
+        return self.remembered(node, compounds.compound(self, node, stdin))
+
+    def remembered(self, node: object, clause: Clause) -> Clause:
+        if not self.headers_only or isinstance(node, Simple):
+            self._clauses[id(node)] = node, clause  # The node is held, so its id stays its own.
+        return clause
+
+    def recalled(self, node: object) -> Clause | None:
+        return self._clauses.get(id(node), (None, None))[1]
+
+    def inside(self, segment: Segment) -> Body | None:
+        return self._source.inside(segment)
+
+    def commands(self, body: Body) -> Iterator[Command]:
+        return self._source.walk(body)
 
     def substitution(self, segment: Segment) -> Clause | None:
         if segment not in self._substitutions and self._commands < MAX_WORDED_COMMANDS:
@@ -210,9 +226,16 @@ def _computed_script(code: Value) -> Clause:
 
 
 def read_statement(
-    flow: Flow, statement: Statement, whole_line: bool = False, brief: bool = False
+    flow: Flow,
+    statement: Statement,
+    whole_line: bool = False,
+    brief: bool = False,
+    most_words: int = 0,
 ) -> Reading:
-    """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must."""
+    """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must.
+
+    With `most_words`, it has headlines of about that many.
+    """
     node = statement.node
     assert node is not None
     view = View(flow.root, statement.offset)
@@ -226,7 +249,11 @@ def read_statement(
     nodes = (node, *statement.followers) if whole_line else (node,)
     clause = lists.sequence(reader, clauses, () if statement.header else nodes)
     found = Found() if brief else view.risks(statement, whole_line)
-    return reader.reading(clause, start, end, found)
+    reading = reader.reading(clause, start, end, found)
+    if not most_words:
+        return reading
+    reader.brief, reader.headers_only, reader.alone = True, False, None
+    return replace(reading, headlines=headlines(reader, statement, clause, whole_line, most_words))
 
 
 def read_code(code: str, flow: Flow | None = None) -> Reading | None:

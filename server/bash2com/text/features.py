@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import TypeAlias
 
-from bash2com.text.wording import AnyOrder, Choice, Wording
+from bash2com.text.wording import Details, Choice, Wording
 
 
 class Feature(Enum):
@@ -38,6 +38,9 @@ class Feature(Enum):
     ITEMS = auto()  # What is printed one to a line.
     INPUT = auto()
     NUL = auto()
+    DESTROYS = auto()
+    LIMITS = auto()  # What it starts narrows the sentence, which is false without it.
+    DOUBTS = auto()  # What it starts says that the command is not what it seems.
     # Of whole phrases.
     SEVERAL = auto()  # A subject whose verb is plural.
     LOOP = auto()
@@ -67,6 +70,12 @@ _LEXICON = {
     Feature.ITEMS: "lines files directories",
     Feature.INPUT: "input lines",
     Feature.NUL: "NUL NULs",
+    Feature.DESTROYS: "delete deleting deletes remove removing uninstall uninstalling purge "
+    "purging erase erasing wipe wiping destroy destroying prune pruning shred",
+    Feature.LIMITS: "except only unless not though but instead excluding skipping leaving so "
+    "never where which nothing until filtered limited matching ignoring keeping failing taking "
+    "itself themselves most least",
+    Feature.DOUBTS: "though but where which so",
 }
 _PLURAL_VERBS = {"is": "are", "does": "do", "matches": "match", "has": "have"}
 _WORD = re.compile(r"[\w']+|\S")
@@ -115,7 +124,7 @@ def features(wording: Wording) -> Iterator[Features]:
             stack += node[::-1]
         elif isinstance(node, Choice):
             stack.append(node.options[0])
-        elif isinstance(node, AnyOrder):
+        elif isinstance(node, Details):
             stack += node.items[::-1]
         else:
             for word in _of_piece(node) if isinstance(node, str) else (_CODE,):

@@ -36,13 +36,28 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
-class AnyOrder:
+class Details:
+    """Afterthoughts, each with its comma. A headline may leave some out."""
+
     items: tuple["Wording", ...]
 
 
 Leaf: TypeAlias = str | Code | Quote
 # A tuple is a sequence.
-Wording: TypeAlias = Leaf | Choice | AnyOrder | tuple["Wording", ...]
+Wording: TypeAlias = Leaf | Choice | Details | tuple["Wording", ...]
+
+
+class Shorter(tuple[Wording, ...]):
+    """A sequence that a headline may say in other ways. Each comes with what it loses."""
+
+    ways: tuple[tuple[Wording, float], ...]
+
+
+def shorter(whole: Wording, *ways: tuple[Wording, float]) -> Wording:
+    sequence = Shorter((whole,))
+    sequence.ways = ways
+    return sequence
+
 
 # How often a random path leaves the first choice.
 _VARIETY = 0.2
@@ -51,7 +66,7 @@ _VARIETY = 0.2
 def path(wording: Wording, chance: random.Random | None = None) -> Iterator[Leaf]:
     """Yield the leaves of the first path, or of a random one."""
     match wording:
-        case tuple(items) | AnyOrder(items):
+        case tuple(items) | Details(items):
             for item in items:
                 yield from path(item, chance)
         case Choice(options):
@@ -64,7 +79,7 @@ def path(wording: Wording, chance: random.Random | None = None) -> Iterator[Leaf
 def quotes(wording: Wording) -> Iterator[Quote]:
     """Yield the quotes on every path."""
     match wording:
-        case tuple(items) | AnyOrder(items) | Choice(items):
+        case tuple(items) | Details(items) | Choice(items):
             for item in items:
                 yield from quotes(item)
         case Quote():
@@ -74,7 +89,7 @@ def quotes(wording: Wording) -> Iterator[Quote]:
 def quoted_texts(wording: Wording) -> Iterator[str]:
     """Yield the code on every path: the script's, and our own."""
     match wording:
-        case tuple(items) | AnyOrder(items) | Choice(items):
+        case tuple(items) | Details(items) | Choice(items):
             for item in items:
                 yield from quoted_texts(item)
         case Quote() | Code():
@@ -85,7 +100,7 @@ def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
     match wording:
         case _ if wording == old:
             return new
-        case Choice(items) | AnyOrder(items):
+        case Choice(items) | Details(items):
             return type(wording)(tuple(substituted(item, old, new) for item in items))
         case tuple(items) if (changed := tuple(substituted(i, old, new) for i in items)) != items:
             return changed
@@ -95,7 +110,7 @@ def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
 def without_quotes(wording: Wording) -> Wording:
     """Its shape: two wordings that differ only in what they quote have the same."""
     match wording:
-        case Choice(items) | AnyOrder(items):
+        case Choice(items) | Details(items):
             return type(wording)(tuple(map(without_quotes, items)))
         case tuple(items):
             return tuple(map(without_quotes, items))

@@ -136,11 +136,11 @@ def changes(definition: Definition, given: Given = ANY, with_logs: bool = False)
         and deed.effect.rule.how not in ("option", "undeclared", "bound")
         and deed.program != "mktemp"
         and (with_logs or not printing.is_log(deed.effect))
-        and not _is_a_device(deed.effect)
+        and not is_on_a_device(deed.effect)
     ]
 
 
-def _is_a_device(effect: Effect) -> bool:
+def is_on_a_device(effect: Effect) -> bool:
     shown = terms.shown(effect.target or ())
     return shown.startswith(("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/"))
 
@@ -169,5 +169,5 @@ def files_read(definition: Definition, given: Given = ANY) -> list[Deed]:
         if deed.is_own and deed.effect.target and not deed.effect.place
         if (deed.effect.kind == "read" and deed.effect.rule.on_path)
         or (deed.effect.kind in ("run", "unknown") and deed.step.name in (".", "source"))
-        if not is_scratch(deed.effect) and not _is_a_device(deed.effect)
+        if not is_scratch(deed.effect) and not is_on_a_device(deed.effect)
     ]

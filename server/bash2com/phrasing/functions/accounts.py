@@ -1,5 +1,6 @@
 """What a function does whatever its arguments: retold if it is short, and otherwise in outline."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
@@ -13,7 +14,7 @@ from bash2com.phrasing.functions.outline import outline
 from bash2com.phrasing.functions.retelling import Setting, retold
 from bash2com.shell import tree
 from bash2com.text.features import Feature, opens_with
-from bash2com.text.wording import Wording, listed, phrase, sentence
+from bash2com.text.wording import Wording, listed, phrase, sentence, shorter
 
 _MOST_PLAIN_STEPS = 3
 _MOST_STEPS_OF_A_HELPER = 30
@@ -74,6 +75,11 @@ def stopping(definition: Definition, message: Wording | None = None) -> Account 
     return Account(("print ", what, " and exit", f" with status {status}" * status.isdigit()))
 
 
+def exits_with_an_error(definitions: Sequence[Definition]) -> bool:
+    found = [interface.statuses(each).exited for each in definitions]
+    return all(each and all(s.isdigit() and s != "0" for s in each) for each in found)
+
+
 @once
 def account(definition: Definition, arm: tree.Arm | None = None) -> Account | None:
     """None if nothing is known that is worth saying."""
@@ -109,7 +115,7 @@ def description(definition: Definition, found: Account | None) -> Wording:
 
 
 def appended(remark: Wording) -> Wording:
-    return (", ", remark) if remark else ()
+    return shorter((", ", remark), ((), 0.8)) if remark else ()
 
 
 def summary(definition: Definition) -> Wording:

@@ -21,7 +21,7 @@ from bash2com.phrasing.functions.retelling import Reteller, Setting, retold
 from bash2com.semantics.values import Value, joined
 from bash2com.shell import tree
 from bash2com.text.features import Feature, has
-from bash2com.text.wording import Choice, Quote, Wording, listed, quotes, substituted
+from bash2com.text.wording import Choice, Quote, Wording, listed, quotes, shorter, substituted
 
 _MOST_DEFINITIONS = 4
 _MOST_WORDS_INSIDE = 10
@@ -68,7 +68,8 @@ def call(
         return _linked(("call ", named), found, alone=True)
     shown = {quote.text for quote in quotes(found.wording) if found.clause is None}
     given = () if all(each.text in shown for each in arguments) else _with(arguments)
-    return _linked(("call ", named, given), Account((found.wording, remark), found.opening), alone)
+    opening = ("call ", named, shorter(given, ((), 1.0)) if given else ())
+    return _linked(opening, Account((found.wording, remark), found.opening), alone)
 
 
 def glossed(
@@ -253,7 +254,7 @@ def _passed_on(found: Account, named: Wording, alone: bool, capturing: bool) -> 
     """A retold call stands where its commands would, so that it fits a test or a pipeline."""
     clause = found.clause
     assert clause is not None
-    via = (" (via ", named, ")")
+    via = shorter((" (via ", named, ")"), ((), 0.3))
     own = replace(clause, inputs=(), tokens=None, program="function", known=True)
     test = clause.test and Test((clause.test.holds, via), (clause.test.fails, via))
     if not clause.compound and (clause.say is None or clause.output() or clause.lead):
@@ -262,7 +263,8 @@ def _passed_on(found: Account, named: Wording, alone: bool, capturing: bool) -> 
     if clause.compound:
         told = found._replace(clause=None) if capturing else found
         return replace(_linked(("call ", named), told, alone), reads_input=clause.reads_input)
-    does = ("call ", named, _LINKS[found.opening], clause.say or ())
+    opening = ("call ", named, _LINKS[found.opening])
+    does = (shorter(opening, ((), 0.3)) if found.opening == "verb" else opening, clause.say or ())
     return replace(
         own, say=does, gives=clause.gives and (clause.gives, via), test=test, obvious=False
     )
@@ -276,7 +278,9 @@ def _linked(opening: Wording, found: Account, alone: bool) -> Clause:
     """Among other commands, brackets show where the words about the function end."""
     if not alone and (found.clause is None or _is_tangled(found)):
         link = {"verb": "to ", "may": "which ", "other": ""}[found.opening]
-        return Clause((opening, " (", link, found.wording, ")"), program="function")
+        plainly = (opening, _LINKS[found.opening], found.wording)
+        bracketed = shorter((opening, " (", link, found.wording, ")"), (plainly, -0.1))
+        return Clause(bracketed, program="function")
     several = has(found.wording, Feature.SEMICOLON, Feature.COLON, Feature.CONDITION, Feature.THEN)
     wording = (opening, _LINKS[found.opening], found.wording)
     return Clause(wording, program="function", compound=several)

@@ -30,7 +30,7 @@ ON_A_TARGET = {
     ("unknown", "program"): "run {}",
     ("unknown", "computed"): "run {}",
 }
-_RANKS = {"install": 9, "uninstall": 9, "upload": 9, "process": 8, "download": 8, "configure": 7,
+RANKS = {"install": 9, "uninstall": 9, "upload": 9, "process": 8, "download": 8, "configure": 7,
           "write": 7, "delete": 7, "run": 4, "unknown": 4, "permissions": 4}  # fmt: skip
 _UNNAMED = {
     "install": "install packages",
@@ -174,7 +174,7 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         return None
     if effect.kind == "download" and all(map(_is_run, group)):
         wording = (wording, " and run it as shell code")
-    rank = _RANKS[effect.kind] - (not first.is_own) * (2 - deeds.deletes(effect))
+    rank = RANKS[effect.kind] - (not first.is_own) * (2 - deeds.deletes(effect))
     is_a_detail = effect.kind == "write" and (
         first.program in ("curl", "wget", "touch")
         or not (first.is_own or terms.literal(effect.target or ()))

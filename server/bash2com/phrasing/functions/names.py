@@ -68,7 +68,7 @@ _ENDS_NO_PHRASE = re.compile(
     r"full|pre|post|early|late|tmp|v\d|init|new|old|main|sudo|internal|only|if|for|to|in|on|as|with|all|up"
     r"|once|local|remote|global|common|quiet|default|[a-z]{3,}(?<!e)ed|[a-z]{3,}ly"
 )
-_INITIALS = frozenset([
+INITIALS = frozenset([
     "acl", "api", "ca", "cn", "cpu", "crl", "csr", "db", "dh", "dkim", "dns", "gpu", "http", "id",
     "ip", "json", "ldap", "os", "pid", "pki", "sasl", "sql", "ssh", "ssl", "tls", "uri", "url",
     "vpn", "xml",
@@ -152,7 +152,7 @@ def lent(name: str, neighbours: Collection[str]) -> Lent | None:
             return None
         proper = rest[0] in words[:index] or (
             len(rest) == 1
-            and ((rest[0] in _INITIALS and verb == "configure") or _is_a_program(rest[0]))
+            and ((rest[0] in INITIALS and verb == "configure") or _is_a_program(rest[0]))
         )
         plain = (
             proper
@@ -189,7 +189,7 @@ def _is_a_thing(words: list[str]) -> bool:
 
 def _spelled(words: list[str]) -> Wording:
     """The name's words are the script's own, so they have no features."""
-    return Quote(" ".join(w.upper() if w in _INITIALS else w for w in words), bare=True)
+    return Quote(" ".join(w.upper() if w in INITIALS else w for w in words), bare=True)
 
 
 def _is_a_program(word: str) -> bool:

@@ -15,7 +15,7 @@ from bash2com.phrasing.functions import effects, names, results, traits
 from bash2com.phrasing.functions.body import Body, Point
 from bash2com.phrasing.functions.brevity import length
 from bash2com.text.features import Feature, has
-from bash2com.text.wording import Wording, listed, quotes, separated
+from bash2com.text.wording import Wording, listed, quotes, separated, shorter
 
 _MOST_POINTS = 3
 _LEAST_RANK_OF_AN_EXTRA = 5
@@ -59,7 +59,21 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     unsure = [point.wording for point in kept if not point.sure]
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
-    return Outline((head, ": ", told) if head else told, not head and not sure)
+    whole = (head, ": ", told) if head else told
+    return Outline(shorter(whole, *_briefly(kept, head)), not head and not sure)
+
+
+def _briefly(kept: Sequence[Point], head: Wording | None) -> list[tuple[Wording, float]]:
+    """Ways to say less, which start as the whole does and keep every deletion."""
+    staying = [point for point in kept if point.stays]
+    is_hedged = not head and not any(point.sure for point in kept)
+    ways: list[tuple[Wording, float]] = []
+    for first in [*([Point(head, True, 10)] if head else ()), *kept]:
+        if first.sure or is_hedged:
+            rest = [(" and " if p.sure else "; may ", p.wording) for p in staying if p is not first]
+            loss = 0.8 * (len(kept) - 1) + 0.3 * (max(p.rank for p in kept) - first.rank)
+            ways.append((("may " * is_hedged, first.wording, *rest), max(loss, 0.6)))
+    return ways
 
 
 def _adds(lent: names.Lent, name: str, main: Point) -> bool:

@@ -9,7 +9,7 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.filling import Unfit
 from bash2com.phrasing.programs import find_tests
 from bash2com.semantics.values import Value
-from bash2com.text.wording import AnyOrder, Wording, separated
+from bash2com.text.wording import Quote, Wording, separated, shorter
 
 _SHARE_WORDS = ("-name", "-iname", "-path", "-ipath", "-user")
 
@@ -40,6 +40,7 @@ class Choice:
     kinds: Value | None = None
     empty: bool = False
     qualifiers: list[Wording] = field(default_factory=list)
+    adjectives: list[Wording] = field(default_factory=list)  # For some of the qualifiers.
     remarks: list[Wording] = field(default_factory=list)
     may_be_full_directory: bool = True
 
@@ -50,8 +51,12 @@ class Choice:
     def found(self, where: Wording) -> Wording:
         noun = find_tests.kind(self.kinds) if self.kinds else "files and directories"
         first, others = self.qualifiers[:1], self.qualifiers[1:]
-        chosen = (" ", *first, AnyOrder(tuple((" and ", q) for q in others))) if first else ()
-        return ("the ", "empty " * self.empty, noun, where, chosen)
+        chosen = (" ", *first, *((" and ", q) for q in others)) if first else ()
+        whole = ("the ", "empty " * self.empty, noun, where, chosen)
+        noun = noun if self.kinds else "files"
+        rest = len(self.qualifiers) - len(self.adjectives)
+        short = ("certain " * bool(rest), "empty " * self.empty, *self.adjectives, noun, where)
+        return shorter(whole, (short, 0.4 * len(self.qualifiers) + 0.8 * bool(rest)))
 
 
 class Chooser:
@@ -76,10 +81,20 @@ class Chooser:
                 choice.remarks.append(say("leaving out those {0}", self._worded(negated)))
             else:
                 choice.qualifiers.append(self._worded(test))
+                self._add_adjective(choice, test)
             choice.may_be_full_directory &= not self._rules_out_full_directories(test)
             if isinstance(subject := negated or test, Primary):
                 choice.remarks += self._never_matches(subject)
         return choice
+
+    def _add_adjective(self, choice: Choice, test: Node) -> None:
+        if not isinstance(test, Primary) or len(test.values) != 1:
+            return
+        text = self.values(test)[0].text
+        if test.name in ("-name", "-iname") and re.fullmatch(r"\*(\.\w+)+", text):
+            choice.adjectives.append((Quote(text[1:]), " "))
+        elif test.name in ("-mtime", "-mmin") and text[:1] in ("+", "-"):
+            choice.adjectives.insert(0, "old " if text[0] == "+" else "recent ")
 
     def _rules_out_full_directories(self, test: Node) -> bool:
         negated = _negated(test)

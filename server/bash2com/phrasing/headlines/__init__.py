@@ -1,0 +1,1 @@
+"""Every short, true way to say what a statement, a block or a function does."""

@@ -1,0 +1,178 @@
+"""The headlines of an assignment, which may call its variable by the words of its name."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from bash2com.flow.functions.steps import command_of
+from bash2com.phrasing import expansions, idioms
+from bash2com.phrasing.assignments import DECLARATIONS
+from bash2com.phrasing.clause import Clause
+from bash2com.phrasing.context import Context
+from bash2com.phrasing.headlines import commands, gists, identifiers, pipelines
+from bash2com.phrasing.headlines.abridging import abridged
+from bash2com.phrasing.headlines.gists import Gist
+from bash2com.semantics.values import Value
+from bash2com.shell import tree
+from bash2com.shell.words import assignment
+from bash2com.text.features import Feature, has
+from bash2com.text.forks import Grammar, Way, fork, optional
+from bash2com.text.wording import Quote, listed
+
+_DEFAULT = re.compile(r"\$\{(\w+):?[-=](.+)\}", re.DOTALL)
+_MOST_SOURCES = 2
+
+
+def assigned(context: Context, node: tree.Simple) -> Sequence[tree.Assignment | None]:
+    """What a command assigns, if that is all that it does. None stands for a bare name."""
+    name, given = command_of(node)
+    if not node.words:
+        return node.assignments
+    if name not in DECLARATIONS or node.assignments or context.is_function(name):
+        return ()
+    options = "".join(word.text[1:] for word in given if word.text[0] in "-+")
+    if set(options) - set("grxaA") or any(word.text[0] == "+" for word in given):
+        return ()
+    return [assignment(word) for word in given if word.text[0] != "-"]
+
+
+def target(variable: str) -> Grammar:
+    name = identifiers.named(variable)
+    return fork((Quote(variable), 0), (name.definite, name.loss)) if name else Quote(variable)
+
+
+def gist(context: Context, node: tree.Simple, read: Callable[[tree.Body], Gist]) -> Gist:
+    clause, done = commands.clause_of(context, node), gists.deeds_of(context, node)
+    ways: list[Way] = [(abridged(clause.action(), bool(done.deletions)), 0)]
+    found = assigned(context, node)
+    nodes = [each for each in found if each]
+    around = context.view.surroundings(node) if context.view else None
+    is_plain = (
+        commands.is_as_it_seems(context, node)
+        and not has(clause.asides, Feature.DOUBTS)
+        and not any(around and set(around.attributes(n.name)) & set("nilu") for n in nodes)
+    )
+    verb = "export" if command_of(node)[0] == "export" else "set"
+    acts = bool(done.changes or done.deletions)
+    if is_plain and len(nodes) == 1:
+        ways += _one(context, nodes[0], verb, clause, read if acts else None)
+    elif is_plain and nodes and not acts:
+        names = [Quote(each.name) for each in nodes]
+        ways.append((abridged((verb, " ", listed(names))), 0.7 * len(names)))
+    words = gists.owning_up(fork(*ways), done.deletions)
+    variable = nodes[0].name if len(nodes) == 1 else ""
+    if acts:
+        return Gist(words, rank=done.rank, deletes=bool(done.deletions), variable=variable)
+    return Gist(words, "note", 2 if nodes else 0, variable=variable)
+
+
+def _one(
+    context: Context,
+    node: tree.Assignment,
+    verb: str,
+    clause: Clause,
+    read: Callable[[tree.Body], Gist] | None,
+) -> Iterator[Way]:
+    what = target(node.name)
+    if node.elements is not None:
+        if not node.elements or read:
+            return
+        items = abridged(("add ", listed(context.value(each).quote for each in node.elements)))
+        if node.appends:
+            yield (items, " to ", what), 0
+            yield ("extend ", what), 1.8
+        else:
+            count = len(node.elements)
+            is_sure = all(context.value(e).literal and "*" not in e.text for e in node.elements)
+            size = f" to a list of {count}" if is_sure and count > 2 else " to a list"
+            yield (verb, " ", what, optional(size, 0.9)), 1.4
+        return
+    value = context.value(node.value)
+    run = value.expansion
+    if run and run.kind == "command" and not node.appends and not run.in_this_shell:
+        body = context.inside(run)
+        yield from _captured(context, body, what, clause, read) if body else ()
+    elif read:
+        return
+    elif node.appends or re.match(rf"\$\{{?{re.escape(node.name)}\b(?![:#%/^,\[-]).+", value.text):
+        if not (run and run.kind == "parameter"):
+            yield ("add to " if node.appends else "extend ", what), 2.0
+    else:
+        yield from _valued(context, node.name, value, verb)
+
+
+def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterator[Way]:
+    what, run = target(variable), value.expansion
+    default = _DEFAULT.fullmatch(value.text) if run and run.kind == "parameter" else None
+    if default and default[1] == variable:
+        yield ("default ", what, abridged((" to ", value.group(default, 2).quote))), -0.3
+        yield ("give ", what, " a default"), 1.6
+        return
+    described = idioms.described(context, value) if value.text else "an empty string"
+    link = " as " if verb == "export" else " to "
+    if run and re.fullmatch(r"\d(?::?[-?].*)?", run.inner) and run.kind == "parameter":
+        argument = expansions.value_of_variable(run.inner[0])
+        has_default = re.match(r"\d:?-.", run.inner)
+        yield ("take ", what, " from ", abridged(argument), ", if given" if has_default else ""), (
+            0.8 if has_default else -0.2
+        )
+    elif default:
+        yield ("take ", what, " from ", Quote("$" + default[1]), " or a default"), 1.0
+    if in_words := not identifiers.in_variable(value.text) or identifiers.in_variable(
+        value.text
+    ) != identifiers.named(variable):
+        yield (verb, " ", what, abridged((link, described), exact=True)), 0
+    if sources := _sources(value, variable) if in_words else None:
+        is_sum = run is not None and run.kind == "arithmetic"
+        making = "compute " if is_sum else "derive " if run else "build "
+        yield (making, what, abridged((" from ", listed(sources)))), 1.3
+    yield (verb, " ", what), 2.4
+
+
+def _sources(value: Value, own: str) -> list[Quote]:
+    """The few variables that a value is made from, if nothing else goes into it."""
+    if value.literal or re.search(r"\$\((?!\()|`|\$\{?[\d@*!#?$]", value.text):
+        return []
+    is_sum = value.expansion is not None and value.expansion.kind == "arithmetic"
+    names = list(dict.fromkeys(re.findall(r"\b([A-Za-z_]\w*)" if is_sum else r"\$\{?(\w+)", value.text)))
+    is_copy = identifiers.VARIABLE.fullmatch(value.text)
+    fits = len(names) <= _MOST_SOURCES and own not in names and not is_copy
+    return [Quote("$" + name) for name in names] if fits else []
+
+
+def _captured(
+    context: Context,
+    body: tree.Body,
+    what: Grammar,
+    clause: Clause,
+    read: Callable[[tree.Body], Gist] | None,
+) -> Iterator[Way]:
+    first = body[0].pipelines[0]
+    ignored = [command_of(each.stages[0])[0] for each in body[0].pipelines[1:] if each.stages]
+    is_one = len(body) == 1 and ignored in ([], ["true"], [":"], ["echo"]) and bool(first.stages)
+    is_one &= all(word.text == "||" for word in body[0].operators) and not first.prefixes
+    name, given = command_of(first.stages[0]) if is_one else ("", ())
+    if name == "mktemp" and len(first.stages) == 1 and clause.known:
+        options = "".join(word.text[1:2] + word.text[2:] * (word.text[1:2] != "-") for word in given if word.text[0] == "-")
+        if set(options) <= set("dtpq"):
+            yield "create a temporary " + ("directory" if "d" in options else "file"), 0
+        return
+    found = pipelines.source(context, first.stages) if is_one else None
+    if read:
+        yield (read(body).words, optional((" and keep ", what), 1.0)), 0.8
+        if gists.deeds_of(context, body[0]).rank != gists.RANKS["download"]:
+            return
+    if found is None:
+        yield ("work out ", what), 2.8
+        return
+    inner = pipelines.clause_of(context, first)
+    if inner.gives is not None and not (inner.lead or inner.compound or ignored == ["echo"]):
+        is_text = inner.program in ("sed", "awk", "tr", "cat", "envsubst")
+        if not is_text:
+            yield ("set ", what, abridged(inner.modified((" to ", inner.gives)))), 0
+    verb = "extract " if "extract" in found.verbs else "get "
+    loss = 0.9 + 0.15 * len(found.verbs)
+    if found.verbs or (short := commands.program(first.stages[0])) is None:
+        yield (verb, what, " from ", found.words), loss
+    else:
+        yield (verb, what, " from ", short), 1.5 if inner.known else 0.5
+    yield ("get ", what), 2.9

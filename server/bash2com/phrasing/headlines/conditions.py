@@ -1,0 +1,97 @@
+"""The condition of a block or of a guard, in few words."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bash2com.phrasing import lists
+from bash2com.phrasing.clause import Test
+from bash2com.phrasing.context import Context
+from bash2com.phrasing.headlines import commands, gists, pipelines
+from bash2com.phrasing.headlines.abridging import abridged
+from bash2com.shell import tree, walk
+from bash2com.text.features import Feature, has
+from bash2com.text.forks import Grammar, Way, fork
+from bash2com.text.wording import Quote, listed
+
+_MOST_NAMED = 2
+
+
+class Condition(NamedTuple):
+    holds: Sequence[Way]
+    fails: Sequence[Way]
+    basis: Grammar | None  # What it looks at.
+
+    def negated(self) -> "Condition":
+        return Condition(self.fails, self.holds, self.basis)
+
+    @property
+    def when(self) -> Grammar:
+        """What follows an action that is done if it holds."""
+        ways: list[Way] = [((" if ", way), loss) for way, loss in self.holds]
+        ways += [((" unless ", way), loss + 0.15) for way, loss in self.fails]
+        return fork(*ways, (self.vaguely, 2.0))
+
+    @property
+    def vaguely(self) -> Grammar:
+        return (", depending on ", self.basis) if self.basis else fork((", on a condition", 1.2))
+
+
+def condition(context: Context, body: tree.Body) -> Condition:
+    clause = lists.body(context, body, lists.Input(), judged=True)
+    test = clause.condition() if not clause.lead else None
+    holds, fails = ([(abridged(side), 0.0)] for side in test) if test else ([], [])
+    stages = list(walk.stages(body))
+    if len(body) == 1 and len(body[0].pipelines) == 1 and stages:
+        (only,) = body[0].pipelines
+        more = _by_program(context, only, clause.known and test is not None)
+        is_inverted = sum(word.text == "!" for word in only.prefixes) % 2
+        holds += more[is_inverted]
+        fails += more[not is_inverted]
+    # "Unless a or b" would be misread.
+    if test and has(test.fails, Feature.AND, Feature.OR):
+        holds, fails = ([(way, loss + 0.1) for way, loss in side] for side in (holds, fails))
+    return Condition(holds, fails, basis(context, stages))
+
+
+def _by_program(
+    context: Context, node: tree.Pipeline, is_told: bool
+) -> tuple[list[Way], list[Way]]:
+    first, last = node.stages[0], node.stages[-1]
+    short = commands.program(first)
+    if short is None or not all(commands.is_as_it_seems(context, s) for s in node.stages):
+        return [], []
+    if len(node.stages) == 1:
+        loss = 2.2 if is_told else 0.5
+        return [((short, " succeeds"), loss)], [((short, " fails"), loss)]
+    grep = commands.clause_of(context, last)
+    patterns = [token for token in grep.tokens or () if not isinstance(token, str)]
+    options = {token for token in grep.tokens or () if isinstance(token, str)}
+    is_search = options <= {"grep", "-q", "-E", "-F", "-w", "-x", "-i", "-e", ">"}
+    if grep.program != "grep" or not is_search or len(node.stages) != 2 or not patterns:
+        return [], []
+    if pipelines.source(context, [first]) is None or grep.inputs or patterns[1:] and ">" not in options:
+        return [], []
+    pattern = patterns[0].quote
+    found = Test((" shows a match of ", pattern), (" shows no match of ", pattern))
+    holds, fails = ([((short, abridged(side)), 0.4)] for side in found)
+    return holds, fails
+
+
+def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:
+    """The few variables that some tests look at, or the one program that they run."""
+    code = " ".join(word.text for stage in stages for word in walk.words(stage))
+    programs = [short for stage in stages if (short := commands.program(stage))]
+    if len(programs) == 1 and len(stages) == 1:
+        return programs[0]
+    is_test = not programs and not re.search(r"\$\(|`| -[defrswxLh] |\$\{?[#?@*!]", f" {code}")
+    names = list(dict.fromkeys(re.findall(r"\$\{?(\w+)", code)))
+    if not is_test or not 0 < len(names) <= _MOST_NAMED:
+        return None
+    return abridged(listed(Quote("$" + name) for name in names))
+
+
+def acts(context: Context, body: tree.Body) -> bool:
+    """Whether it changes something, and so is more than a question."""
+    found = [gists.deeds_of(context, each) for each in body]
+    return any(each.changes or each.deletions for each in found)

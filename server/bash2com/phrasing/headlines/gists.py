@@ -1,0 +1,119 @@
+"""A statement's headlines, with what is needed to fit them into those of a block."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from bash2com.flow.functions import deeds
+from bash2com.phrasing import targets
+from bash2com.phrasing.context import Context, Span
+from bash2com.phrasing.functions.effects import ON_A_TARGET, RANKS
+from bash2com.phrasing.headlines.abridging import abridged
+from bash2com.semantics import terms
+from bash2com.semantics.facts import Effect
+from bash2com.text.features import Feature, has
+from bash2com.text.forks import Fork, Grammar, Way, fork, paths
+from bash2com.text.wording import Quote, Wording
+
+# `note` sets a variable; `move` changes directory; `check` may only stop the script with an error;
+# `skip` may pass over what follows it; `leave` surely does.
+Role: TypeAlias = Literal["work", "talk", "note", "move", "check", "skip", "leave"]
+
+
+class Gist(NamedTuple):
+    words: Grammar
+    role: Role = "work"
+    rank: int = 3  # How likely a maintainer is to mention it, from 1 to 10.
+    deletes: bool = False
+    # If its words have a condition or a loop: what it may do, without those.
+    core: Grammar | None = None
+    variable: str = ""  # The one that it sets.
+    fails: bool = False  # It leaves with an error.
+
+    @property
+    def loose(self) -> Grammar:
+        return self.words if self.core is None else self.core
+
+
+class Deeds(NamedTuple):
+    """The effects of some commands. Those of a function that they call are not their own."""
+
+    own: Sequence[Effect] = ()
+    called: Sequence[Effect] = ()
+
+    @property
+    def deletions(self) -> list[Effect]:
+        far = [e for e in self.called if not deeds.is_scratch(e) and not e.later]
+        return [effect for effect in (*self.own, *far) if destroys(effect)]
+
+    @property
+    def changes(self) -> list[Effect]:
+        kinds = RANKS.keys() - {"unknown"}
+        return [e for e in self.own if e.kind in kinds and not deeds.is_on_a_device(e)]
+
+    @property
+    def rank(self) -> int:
+        called = (RANKS.get(e.kind, 0) - 1 for e in self.called)
+        own = (3 if e.rule.how == "create" else RANKS[e.kind] for e in self.changes)
+        return max((*own, *called, 3))
+
+
+def destroys(effect: Effect) -> bool:
+    removes = effect.kind in ("delete", "uninstall") and effect.rule.how != "moved"
+    return removes or effect.rule.harm == "disk"
+
+
+def deeds_of(context: Context, span: Span) -> Deeds:
+    return Deeds(*context.view.effects(span.start, span.end)) if context.view else Deeds()
+
+
+def mentions_deleting(grammar: Grammar) -> Fork:
+    """The paths that do."""
+    return Fork(tuple(path for path in paths(grammar) if has(path.leaves, Feature.DESTROYS)))
+
+
+def owning_up(grammar: Grammar, deletions: Sequence[Effect]) -> Grammar:
+    """Only the paths that tell of a deletion, or the others with one added."""
+    if not deletions:
+        return grammar
+    told = mentions_deleting(grammar)
+    added = (grammar, "; may ", deleting(deletions))
+    return told if told.paths else added
+
+
+def deleting(deletions: Sequence[Effect]) -> Grammar:
+    if all(effect.kind == "uninstall" for effect in deletions):
+        return "remove packages"
+    if not all(effect.rule.on_path and effect.kind == "delete" for effect in deletions):
+        return "delete data"
+    named = {effect.written or terms.shown(effect.target or ()) for effect in deletions}
+    literal = terms.literal(deletions[0].target or ()) if len(named) == 1 else None
+    is_near = literal and not deletions[0].place and deletions[0].certain and literal[0] == "/"
+    return fork(("delete files", 0.8), *([(("delete ", Quote(literal or "")), 0)] * bool(is_near)))
+
+
+def by_effect(effects: Iterable[Effect]) -> list[Way]:
+    """A command by the one thing that it surely changes, as it spells that."""
+    found = [effect for effect in effects if effect.kind != "run"]
+    top = max((RANKS[effect.kind] for effect in found), default=0)
+    found = [effect for effect in found if RANKS[effect.kind] == top]
+    templates = {e.rule.say or ON_A_TARGET.get((e.kind, e.rule.how), "") for e in found}
+    if len(templates) != 1 or not (template := templates.pop()):
+        return []
+    if any(e.doubt or e.later or e.place or e.rule.possible or e.rule.how == "moved" for e in found):
+        return []
+    named = list(dict.fromkeys(map(_target, found)))
+    if "{}" in template and None in named:
+        return []
+    wording = targets.filled(template, [each for each in named if each is not None])
+    return [(abridged(wording, exact=any(map(destroys, found))), 1.9)]
+
+
+def _target(effect: Effect) -> Wording | None:
+    shown = terms.shown(effect.target or ())
+    if not shown or re.search(r"\{\}|…|^-$", shown):
+        return None
+    if effect.written:
+        is_whole = not re.match(r"-|\w+=", effect.written)
+        return targets.as_written(effect.written) if is_whole else None
+    return Quote(shown) if effect.certain and terms.literal(effect.target or ()) else None

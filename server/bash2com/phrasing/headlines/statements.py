@@ -1,0 +1,350 @@
+"""The headlines of any statement: lists, branches and loops, from those of their commands."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bash2com.flow.functions.steps import command_of
+from bash2com.phrasing import compounds, expansions, lists, subjects
+from bash2com.phrasing.clause import Clause
+from bash2com.phrasing.context import Context, Input
+from bash2com.phrasing.headlines import (
+    assignments,
+    commands,
+    conditions,
+    gists,
+    identifiers,
+    pipelines,
+    sequences,
+)
+from bash2com.phrasing.headlines.abridging import abridged
+from bash2com.phrasing.headlines.conditions import Condition
+from bash2com.phrasing.headlines.gists import Gist, Role
+from bash2com.shell import tree, walk
+from bash2com.text.forks import Grammar, Way, fork, optional
+from bash2com.text.wording import Quote
+
+_NOTHING = Gist("do nothing", "note", 0)
+
+
+def body(context: Context, statements: tree.Body) -> Gist:
+    found = [and_or(context, each) for each in statements]
+    return sequences.sequence(found) if found else _NOTHING
+
+
+def _complete(context: Context, clause: Clause, node: tree.AndOr | tree.Command) -> Gist:
+    done = gists.deeds_of(context, node)
+    words = abridged(clause.action(), bool(done.deletions))
+    words = gists.owning_up(words, done.deletions)
+    core = fork((("run ", Quote(_first_word(context, node))), 3)) if clause.compound else None
+    core = core and gists.owning_up(core, done.deletions)
+    return Gist(words, rank=done.rank, deletes=bool(done.deletions), core=core)
+
+
+def _first_word(context: Context, node: tree.AndOr | tree.Command) -> str:
+    return context.source[node.start : node.end].split(None, 1)[0]
+
+
+def and_or(context: Context, node: tree.AndOr) -> Gist:
+    if not all(each.stages for each in node.pipelines):
+        return _NOTHING
+    if not node.operators and node.background is None:
+        return pipeline(context, node.pipelines[0])
+    clause = context.recalled(node) or lists.and_or(context, node, Input())
+    complete = _complete(context, clause, node)
+    is_plain = all(commands.is_as_it_seems(context, each) for each in walk.stages((node,)))
+    found = _chain(context, replace(node, background=None)) if is_plain else None
+    if found is None:
+        return complete
+    if node.background:
+        core = found.core and (found.core, " in the background")
+        return found._replace(words=("in the background, ", found.words), core=core, role="work")
+    is_idiom = clause.program == "idiom"
+    return found._replace(words=fork((found.words, 1.0 * is_idiom), (complete.words, 0)))
+
+
+def _chain(context: Context, node: tree.AndOr) -> Gist | None:
+    if not node.operators:
+        return pipeline(context, node.pipelines[0])
+    if len(node.operators) > lists.MAX_STEPS:
+        return None
+    operators = [word.text for word in node.operators]
+    *earlier, last = node.pipelines
+    end = earlier[-1].stages[-1].end
+    before = tree.AndOr(node.start, end, tuple(earlier), node.operators[:-1], None)
+    tests = [_is_a_test(context, each) for each in node.pipelines]
+    if all(tests):
+        return None
+    if operators[-1] == "||" and command_of(last.stages[0])[0] in ("true", ":"):
+        found = _chain(context, before) if not all(tests[:-1]) else None
+        ignoring = optional(", ignoring failure", 0.5)
+        return found and found._replace(words=(found.words, ignoring))
+    count = tests.index(False)
+    if count and set(operators[count:]) <= {"&&"} and (operators[count - 1] == "&&" or count == len(operators)):
+        end = node.pipelines[count - 1].stages[-1].end
+        asked = tree.AndOr(node.start, end, node.pipelines[:count], node.operators[: count - 1], None)
+        when = conditions.condition(context, (asked,))
+        then = sequences.sequence([pipeline(context, each) for each in node.pipelines[count:]])
+        return guarded(then, when if operators[count - 1] == "&&" else when.negated())
+    if any(tests):
+        return None
+    if set(operators) == {"&&"}:
+        found = [pipeline(context, each) for each in node.pipelines]
+        if found[-1].role == "leave" or any(each.deletes for each in found[1:]):
+            return _on_outcome(_chain(context, before), found[-1], "success")
+        return sequences.sequence(found)
+    if operators[-1] == "||" and len(set(operators[:-1]) - {"&&"}) == 0:
+        return _on_outcome(_chain(context, before), pipeline(context, last), "failure")
+    return None
+
+
+def _is_a_test(context: Context, node: tree.Pipeline) -> bool:
+    clause = pipelines.clause_of(context, node)
+    span = tree.AndOr(node.stages[0].start, node.stages[-1].end, (node,), (), None)
+    is_sum = isinstance(node.stages[0], tree.Arithmetic) and clause.test is not None
+    return (clause.test is not None or is_sum) and not conditions.acts(context, (span,))
+
+
+def _on_outcome(first: Gist | None, then: Gist, outcome: str) -> Gist | None:
+    """A command, and what is done on its success or its failure."""
+    if first is None or first.core is not None:
+        return None
+    ways: list[Way] = [(("; on ", outcome, ", ", then.words), 0)]
+    if outcome == "failure" and then.core is None:
+        ways.append(((", or else ", then.words), 0))
+    if not then.deletes:
+        ways.append(((), 1.0 if then.role in ("talk", "note") else 1.7 if then.fails else 3.0))
+    is_skip = then.role == "leave" and not then.fails
+    role: Role = "skip" if is_skip and first.role != "work" else first.role
+    role = "work" if then.role == "work" else role
+    rank, deletes = max(first.rank, then.rank - 1), first.deletes or then.deletes
+    return Gist((first.words, fork(*ways)), role, rank, deletes, variable=first.variable)
+
+
+def guarded(then: Gist, when: Condition) -> Gist:
+    """Something that is done on a condition."""
+    role = then.role
+    if role == "leave":
+        role = "check" if then.fails else "skip"
+    action = then.words if then.core is None else ("may ", then.core)
+    return then._replace(words=(action, when.when), role=role, core=then.loose, fails=False)
+
+
+def pipeline(context: Context, node: tree.Pipeline) -> Gist:
+    is_idiom = len(node.stages) == 1 and isinstance(node.stages[0], tree.Simple | tree.Conditional)
+    is_idiom = is_idiom and pipelines.clause_of(context, node).program == "idiom"
+    if len(node.stages) == 1 and not node.prefixes and not is_idiom:
+        return command(context, node.stages[0])
+    *earlier, last = node.stages
+    if earlier and isinstance(last, tree.While) and not node.prefixes:
+        found = pipelines.source(context, earlier)
+        if found and not any(gists.deeds_of(context, each).deletions for each in earlier):
+            picked = "picked from " if found.verbs else "from "
+            return _loop(context, last, (picked, found.words)) or _whole(context, node)
+    return _whole(context, node)
+
+
+def _whole(context: Context, node: tree.Pipeline) -> Gist:
+    return pipelines.pipeline(context, node, lambda stage: command(context, stage))
+
+
+def command(context: Context, node: tree.Command) -> Gist:
+    if isinstance(node, tree.Simple):
+        if assignments.assigned(context, node):
+            return assignments.gist(context, node, lambda inner: body(context, inner))
+        return commands.simple(context, node)
+    if isinstance(node, tree.Function):
+        return Gist(("define ", Quote(node.name.text)), "note", 0)
+    found = _block(context, node) if commands.is_as_it_seems(context, node) else None
+    if found is None:
+        found = _complete(context, commands.clause_of(context, node), node)
+        is_test = isinstance(node, tree.Conditional | tree.Arithmetic) and not found.deletes
+        return found._replace(role="note", rank=1) if is_test else found
+    files = [
+        each
+        for each in node.redirects
+        if "1" in each.descriptors and not each.duplicates and each.target.text != "/dev/null"
+    ]
+    if not files:
+        return found
+    place = context.value(files[-1].target).quote
+    verb = "append to " if files[-1].operator.endswith(">>") else "write "
+    ways: list[Way] = [((found.words, abridged((", with output to ", place))), 0.5)]
+    ways += [] if found.deletes else [(abridged((verb, place)), 0 if found.role == "talk" else 1.5)]
+    return Gist(fork(*ways), rank=max(found.rank, 7), deletes=found.deletes)
+
+
+def _block(context: Context, node: tree.Command) -> Gist | None:
+    match node:
+        case tree.Group(subshell=False):
+            return body(context, node.body)
+        case tree.Group():
+            found = body(context, node.body)
+            return found if found.role == "work" and not _mentions(context, node, "exit") else None
+        case tree.If():
+            return _if(context, node)
+        case tree.Case():
+            return _case(context, node)
+        case tree.While() | tree.For() | tree.CountingFor():
+            return _loop(context, node)
+    return None
+
+
+def _mentions(context: Context, node: tree.Command, word: str) -> bool:
+    return re.search(rf"\b{word}\b", context.source[node.start : node.end]) is not None
+
+
+def _if(context: Context, node: tree.If) -> Gist | None:
+    asked = node.branches[0].condition
+    found = [body(context, branch.body) for branch in node.branches]
+    if any(conditions.acts(context, branch.condition) for branch in node.branches[1:]):
+        return None
+    if conditions.acts(context, asked):
+        first = asked[0].pipelines[0]
+        if len(asked) > 1 or asked[0].operators or len(found) > 2:
+            return None
+        is_inverted = sum(word.text == "!" for word in first.prefixes) % 2
+        outcomes = ("failure", "success") if is_inverted else ("success", "failure")
+        done: Gist | None = pipeline(context, replace(first, prefixes=()))
+        told = sorted(zip(found, outcomes, strict=False), key=lambda pair: -_weight(pair[0]))
+        if told[1:] and told[1][0].deletes:
+            return None
+        return _on_outcome(done, *told[0])
+    when = conditions.condition(context, asked)
+    if len(found) == 1:
+        return guarded(found[0], when)
+    is_total = not node.branches[-1].condition
+    stages = [stage for branch in node.branches for stage in walk.stages(branch.condition)]
+    either = _either(found, Condition((), (), conditions.basis(context, stages)), is_total)
+    if len(found) > 2 or not is_total:
+        return either
+    ways: list[Way] = [(either.words, 0)]
+    for own, other, test in ((found[0], found[1], when), (found[1], found[0], when.negated())):
+        if not other.deletes:
+            loss = 0.6 + 2.2 * (_weight(other) >= _weight(own)) + 0.5 * (other.role == "work")
+            ways.append((guarded(own, test).words, loss))
+    if found[1].core is None:
+        ways.append(((guarded(found[0], when).words, ", else ", found[1].words), 0))
+    return either._replace(words=fork(*ways))
+
+
+def _weight(gist: Gist) -> int:
+    return 20 * gist.deletes + 10 * (gist.role == "work") + gist.rank
+
+
+def _either(found: Sequence[Gist], when: Condition, is_total: bool) -> Gist:
+    """Branches of which one is taken."""
+    ranked = sorted(sequences.distinct(found), key=lambda gist: -_weight(gist))
+    top = ranked[0]
+    variables = {gist.variable for gist in found if gist.role not in ("leave", "talk")}
+    deleting = [gist for gist in ranked if gist.deletes]
+    role: Role = top.role if top.role != "leave" else "check"
+    if role != "work" and any(g.role == "skip" or (g.role == "leave" and not g.fails) for g in found):
+        role = "skip"
+    if len(variables) == 1 and top.variable and top.role == "note" and not deleting:
+        core: Grammar = ("set ", assignments.target(top.variable))
+        words = (core, optional(when.vaguely, 2.0) if is_total else when.vaguely)
+        return Gist(fork((words, 0.3)), role, 2, False, core, top.variable)
+    told = [gist for gist in found if any(gist is each for each in ranked[:2])]
+    if deleting[2:]:
+        ways: list[Way] = [("delete things", 2)]
+    else:
+        ways = [(sequences.joined([gist.loose for gist in told], " or "), 0.4 * len(ranked[2:]))]
+        ways += [(top.loose, 0.8 * min(len(ranked[1:]), 3))] if not deleting[1:] else []
+    core = fork(*ways)
+    hedged = (("may ", core, optional(when.vaguely, 1.2)), 1.0)
+    is_whole = len(ranked) <= 2 and is_total and all(gist.core is None for gist in found)
+    sure = [((ways[0][0], optional(when.vaguely, 1.4)), 0.8)] if is_whole and ranked[1:] else []
+    return Gist(fork(hedged, *sure), role, top.rank, bool(deleting), core)
+
+
+def _case(context: Context, node: tree.Case) -> Gist | None:
+    arms = [arm for arm in node.arms if arm.body]
+    if not arms or any(arm.terminator and arm.terminator.text != ";;" for arm in node.arms):
+        return None
+    value = context.value(node.subject)
+    found = [body(context, arm.body) for arm in arms]
+    if gists.deeds_of(context, node.subject).deletions:
+        return None
+    subject = subjects.subject(context, value)
+    is_total = len(arms) == len(node.arms) and "*" in [w.text for w in node.arms[-1].patterns]
+    either = _either(found, Condition((), (), abridged(subject)), is_total)
+    ways: list[Way] = [(either.words, 0)]
+    if len(arms) == 1 and arms[0] is node.arms[0]:
+        test = compounds.arm_test(context, arms[0], expansions.subject(value))
+        if test:
+            sides = ([(abridged(side), 0.0)] for side in test)
+            return guarded(found[0], Condition(*sides, abridged(subject)))
+    if not either.deletes:
+        ways.append((("choose what to do by ", abridged(subject)), 2.8))
+        if _are_options(node):
+            ways.append(("handle each option", 0.8))
+    return either._replace(words=fork(*ways))
+
+
+def _are_options(node: tree.Case) -> bool:
+    dashed = [any(word.text.strip("\"'")[:1] == "-" for word in arm.patterns) for arm in node.arms]
+    return sum(dashed) * 2 >= len(dashed) and any(dashed)
+
+
+def _parses_options(context: Context, node: tree.Command) -> bool:
+    header = context.source[node.start : node.end].partition("\n")[0]
+    cases = [each for each in walk.stages(walk.bodies(node)[-1]) if isinstance(each, tree.Case)]
+    takes_arguments = re.search(r"\$#|\$\{#\}|\$\{?[1@*]|\btrue\b|while :", header)
+    return bool(cases) and ("getopts" in header or bool(takes_arguments and _are_options(cases[0])))
+
+
+def _loop(
+    context: Context, node: tree.While | tree.For | tree.CountingFor, origin: Grammar = ()
+) -> Gist | None:
+    if isinstance(node, tree.For) and node.keyword.text == "select":
+        return None
+    if isinstance(node, tree.While) and conditions.acts(context, node.condition):
+        return None
+    found = body(context, node.body)
+    if _parses_options(context, node) and not found.deletes:
+        return Gist("parse the options", "work", 6)
+    if found.role == "leave" or gists.deeds_of(context, node).deletions and not found.deletes:
+        return None
+    ways = _rounds(context, node, found, origin)
+    is_check = found.role in ("check", "skip")
+    action = found.words if found.core is None or is_check else ("may ", found.core)
+    ways = [((action, ("," if is_check else ""), way), loss) for way, loss in ways]
+    if found.core is not None and not is_check:
+        ways += [((found.words, ",", way), loss + 0.3) for way, loss in _rounds(context, node, found, origin)]
+    if isinstance(node, tree.While) and _only_waits(context, node):
+        until = conditions.condition(context, node.condition)
+        ends = until.fails if node.keyword.text == "while" else until.holds
+        ways += [(("wait until ", way), loss - 0.3) for way, loss in ends]
+    role = "note" if found.role == "skip" else found.role
+    return found._replace(words=fork(*ways), core=(found.loose, " in a loop"), role=role)
+
+
+def _only_waits(context: Context, node: tree.While) -> bool:
+    names = [command_of(each)[0] for each in walk.stages(node.body)]
+    is_endless = command_of(next(walk.stages(node.condition), None))[0] in ("true", ":", "read")
+    return "sleep" in names and set(names) <= {"sleep", "echo", "printf"} and not is_endless
+
+
+def _rounds(context: Context, node: tree.Command, found: Gist, origin: Grammar) -> list[Way]:
+    """Ways to say how often a loop's body runs."""
+    ways: list[Way] = [(" in a loop", 2.0)]
+    if _mentions(context, node, "break") or _mentions(context, node, "return"):
+        return ways
+    if isinstance(node, tree.For):
+        values = [context.value(word) for word in node.items or ()]
+        items = "the arguments" if node.items is None else subjects.items(values)
+        name = identifiers.named(node.variable.text)
+        each = name.bare if name and name.is_english else Quote(node.variable.text)
+        ways += [((" for each ", each), 1.0), ((" for each ", each, abridged((" in ", items))), 0)]
+    elif isinstance(node, tree.While):
+        name, given = command_of(next(walk.stages(node.condition), None))
+        if name == "read" and not any(re.match(r"-\w*[dnN]", word.text) for word in given):
+            files = [each.target for each in node.redirects if each.operator == "<"]
+            if files and context.value(files[-1]).text[:2] != "<(":
+                origin = abridged(("of ", context.value(files[-1]).quote))
+            ways += [(" for each line", 1.0), *([((" for each line ", origin), 0.0)] * bool(origin))]
+        elif name not in ("true", ":", "read"):
+            word = f" {node.keyword.text} "
+            ways += [((" repeatedly", word, w), s) for w, s in conditions.condition(context, node.condition).holds]
+    return ways

@@ -1,0 +1,140 @@
+"""A grammar of true headlines, and the search for its best paths.
+
+At a fork, each way has a loss: how much less it tells a reader than the complete words do. A path
+costs its losses and its length, so a way is taken where it saves more than it loses.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from bash2com.text.wording import Leaf
+
+MOST_WORDS = 10
+_PER_WORD = 0.2
+_PER_CHARACTER = 0.02
+_PER_EXCESS_WORD = 0.9
+_BEAM = 8
+# What a path gains for being unlike those already chosen.
+_NOVELTY = 4.0
+
+
+class Path(NamedTuple):
+    leaves: tuple[Leaf, ...]
+    loss: float
+    spaces: int
+    characters: int
+
+    @property
+    def words(self) -> int:
+        return self.spaces + 1
+
+    def cost(self, most_words: int = MOST_WORDS) -> float:
+        excess = max(self.words - most_words, 0)
+        length = self.spaces * _PER_WORD + self.characters * _PER_CHARACTER
+        return self.loss + length + excess * _PER_EXCESS_WORD
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """Its paths are searched once, as it is made."""
+
+    paths: tuple[Path, ...]
+
+
+# A tuple is a sequence.
+Grammar: TypeAlias = Leaf | Fork | tuple["Grammar", ...]
+Way: TypeAlias = tuple[Grammar, float]
+
+
+def fork(*ways: Way) -> Fork:
+    """The best path of each way survives, so that there is something to choose between."""
+    found = [
+        [path._replace(loss=path.loss + loss) for path in paths(grammar)] for grammar, loss in ways
+    ]
+    every = [path for each in found for path in each]
+    return Fork(_distinct([*_pruned(every), *(min(e, key=Path.cost) for e in found if e)]))
+
+
+def optional(grammar: Grammar, loss: float) -> Fork:
+    return fork((grammar, 0), ((), loss))
+
+
+def paths(grammar: Grammar) -> Sequence[Path]:
+    if isinstance(grammar, Fork):
+        return grammar.paths
+    found: Sequence[Path] = [Path((), 0, 0, 0)]
+    run: list[Leaf] = []
+    stack: list[Grammar] = [grammar]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, tuple):
+            stack += node[::-1]
+        elif isinstance(node, Fork):
+            found = _joined(_joined(found, [_plain(run)]), node.paths)
+            run = []
+        elif node != "":
+            run.append(node)
+    return _joined(found, [_plain(run)])
+
+
+def _plain(leaves: Sequence[Leaf]) -> Path:
+    text = "".join(leaf if isinstance(leaf, str) else leaf.text for leaf in leaves)
+    return Path(tuple(leaves), 0, text.count(" "), len(text))
+
+
+def _joined(firsts: Sequence[Path], seconds: Sequence[Path]) -> Sequence[Path]:
+    found = [
+        Path(a.leaves + b.leaves, a.loss + b.loss, a.spaces + b.spaces, a.characters + b.characters)
+        for a in firsts
+        for b in seconds
+    ]
+    return _pruned(found) if len(firsts) > 1 and len(seconds) > 1 else found
+
+
+def _pruned(found: Sequence[Path]) -> Sequence[Path]:
+    """The cheapest, and each that is shorter than all cheaper ones: room may be short later."""
+    if len(found) <= _BEAM:
+        return found
+    ranked = sorted(found, key=Path.cost)
+    kept = ranked[:_BEAM]
+    fewest = min(path.spaces for path in kept)
+    for path in ranked[_BEAM:]:
+        if path.spaces < fewest:
+            kept.append(path)
+            fewest = path.spaces
+    return kept
+
+
+def _distinct(found: Iterable[Path]) -> tuple[Path, ...]:
+    cheapest: dict[str, Path] = {}
+    for path in sorted(found, key=Path.cost):
+        cheapest.setdefault(_spelled(path), path)
+    return tuple(cheapest.values())
+
+
+def _spelled(path: Path) -> str:
+    return "".join(leaf if isinstance(leaf, str) else f"`{leaf.text}`" for leaf in path.leaves)
+
+
+def best(grammar: Grammar, most: int, margin: float, most_words: int = MOST_WORDS) -> list[Path]:
+    """The cheapest path, then others within a margin of it, chosen to differ from each other."""
+    first, *rest = sorted(_distinct(paths(grammar)), key=lambda path: path.cost(most_words))
+    limit = first.cost(most_words) + margin
+    longest = max(most_words + 1, first.words)
+    others = {p: _vocabulary(p) for p in rest if p.cost(most_words) <= limit and p.words <= longest}
+    chosen = {first: _vocabulary(first)}
+
+    def cost_in_company(path: Path) -> float:
+        own = others[path]
+        likeness = max(len(own & each) / len(own | each) for each in chosen.values())
+        return path.cost(most_words) + _NOVELTY * likeness
+
+    while others and len(chosen) < most:
+        following = min(others, key=cost_in_company)
+        chosen[following] = others.pop(following)
+    return list(chosen)
+
+
+def _vocabulary(path: Path) -> set[str]:
+    return set(_spelled(path).replace(",", "").split(" "))
