@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from bash2com.text.prose import Code, Text
-from bash2com.text.wording import Details, Choice, Quote, Wording
+from bash2com.text.wording import Choice, Details, Quote, Wording
 
 Token: TypeAlias = str | Code
 

@@ -10,7 +10,7 @@ from bash2com.phrasing.explanation import Example, Fact, Part
 from bash2com.semantics.values import Value, enumerated
 from bash2com.text.features import Feature, has, marked, opens_with, word_count
 from bash2com.text.forks import Path
-from bash2com.text.wording import Details, Choice, Wording, separated
+from bash2com.text.wording import Choice, Details, Wording, separated
 
 # The statement as the network sees it, before masking. None if it is not for the network.
 Tokens: TypeAlias = tuple[str | Value, ...] | None

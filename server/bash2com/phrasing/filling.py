@@ -20,7 +20,7 @@ from bash2com.phrasing.filters import FILTERS, plural
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Subject
 from bash2com.semantics.values import Value, shortened
-from bash2com.text.features import takes_pronoun
+from bash2com.text.features import Feature, marked, takes_pronoun
 from bash2com.text.wording import Choice, Quote, Wording, listed
 
 _CHANGE_USER = ("sudo", "doas", "su", "runuser")
@@ -153,7 +153,7 @@ class Filling:
                 continue
             if option.say is None:
                 raise Unfit
-            worded.append(self.fill(option.say, {}, option))
+            worded.append(marked(Feature.OF_AN_OPTION, self.fill(option.say, {}, option)))
         if self.call.option_variables:
             worded.append(say("with the options in {0}", self.call.option_variables))
         return tuple(dict.fromkeys(worded))

@@ -11,7 +11,6 @@ from bash2com.phrasing import commands, compounds, expansions, lists, risks
 from bash2com.phrasing.clause import Clause, Reading, say
 from bash2com.phrasing.context import Context, Input, Piece, Span
 from bash2com.phrasing.explanation import Example, Fact, Role
-from bash2com.phrasing.headlines.reading import headlines
 from bash2com.phrasing.parts import Parts
 from bash2com.semantics.values import Value, joined, shortened, value_of
 from bash2com.shell.limits import MAX_WORDED_COMMANDS
@@ -226,16 +225,15 @@ def _computed_script(code: Value) -> Clause:
 
 
 def read_statement(
-    flow: Flow,
-    statement: Statement,
-    whole_line: bool = False,
-    brief: bool = False,
-    most_words: int = 0,
+    flow: Flow, statement: Statement, whole_line: bool = False, brief: bool = False
 ) -> Reading:
-    """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must.
+    """With `whole_line`, the reading of `a` in `a; b` covers `b` too, as a comment must."""
+    return read_with_clause(flow, statement, whole_line, brief)[0]
 
-    With `most_words`, it has headlines of about that many.
-    """
+
+def read_with_clause(
+    flow: Flow, statement: Statement, whole_line: bool, brief: bool
+) -> tuple[Reading, Clause, Reader]:
     node = statement.node
     assert node is not None
     view = View(flow.root, statement.offset)
@@ -249,11 +247,7 @@ def read_statement(
     nodes = (node, *statement.followers) if whole_line else (node,)
     clause = lists.sequence(reader, clauses, () if statement.header else nodes)
     found = Found() if brief else view.risks(statement, whole_line)
-    reading = reader.reading(clause, start, end, found)
-    if not most_words:
-        return reading
-    reader.brief, reader.headers_only, reader.alone = True, False, None
-    return replace(reading, headlines=headlines(reader, statement, clause, whole_line, most_words))
+    return reader.reading(clause, start, end, found), clause, reader
 
 
 def read_code(code: str, flow: Flow | None = None) -> Reading | None:

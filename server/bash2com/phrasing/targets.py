@@ -15,6 +15,23 @@ from bash2com.text.prose import Code
 from bash2com.text.wording import Quote, Wording, listed, marked_up
 
 _MOST_NAMED = 5
+# By kind and manner, where the glossary's rule has no words.
+ON_A_TARGET = {
+    ("delete", ""): "delete {}",
+    ("delete", "empty"): "remove the empty directory {}",
+    ("delete", "moved"): "move {}",
+    ("write", ""): "write {}",
+    ("write", "append"): "append to {}",
+    ("write", "edit"): "edit {}",
+    ("write", "create"): "create {}",
+    ("permissions", ""): "change the permissions or owner of {}",
+    ("run", "file"): "run {}",
+    ("unknown", "source"): "source {}",
+    ("unknown", "program"): "run {}",
+    ("unknown", "computed"): "run {}",
+}
+RANKS = {"install": 9, "uninstall": 9, "upload": 9, "process": 8, "download": 8, "configure": 7,
+          "write": 7, "delete": 7, "run": 4, "unknown": 4, "permissions": 4}  # fmt: skip
 
 
 def named(target: Term) -> Wording:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import TypeAlias
 
-from bash2com.text.wording import Details, Choice, Wording
+from bash2com.text.wording import Choice, Details, Wording
 
 
 class Feature(Enum):
@@ -38,6 +38,8 @@ class Feature(Enum):
     ITEMS = auto()  # What is printed one to a line.
     INPUT = auto()
     NUL = auto()
+    NEGATES = auto()
+    EMPTY = auto()
     DESTROYS = auto()
     LIMITS = auto()  # What it starts narrows the sentence, which is false without it.
     DOUBTS = auto()  # What it starts says that the command is not what it seems.
@@ -47,6 +49,7 @@ class Feature(Enum):
     RESUMES = auto()  # It ends the reach of what came before: "; after that".
     INVERTS = auto()
     HIDES_ERRORS = auto()
+    OF_AN_OPTION = auto()  # An afterthought that the glossary has for an option.
     TEXT = auto()  # Text that `echo` or `<<<` supplies, with a newline after it.
 
 
@@ -70,6 +73,8 @@ _LEXICON = {
     Feature.ITEMS: "lines files directories",
     Feature.INPUT: "input lines",
     Feature.NUL: "NUL NULs",
+    Feature.EMPTY: "empty",
+    Feature.NEGATES: "not no cannot missing lacks",
     Feature.DESTROYS: "delete deleting deletes remove removing uninstall uninstalling purge "
     "purging erase erasing wipe wiping destroy destroying prune pruning shred",
     Feature.LIMITS: "except only unless not though but instead excluding skipping leaving so "

@@ -11,12 +11,12 @@ from typing import NamedTuple, TypeAlias
 from bash2com.text.wording import Leaf
 
 MOST_WORDS = 10
-_PER_WORD = 0.2
-_PER_CHARACTER = 0.02
+_PER_WORD = 0.1
+_PER_CHARACTER = 0.016
 _PER_EXCESS_WORD = 0.9
 _BEAM = 8
 # What a path gains for being unlike those already chosen.
-_NOVELTY = 4.0
+_NOVELTY = 2.5
 
 
 class Path(NamedTuple):
@@ -119,6 +119,8 @@ def _spelled(path: Path) -> str:
 
 def best(grammar: Grammar, most: int, margin: float, most_words: int = MOST_WORDS) -> list[Path]:
     """The cheapest path, then others within a margin of it, chosen to differ from each other."""
+    if not paths(grammar):
+        return []
     first, *rest = sorted(_distinct(paths(grammar)), key=lambda path: path.cost(most_words))
     limit = first.cost(most_words) + margin
     longest = max(most_words + 1, first.words)

@@ -1,6 +1,5 @@
 """What a function does whatever its arguments: retold if it is short, and otherwise in outline."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
@@ -73,11 +72,6 @@ def stopping(definition: Definition, message: Wording | None = None) -> Account 
         what = message or "the given message"
     status = " ".join(interface.statuses(definition).exited)
     return Account(("print ", what, " and exit", f" with status {status}" * status.isdigit()))
-
-
-def exits_with_an_error(definitions: Sequence[Definition]) -> bool:
-    found = [interface.statuses(each).exited for each in definitions]
-    return all(each and all(s.isdigit() and s != "0" for s in each) for each in found)
 
 
 @once

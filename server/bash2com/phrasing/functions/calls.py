@@ -37,7 +37,7 @@ def call(
 ) -> Clause:
     name, *arguments = words
     files = _files(context, definitions)
-    named: Wording = (name.quote, (" from ", files) if files else ())
+    named: Wording = (name.quote, shorter((" from ", files), ((), 0.1)) if files else ())
     # Which of several definitions a call reaches is not known, so their comments must agree.
     said = {accounts.authors_comment(each) for each in definitions[:_MOST_DEFINITIONS]} - {""}
     comment = said.pop() if len(said) == 1 else ""

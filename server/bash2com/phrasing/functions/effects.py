@@ -7,31 +7,14 @@ from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.deeds import Deed
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import targets
-from bash2com.phrasing.functions import names
 from bash2com.phrasing.functions.body import Body, Point
 from bash2com.semantics import terms
 from bash2com.semantics.values import value_of
 from bash2com.shell import tree, walk
 from bash2com.shell.words import segments
+from bash2com.text.identifiers import words_of
 from bash2com.text.wording import Quote, Wording, listed
 
-# By kind and manner, where the glossary's rule has no words.
-ON_A_TARGET = {
-    ("delete", ""): "delete {}",
-    ("delete", "empty"): "remove the empty directory {}",
-    ("delete", "moved"): "move {}",
-    ("write", ""): "write {}",
-    ("write", "append"): "append to {}",
-    ("write", "edit"): "edit {}",
-    ("write", "create"): "create {}",
-    ("permissions", ""): "change the permissions or owner of {}",
-    ("run", "file"): "run {}",
-    ("unknown", "source"): "source {}",
-    ("unknown", "program"): "run {}",
-    ("unknown", "computed"): "run {}",
-}
-RANKS = {"install": 9, "uninstall": 9, "upload": 9, "process": 8, "download": 8, "configure": 7,
-          "write": 7, "delete": 7, "run": 4, "unknown": 4, "permissions": 4}  # fmt: skip
 _UNNAMED = {
     "install": "install packages",
     "uninstall": "remove packages",
@@ -49,7 +32,7 @@ def points(body: Body, most_named: int = 2) -> list[Point]:
     for deed in deeds.changes(body.definition, body.given, with_logs=True):
         effect = deed.effect
 
-        template = effect.rule.say or ON_A_TARGET.get((effect.kind, effect.rule.how), "")
+        template = effect.rule.say or targets.ON_A_TARGET.get((effect.kind, effect.rule.how), "")
         scratch = _is_scratch(body, deed)
         if deeds.is_temporary(effect) or (effect.rule.how == "program" and deed.step.name):
             continue
@@ -64,7 +47,7 @@ def points(body: Body, most_named: int = 2) -> list[Point]:
 
 def _is_scratch(body: Body, deed: Deed) -> bool:
     """A lock or a temporary file is the main thing for a function that is named for it."""
-    is_its_subject = {"lock", "temp", "tmp"}.intersection(names.words_of(body.definition.name))
+    is_its_subject = {"lock", "temp", "tmp"}.intersection(words_of(body.definition.name))
     return printing.is_log(deed.effect) or (deeds.is_scratch(deed.effect) and not is_its_subject)
 
 
@@ -174,7 +157,7 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         return None
     if effect.kind == "download" and all(map(_is_run, group)):
         wording = (wording, " and run it as shell code")
-    rank = RANKS[effect.kind] - (not first.is_own) * (2 - deeds.deletes(effect))
+    rank = targets.RANKS[effect.kind] - (not first.is_own) * (2 - deeds.deletes(effect))
     is_a_detail = effect.kind == "write" and (
         first.program in ("curl", "wget", "touch")
         or not (first.is_own or terms.literal(effect.target or ()))

@@ -8,6 +8,7 @@ from collections.abc import Collection, Set
 from typing import NamedTuple
 
 from bash2com.glossary import entries
+from bash2com.text.identifiers import INITIALS, words_of
 from bash2com.text.wording import Quote, Wording
 
 # Verbs, and the kinds of fact of which one must hold. A kind is that of an effect, the verb of an
@@ -58,21 +59,11 @@ _TAKES_NO_ARTICLE = re.compile(
 _NO_PREFIX = re.compile(r"no|not|dont|never|skip|un|pre|post|before|after|on|maybe|try|fake|mock")
 _VERBS = {"verify", "install", "check", "remove", "delete", "get", "set", "create", "add", "is",
           "copy"}  # fmt: skip
-# A verb and its object with nothing between them, as in `showcsr`.
-_GLUED = re.compile(
-    r"^(get|show|create|make|save|install|remove|update|print|check)"
-    r"(?!(?:ing|ers?|able|ation|ations|sums?|out|point|opts?|ent|file|list|env)$)([a-z]{3,})$"
-)
 _MOST_WORDS = 4
 _ENDS_NO_PHRASE = re.compile(
     r"full|pre|post|early|late|tmp|v\d|init|new|old|main|sudo|internal|only|if|for|to|in|on|as|with|all|up"
     r"|once|local|remote|global|common|quiet|default|[a-z]{3,}(?<!e)ed|[a-z]{3,}ly"
 )
-INITIALS = frozenset([
-    "acl", "api", "ca", "cn", "cpu", "crl", "csr", "db", "dh", "dkim", "dns", "gpu", "http", "id",
-    "ip", "json", "ldap", "os", "pid", "pki", "sasl", "sql", "ssh", "ssl", "tls", "uri", "url",
-    "vpn", "xml",
-])  # fmt: skip
 _VALUES = frozenset([
     "address", "arch", "branch", "count", "date", "dir", "directory", "domain", "file", "hash",
     "host", "id", "ip", "key", "label", "level", "list", "name", "number", "owner", "path",
@@ -90,12 +81,6 @@ def _needs() -> dict[str, set[str]]:
 
 
 _NEEDS = _needs()
-
-
-def words_of(name: str) -> list[str]:
-    found = re.findall(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+", name)
-    found = [part for word in found for part in (_GLUED.findall(word) or [(word,)])[0]]
-    return [word if word[:2].isupper() and not name.isupper() else word.lower() for word in found]
 
 
 def speaks_of_help(name: str) -> bool:

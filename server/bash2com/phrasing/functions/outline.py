@@ -15,6 +15,7 @@ from bash2com.phrasing.functions import effects, names, results, traits
 from bash2com.phrasing.functions.body import Body, Point
 from bash2com.phrasing.functions.brevity import length
 from bash2com.text.features import Feature, has
+from bash2com.text.identifiers import words_of
 from bash2com.text.wording import Wording, listed, quotes, separated, shorter
 
 _MOST_POINTS = 3
@@ -78,13 +79,13 @@ def _briefly(kept: Sequence[Point], head: Wording | None) -> list[tuple[Wording,
 
 def _adds(lent: names.Lent, name: str, main: Point) -> bool:
     """A verb and one word, as in `restore_selinux`, add nothing to a point with that verb."""
-    return not main.whole and not (lent.verb in main.kinds and len(names.words_of(name)) == 2)
+    return not main.whole and not (lent.verb in main.kinds and len(words_of(name)) == 2)
 
 
 def _rank(point: Point, definition: Definition, lent: names.Lent | None) -> int:
     """What the name speaks of comes first."""
-    own = {word for word in names.words_of(definition.name) if len(word) > 2}
-    shares = any(own.intersection(names.words_of(quote.text)) for quote in quotes(point.wording))
+    own = {word for word in words_of(definition.name) if len(word) > 2}
+    shares = any(own.intersection(words_of(quote.text)) for quote in quotes(point.wording))
     bears_out = lent is not None and not lent.needs.isdisjoint(point.kinds - {"program"})
     return point.rank + (point.rank > 1) * (shares + 2 * bears_out)
 

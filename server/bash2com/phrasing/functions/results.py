@@ -13,6 +13,7 @@ from bash2com.phrasing.functions.brevity import few
 from bash2com.shell import tree
 from bash2com.shell.words import segments
 from bash2com.text.features import Feature, has
+from bash2com.text.identifiers import words_of
 from bash2com.text.wording import Quote, Wording, listed, phrase, separated
 
 _LONGEST_VALUE = 40
@@ -157,7 +158,7 @@ def _source(body: Body, step: Step) -> Wording | None:
     name = command_of(step.node)[0]
     if not isinstance(step.node, tree.Simple) or not step.node.words or name in _NO_SOURCE:
         return None
-    if names.words_of(name)[-1:] in ([each] for each in _NO_SOURCE):
+    if words_of(name)[-1:] in ([each] for each in _NO_SOURCE):
         return None
     if called := called_by(body.definition, step):
         if any(printing.echoes(each) or printing.filters_input(each) for each in called):
@@ -173,7 +174,7 @@ def _source(body: Body, step: Step) -> Wording | None:
 def _shared_letters(name: str, words: set[str]) -> int:
     return sum(
         len(word)
-        for word in names.words_of(name)
+        for word in words_of(name)
         if word in words or (len(word) > 2 and any(w.startswith(word) for w in words))
     )
 
@@ -187,7 +188,7 @@ def globals_set(body: Body, lent: names.Lent | None) -> Iterator[Point]:
     }
     if not setters:
         return
-    own = set(names.words_of(definition.name))
+    own = set(words_of(definition.name))
     shown = sorted(setters, key=lambda name: -_shared_letters(name, own))
     first = setters[shown[0]]
     sources = _sources(body, first) if len(shown) == 1 else []

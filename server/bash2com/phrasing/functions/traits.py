@@ -14,6 +14,7 @@ from bash2com.phrasing.functions import names
 from bash2com.phrasing.functions.body import FILTERS, Body, Point, is_short
 from bash2com.phrasing.functions.brevity import cited, few, length
 from bash2com.shell import tree, walk
+from bash2com.text.identifiers import words_of
 from bash2com.text.wording import Quote, Wording, listed, marked_up, phrase, separated
 
 _LONGEST_MESSAGE = 70
@@ -44,9 +45,7 @@ def arguments(body: Body) -> Iterator[Point]:
         words = few([word for word, _ in choices], 3, "or")
         yield Point(("act on ", subject, " (", words, ")"), True, 8)
     if options := interface.options(definition):
-        parses = {"parse", "options", "opts", "args", "arguments"} & {
-            *names.words_of(definition.name)
-        }
+        parses = {"parse", "options", "opts", "args", "arguments"} & {*words_of(definition.name)}
         wording = ("parse the option", "s " if options[1:] else " ", few(options, 3))
         yield Point(wording, True, 10 if parses else 3, kinds=frozenset({"options"}), whole=True)
 

@@ -13,19 +13,27 @@ from bash2com.text.prose import Code
 from bash2com.text.wording import Choice, Details, Quote, Shorter, Wording, prose, quotes
 
 _SEPARATORS = (", ", " and ")
+_GOES_WITH_QUOTE = re.compile(r" and (\d+) more| is (?:not )?(?:empty(?! or| and is)|a directory)")
 _MOST_WORDS = 120  # A longer wording is slow to search, and has no short path.
 # What each kind of detail is worth. The first that matches counts; None keeps the detail.
 _WORTH: list[tuple[re.Pattern[str], float | None]] = [
     (re.compile(pattern), worth)
     for pattern, worth in [
         (r"without (prompting|asking)|recursively$|hiding errors|discarding errors|even if ", 0.1),
-        (r"ignoring (missing|any failure)|(sending|along with) .*errors|with (that as|no) input", 0.1),
+        (
+            r"ignoring (missing|any failure)|(sending|along with) .*errors|with (that as|no) input",
+            0.1,
+        ),
         (r"except (those|any directories) that are not empty|leaving out the starting point", 0.1),
-        (r"unless there are none|failing on |following redirects|separated by NULs|as raw text", 0.1),
+        (
+            r"unless there are none|failing on |following redirects|separated by NULs|as raw text",
+            0.1,
+        ),
         (r"including any missing|interpreting backslash|with(out a trailing| no) newline", 0.1),
         (r"(sending the output to standard|stopping at the first) error|editing in place", 0.1),
-        (r"through the command in §, if any|with § in the environment|described as", 0.3),
-        (r"as root$", 0.6),
+        (r"through the command in §, if any|described as", 0.3),
+        (r"as root$|with the options in §$|(writing|appending) errors", 0.6),
+        (r"as (the calling )?user §$|with §(, §)*( and §)? in the environment", 0.6),
         (r"(writing|appending) (the|its) output|inverting|with input from|in the background", None),
         (r"without changing|without repairing|on host|as § (is|has|expands)|in reverse", None),
     ]
@@ -61,8 +69,10 @@ class _Abridger:
                 index += 2 * len(run)
                 after = items[index] if index < len(items) else ""
                 after = after if isinstance(after, str) else ""
-                more = re.match(r" and (\d+) more", after)
-                items[index : index + 1] = [after[more.end() :]] if more else items[index : index + 1]
+                more = _GOES_WITH_QUOTE.match(after)
+                items[index : index + 1] = (
+                    [after[more.end() :]] if more else items[index : index + 1]
+                )
                 links = [each for each in items[index - 2 * len(run) + 2 : index : 2]]
                 found.append(self._listed(item, run, links, after, more))
             elif isinstance(item, str):
@@ -83,13 +93,16 @@ class _Abridger:
     ) -> Grammar:
         """Words, and the quote or the list of quotes after them."""
         shorter = _shorter(before)
+        each = [piece for pair in zip(links, run[1:], strict=True) for piece in pair]
+        whole = (_reworded(before), run[0], *each, more[0] if more else "")
+        if more and not more[1]:
+            tested = things.tested(shorter[0], run[0], more[0], self.quotes) if not links else []
+            return fork((whole, 0), *tested)
         if len(run) > 2 or more:
-            each = [piece for pair in zip(links, run[1:], strict=True) for piece in pair]
-            whole = (_reworded(before), run[0], *each, more[0] if more else "")
             return fork((whole, 0), things.several(shorter[0], run, int(more[1]) if more else 0))
         ways = [
             (things.thing(text, run[0], "" if links else after, self.quotes, self.exact), loss)
-            for text, loss in dict([shorter, (before, 0.0)]).items()
+            for text, loss in ([shorter, (before, 0.0)] if shorter[1] > 0 else [(shorter[0], 0.0)])
         ]
         first = fork(*ways) if ways[1:] else ways[0][0]
         if not links:
@@ -123,12 +136,14 @@ class _Abridger:
         words = prose(detail).lstrip(", ")
         if re.match("discarding (the|all) output", words):
             return None if self.shows else 0.2
+        if not self.exact and re.match("including .* (itself|themselves)", words):
+            return 0.2
         for pattern, worth in _WORTH:
             if pattern.match(words):
                 return worth
         if self.exact or has(detail, Feature.LIMITS, Feature.DESTROYS, Feature.CONDITION):
             return None
-        return 0.9
+        return 0.75 if has(detail, Feature.OF_AN_OPTION) else None
 
 
 def _merged(leaves: Iterator[str | Code | Quote | Fork]) -> list[str | Code | Quote | Fork]:
@@ -167,4 +182,4 @@ def _shorter(text: str) -> tuple[str, float]:
 
 def _reworded(text: str) -> Grammar:
     shorter = _shorter(text)
-    return text if shorter[0] == text else fork((text, 0), shorter)
+    return shorter[0] if shorter[1] <= 0 else fork((text, 0), shorter)

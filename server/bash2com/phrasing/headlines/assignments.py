@@ -61,7 +61,7 @@ def gist(context: Context, node: tree.Simple, read: Callable[[tree.Body], Gist])
     words = gists.owning_up(fork(*ways), done.deletions)
     variable = nodes[0].name if len(nodes) == 1 else ""
     if acts:
-        return Gist(words, rank=done.rank, deletes=bool(done.deletions), variable=variable)
+        return Gist(words, rank=done.rank, deletes=done.deletions, variable=variable)
     return Gist(words, "note", 2 if nodes else 0, variable=variable)
 
 
@@ -112,8 +112,9 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
     if run and re.fullmatch(r"\d(?::?[-?].*)?", run.inner) and run.kind == "parameter":
         argument = expansions.value_of_variable(run.inner[0])
         has_default = re.match(r"\d:?-.", run.inner)
-        yield ("take ", what, " from ", abridged(argument), ", if given" if has_default else ""), (
-            0.8 if has_default else -0.2
+        yield (
+            ("take ", what, " from ", abridged(argument), ", if given" if has_default else ""),
+            (0.8 if has_default else -0.2),
         )
     elif default:
         yield ("take ", what, " from ", Quote("$" + default[1]), " or a default"), 1.0
@@ -133,7 +134,9 @@ def _sources(value: Value, own: str) -> list[Quote]:
     if value.literal or re.search(r"\$\((?!\()|`|\$\{?[\d@*!#?$]", value.text):
         return []
     is_sum = value.expansion is not None and value.expansion.kind == "arithmetic"
-    names = list(dict.fromkeys(re.findall(r"\b([A-Za-z_]\w*)" if is_sum else r"\$\{?(\w+)", value.text)))
+    names = list(
+        dict.fromkeys(re.findall(r"\b([A-Za-z_]\w*)" if is_sum else r"\$\{?(\w+)", value.text))
+    )
     is_copy = identifiers.VARIABLE.fullmatch(value.text)
     fits = len(names) <= _MOST_SOURCES and own not in names and not is_copy
     return [Quote("$" + name) for name in names] if fits else []
@@ -152,7 +155,11 @@ def _captured(
     is_one &= all(word.text == "||" for word in body[0].operators) and not first.prefixes
     name, given = command_of(first.stages[0]) if is_one else ("", ())
     if name == "mktemp" and len(first.stages) == 1 and clause.known:
-        options = "".join(word.text[1:2] + word.text[2:] * (word.text[1:2] != "-") for word in given if word.text[0] == "-")
+        options = "".join(
+            word.text[1:2] + word.text[2:] * (word.text[1:2] != "-")
+            for word in given
+            if word.text[0] == "-"
+        )
         if set(options) <= set("dtpq"):
             yield "create a temporary " + ("directory" if "d" in options else "file"), 0
         return

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import naming, printing
+from bash2com.flow.functions import interface, naming, printing
 from bash2com.flow.functions.main_path import always_exits, gives_up
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Context, Input
-from bash2com.phrasing.functions import accounts
 from bash2com.phrasing.headlines import gists, things
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist, Role
@@ -19,8 +18,13 @@ from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
 from bash2com.text.wording import Details, Quote
 
+_RANK_OF_LOGGING = 6
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _DELETING_WORD = re.compile(r"(?i)(?<![a-z])(?:rm|del|delete|remove|purge|prune|destroy|drop)")
+_KEYED = re.compile(
+    r"s(?P<mark>[^\w\s\\])\^?(?:#\\?[?*]?|\\s\*| \*|\.\*)*(?P<key>[A-Za-z_][\w-]{2,})(?![\w*?{-]|\\[?{])"
+    r"(?P<rest>(?:(?!(?P=mark)).)*)(?P=mark)(?:(?!(?P=mark)).)*(?P=mark)g?"
+)
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("exit", "return", "break", "continue"), "leave"),
     **dict.fromkeys(("cd", "pushd"), "move"),
@@ -43,6 +47,8 @@ def program(node: tree.Command) -> Grammar | None:
     if not isinstance(node, tree.Simple) or not node.words:
         return None
     first, *rest = (word.text.strip('"') for word in node.words[:4])
+    if first == "command" and rest and rest[0][:1] != "-":
+        first, *rest = rest
     if re.search(r"[\s(`'\"]", first) or first in ("[", "test", "echo", "printf"):
         return None
     words = [first.rpartition("/")[2] if len(first) > 24 else first]
@@ -60,15 +66,18 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     deletions = done.deletions
     complete = abridged(clause.action(), exact=bool(deletions))
     if not is_as_it_seems(context, node):
-        return Gist(complete, rank=done.rank, deletes=bool(deletions))
+        return Gist(complete, rank=done.rank, deletes=deletions)
     if called and (gist := _helper(called, given, complete, done)):
         return gist
     if name in _ROLES and not called and not done.changes:
         fails = name in ("exit", "return") and [word.text for word in given] not in ([], ["0"])
         status = given[0].text if given else ""
         verb = "exit with an error" if name == "exit" else "return failure"
-        ways = [(verb, -0.3), (name, 1.0)] if fails and status.isdigit() else []
-        return Gist(fork((complete, 0), *ways), _ROLES[name], 1, fails=fails)
+        ways: list[Way] = [(complete, 0)]
+        if name in ("exit", "return"):
+            ways.append((name, 0 if status in ("", "$?") else 1.2))
+            ways += [(verb, 0)] if fails and status.isdigit() else []
+        return Gist(fork(*ways), _ROLES[name], 1, fails=fails)
     ways = [(complete, 0.0)]
     if name in ("echo", "printf") and not called and not done.changes and _is_shown(context, node):
         text = printing.text_of(name, given)
@@ -79,22 +88,28 @@ def simple(context: Context, node: tree.Simple) -> Gist:
         elif kind == "blank" and len(text) > 4:
             ways.append(("print a separator", 0))
         if kind != "value":
-            return Gist(gists.owning_up(fork(*ways), deletions), "talk", 1, bool(deletions))
+            return Gist(
+                gists.owning_up(fork(*ways), deletions),
+                "talk",
+                1 + (text.count(" ") > 1),
+                deletions,
+            )
     is_doubtful = has((*clause.modifiers, *clause.asides), Feature.LIMITS, Feature.CONDITION)
     if not called and not (is_doubtful and deletions) and not clause.compound:
         ways += gists.by_effect(done.changes)
-    if not deletions and (short := _by_program(node, clause, bool(called))):
-        ways.append(short)
+        ways += _by_lines(context, node, clause, done)
+    if not deletions:
+        ways += _by_program(context, node, clause, bool(called))
     words = fork(*ways)
     if deletions and (called or clause.compound or not clause.known):
-        return Gist(gists.owning_up(words, deletions), rank=done.rank, deletes=True)
+        return Gist(gists.owning_up(words, deletions), rank=done.rank, deletes=deletions)
     if deletions and (told := gists.mentions_deleting(words)).paths:
         words = told
     if not called and naming.suggests_giving_up(name):
         return Gist(words, "leave", 1, fails=True)
     is_talk = not called and naming.suggests_logging(name) and not done.changes
     rank = max(done.rank, 4 if not clause.known or called else 0)
-    return Gist(words, "talk" if is_talk else "work", 1 if is_talk else rank, bool(deletions))
+    return Gist(words, "talk" if is_talk else "work", 1 if is_talk else rank, deletions)
 
 
 def _is_shown(context: Context, node: tree.Simple) -> bool:
@@ -110,12 +125,11 @@ def _helper(
     if done.changes or any(map(gists.destroys, done.own)):
         return None
     if all(always_exits(each) and gives_up(each) for each in called):
-        is_plain = all(accounts.stopping(each) or each.frame.graph.steps[3:] == [] for each in called)
-        if done.deletions or not is_plain:
+        if done.deletions or done.rank > _RANK_OF_LOGGING:
             words = gists.owning_up(fork((complete, 0), (_calling(called), 1.5)), done.deletions)
-            return Gist(words, "leave", 1, bool(done.deletions), fails=True)
-        ways: list[Way] = [(complete, 0.5), ("exit", 1.3)]
-        if accounts.exits_with_an_error(called):
+            return Gist(words, "leave", 1, done.deletions, fails=True)
+        ways: list[Way] = [(complete, 0.2), ("exit", 1.3)]
+        if _exits_with_an_error(called):
             ways.append(("exit with an error", 0))
         return Gist(fork(*ways), "leave", 1, fails=True)
     if all(printing.is_reporter(each) or printing.echoes(each) for each in called):
@@ -123,19 +137,51 @@ def _helper(
     return None
 
 
+def _exits_with_an_error(definitions: Sequence[Definition]) -> bool:
+    found = [interface.statuses(each).exited for each in definitions]
+    return all(each and all(s.isdigit() and s != "0" for s in each) for each in found)
+
+
 def _calling(called: Sequence[Definition]) -> Grammar:
-    return ("exit through ", Quote(called[0].name))
+    return ("call ", Quote(called[0].name), " and exit")
 
 
-def _by_program(node: tree.Simple, clause: Clause, is_call: bool) -> Way | None:
-    """A command that is only named tells as much without its arguments."""
+def _by_lines(context: Context, node: tree.Simple, clause: Clause, done: gists.Deeds) -> list[Way]:
+    """`sed -i` by a word that each line has which its one substitution changes."""
+    if clause.program != "sed" or [effect.rule.how for effect in done.changes] != ["edit"]:
+        return []
+    (effect,) = done.changes
+    words = [context.value(word).text for word in node.words if word.text != effect.written]
+    scripts = (
+        [word for word in words[words.index("sed") + 1 :] if word[:1] != "-"]
+        if "sed" in words
+        else []
+    )
+    found = _KEYED.fullmatch(scripts[0]) if len(scripts) == 1 and "-n" not in words else None
+    file = gists.target(effect)
+    if not found or not file or "|" in found["rest"]:
+        return []
+    return [(abridged(("edit the ", Quote(found["key"]), " lines in ", file)), 1.0)]
+
+
+def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bool) -> list[Way]:
+    """A command that is only named tells nearly as much with one argument, or none."""
     short = program(node)
-    if short is None or any(_DELETING_WORD.search(word.text) for word in node.words[1:]):
-        return None
-    if clause.known and not is_call:
-        return None
+    values = [context.value(word) for word in node.words[1:]]
+    messages = [each for each in values if printing.kind_of(each.text) == "message"]
+    if short is None or (clause.known and (node.redirects or not is_call)):
+        return []
+    if any(_DELETING_WORD.search(each.text) for each in values if each not in messages):
+        return []
+    name = ("call ", Quote(node.words[0].text)) if is_call else ("run ", short)
     details = Details(tuple((", ", each) for each in (*clause.modifiers, *clause.asides)))
-    rest = abridged(details) if not clause.known else ()
-    if clause.known and node.redirects:
-        return None
-    return ("call " if is_call else "run ", short, rest), 3.5 if clause.known else 1.4
+    rest = () if clause.known else abridged(details)
+    loss = 2.6 if clause.known else 1.6
+    ways: list[Way] = [((name, rest), loss + 0.6 * bool(messages))]
+    paths = [each for each in values if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
+    if messages:
+        start = fork(*things.beginnings(things.tidied(messages[0].text)))
+        ways.append(((name, " with ", start, rest), loss - 1.4))
+    elif len(paths) == 1:
+        ways.append(((name, abridged((" with ", paths[0].quote)), rest), loss - 1.0))
+    return ways

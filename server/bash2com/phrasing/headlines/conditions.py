@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import lists
 from bash2com.phrasing.clause import Test
-from bash2com.phrasing.context import Context
+from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.headlines import commands, gists, pipelines
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.shell import tree, walk
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
-from bash2com.text.wording import Quote, listed
+from bash2com.text.wording import Quote, Wording, listed
 
 _MOST_NAMED = 2
 
@@ -21,24 +22,33 @@ class Condition(NamedTuple):
     holds: Sequence[Way]
     fails: Sequence[Way]
     basis: Grammar | None  # What it looks at.
-
-    def negated(self) -> "Condition":
-        return Condition(self.fails, self.holds, self.basis)
+    negations: tuple[bool, bool] = (False, False)  # Whether each side's words have one.
 
     @property
-    def when(self) -> Grammar:
+    def is_negative(self) -> bool:
+        return self.negations == (True, False)
+
+    def negated(self) -> "Condition":
+        return Condition(self.fails, self.holds, self.basis, self.negations[::-1])
+
+    @property
+    def after(self) -> Grammar:
         """What follows an action that is done if it holds."""
         ways: list[Way] = [((" if ", way), loss) for way, loss in self.holds]
-        ways += [((" unless ", way), loss + 0.15) for way, loss in self.fails]
-        return fork(*ways, (self.vaguely, 2.0))
+        ways += [((" unless ", way), loss) for way, loss in self.fails[: self.is_negative]]
+        return fork(*ways, *([(self.vaguely, 2.3)] if self.basis else ()))
+
+    @property
+    def before(self) -> Grammar:
+        return ("if ", fork(*self.holds), ", ")
 
     @property
     def vaguely(self) -> Grammar:
-        return (", depending on ", self.basis) if self.basis else fork((", on a condition", 1.2))
+        return (", depending on ", self.basis) if self.basis else ()
 
 
 def condition(context: Context, body: tree.Body) -> Condition:
-    clause = lists.body(context, body, lists.Input(), judged=True)
+    clause = lists.body(context, body, Input(), judged=True)
     test = clause.condition() if not clause.lead else None
     holds, fails = ([(abridged(side), 0.0)] for side in test) if test else ([], [])
     stages = list(walk.stages(body))
@@ -48,10 +58,13 @@ def condition(context: Context, body: tree.Body) -> Condition:
         is_inverted = sum(word.text == "!" for word in only.prefixes) % 2
         holds += more[is_inverted]
         fails += more[not is_inverted]
-    # "Unless a or b" would be misread.
-    if test and has(test.fails, Feature.AND, Feature.OR):
-        holds, fails = ([(way, loss + 0.1) for way, loss in side] for side in (holds, fails))
-    return Condition(holds, fails, basis(context, stages))
+    holds_not, fails_not = map(_is_negative, test or ((), ()))
+    return Condition(holds, fails, basis(context, stages), (holds_not, fails_not))
+
+
+def _is_negative(side: Wording) -> bool:
+    """ "Is not empty" becomes "is set"."""
+    return has(side, Feature.NEGATES) and not has(side, Feature.EMPTY, Feature.AND)
 
 
 def _by_program(
@@ -65,12 +78,12 @@ def _by_program(
         loss = 2.2 if is_told else 0.5
         return [((short, " succeeds"), loss)], [((short, " fails"), loss)]
     grep = commands.clause_of(context, last)
-    patterns = [token for token in grep.tokens or () if not isinstance(token, str)]
+    patterns = [t for t in grep.tokens or () if not isinstance(t, str) and t.text != "/dev/null"]
     options = {token for token in grep.tokens or () if isinstance(token, str)}
     is_search = options <= {"grep", "-q", "-E", "-F", "-w", "-x", "-i", "-e", ">"}
     if grep.program != "grep" or not is_search or len(node.stages) != 2 or not patterns:
         return [], []
-    if pipelines.source(context, [first]) is None or grep.inputs or patterns[1:] and ">" not in options:
+    if pipelines.source(context, [first]) is None or grep.inputs or patterns[1:]:
         return [], []
     pattern = patterns[0].quote
     found = Test((" shows a match of ", pattern), (" shows no match of ", pattern))
@@ -82,9 +95,11 @@ def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:
     """The few variables that some tests look at, or the one program that they run."""
     code = " ".join(word.text for stage in stages for word in walk.words(stage))
     programs = [short for stage in stages if (short := commands.program(stage))]
-    if len(programs) == 1 and len(stages) == 1:
+    if len(programs) == 1 and len(stages) == 1 and command_of(stages[0])[0] != "grep":
         return programs[0]
-    is_test = not programs and not re.search(r"\$\(|`| -[defrswxLh] |\$\{?[#?@*!]", f" {code}")
+    is_test = not programs and not re.search(
+        r"\$\(|`|/| -(?:[defrswxLh]|nt|ot) |\$\{?[#?@*!]", f" {code}"
+    )
     names = list(dict.fromkeys(re.findall(r"\$\{?(\w+)", code)))
     if not is_test or not 0 < len(names) <= _MOST_NAMED:
         return None

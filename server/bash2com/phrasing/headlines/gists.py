@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple, TypeAlias
 from bash2com.flow.functions import deeds
 from bash2com.phrasing import targets
 from bash2com.phrasing.context import Context, Span
-from bash2com.phrasing.functions.effects import ON_A_TARGET, RANKS
+from bash2com.phrasing.filters import plural
 from bash2com.phrasing.headlines.abridging import abridged
+from bash2com.phrasing.targets import ON_A_TARGET, RANKS
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect
 from bash2com.text.features import Feature, has
-from bash2com.text.forks import Fork, Grammar, Way, fork, paths
+from bash2com.text.forks import Fork, Grammar, Way, paths
 from bash2com.text.wording import Quote, Wording
 
 # `note` sets a variable; `move` changes directory; `check` may only stop the script with an error;
@@ -24,7 +25,7 @@ class Gist(NamedTuple):
     words: Grammar
     role: Role = "work"
     rank: int = 3  # How likely a maintainer is to mention it, from 1 to 10.
-    deletes: bool = False
+    deletes: tuple[Effect, ...] = ()
     # If its words have a condition or a loop: what it may do, without those.
     core: Grammar | None = None
     variable: str = ""  # The one that it sets.
@@ -42,9 +43,9 @@ class Deeds(NamedTuple):
     called: Sequence[Effect] = ()
 
     @property
-    def deletions(self) -> list[Effect]:
+    def deletions(self) -> tuple[Effect, ...]:
         far = [e for e in self.called if not deeds.is_scratch(e) and not e.later]
-        return [effect for effect in (*self.own, *far) if destroys(effect)]
+        return tuple(filter(destroys, (*self.own, *far)))
 
     @property
     def changes(self) -> list[Effect]:
@@ -72,6 +73,12 @@ def mentions_deleting(grammar: Grammar) -> Fork:
     return Fork(tuple(path for path in paths(grammar) if has(path.leaves, Feature.DESTROYS)))
 
 
+def unbroken(grammar: Grammar) -> Fork:
+    """The paths that are one clause, so that words after them belong to the whole."""
+    breaks = (Feature.COMMA, Feature.SEMICOLON, Feature.COLON, Feature.CONDITION)
+    return Fork(tuple(path for path in paths(grammar) if not has(path.leaves, *breaks)))
+
+
 def owning_up(grammar: Grammar, deletions: Sequence[Effect]) -> Grammar:
     """Only the paths that tell of a deletion, or the others with one added."""
     if not deletions:
@@ -84,12 +91,15 @@ def owning_up(grammar: Grammar, deletions: Sequence[Effect]) -> Grammar:
 def deleting(deletions: Sequence[Effect]) -> Grammar:
     if all(effect.kind == "uninstall" for effect in deletions):
         return "remove packages"
-    if not all(effect.rule.on_path and effect.kind == "delete" for effect in deletions):
-        return "delete data"
-    named = {effect.written or terms.shown(effect.target or ()) for effect in deletions}
-    literal = terms.literal(deletions[0].target or ()) if len(named) == 1 else None
-    is_near = literal and not deletions[0].place and deletions[0].certain and literal[0] == "/"
-    return fork(("delete files", 0.8), *([(("delete ", Quote(literal or "")), 0)] * bool(is_near)))
+    if all(effect.rule.on_path and effect.kind == "delete" for effect in deletions):
+        return "delete files"
+    words = {re.sub(r"\s*\{\}.*", "", effect.rule.say) for effect in deletions}
+    kind = (
+        re.fullmatch(r"(?:delete|remove) the ((?:\w+ )?\w+)", words.pop())
+        if len(words) == 1
+        else None
+    )
+    return f"delete {plural(kind[1])}" if kind and kind[1][-1] != "s" else "delete data"
 
 
 def by_effect(effects: Iterable[Effect]) -> list[Way]:
@@ -100,16 +110,18 @@ def by_effect(effects: Iterable[Effect]) -> list[Way]:
     templates = {e.rule.say or ON_A_TARGET.get((e.kind, e.rule.how), "") for e in found}
     if len(templates) != 1 or not (template := templates.pop()):
         return []
-    if any(e.doubt or e.later or e.place or e.rule.possible or e.rule.how == "moved" for e in found):
+    if any(
+        e.doubt or e.later or e.place or e.rule.possible or e.rule.how == "moved" for e in found
+    ):
         return []
-    named = list(dict.fromkeys(map(_target, found)))
-    if "{}" in template and None in named:
+    named = list(dict.fromkeys(map(target, found)))
+    if None in named if "{}" in template else any(map(destroys, found)):
         return []
     wording = targets.filled(template, [each for each in named if each is not None])
-    return [(abridged(wording, exact=any(map(destroys, found))), 1.9)]
+    return [(abridged(wording, exact=any(map(destroys, found))), 2.0)]
 
 
-def _target(effect: Effect) -> Wording | None:
+def target(effect: Effect) -> Wording | None:
     shown = terms.shown(effect.target or ())
     if not shown or re.search(r"\{\}|…|^-$", shown):
         return None

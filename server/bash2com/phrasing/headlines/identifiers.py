@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from bash2com.phrasing.functions.names import INITIALS, words_of
 from bash2com.text.forks import Grammar
+from bash2com.text.identifiers import INITIALS, words_of
 from bash2com.text.wording import Quote
 
-_MOST_WORDS = 3
+_MOST_WORDS = 4
 _SPELLED_OUT = {
     "addr": "address", "arch": "architecture", "arg": "argument", "args": "arguments",
     "cert": "certificate", "certs": "certificates", "cfg": "config", "cmd": "command",
@@ -40,7 +40,7 @@ _NOUNS = frozenset([
     "architecture", "argument", "artifact", "attempt", "author", "body", "branch", "bucket",
     "build", "channel", "checksum", "choice", "client", "cluster", "code", "codename", "color",
     "column", "command", "commit", "container", "content", "context", "count", "counter",
-    "database", "date", "deadline", "delay", "dependency", "description", "destination", "device",
+    "data", "database", "date", "deadline", "delay", "dependency", "description", "destination", "device",
     "digest", "disk", "distro", "domain", "drive", "duration", "email", "endpoint", "entry",
     "environment", "error", "extension", "field", "filter", "fingerprint", "flag", "format",
     "gateway", "group", "hash", "header", "height", "hook", "host", "hostname", "id", "image",
@@ -98,7 +98,7 @@ class Name(NamedTuple):
     @property
     def loss(self) -> float:
         """Good English is a gain over a variable, which makes up for its extra words."""
-        return -0.15 - 0.27 * len(self.words) if self.is_english else 0.5
+        return -0.1 - 0.2 * min(len(self.words), 3) if self.is_english else 0.3
 
 
 def singular(noun: str) -> str:
@@ -124,7 +124,8 @@ def named(variable: str) -> Name | None:
     last = words[-1]
     is_plural = last not in _NOUNS and last.endswith("s") and not last.endswith(("ss", "us"))
     is_english = (singular(last) if is_plural else last) in _NOUNS
-    if not is_english and re.search(r"(?:ed|ly|ing|est|able)$|^(?:new|old|last|first|next)$", last):
+    is_no_noun = re.search(r"(?:ed|ly|ing|est|able)$|^(?:new|old|last|first|next)$", last)
+    if not is_english and (is_no_noun or len(words) == 1):
         return None
     return Name(words, is_plural, is_english)
 

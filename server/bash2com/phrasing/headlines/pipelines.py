@@ -49,13 +49,15 @@ def source(context: Context, stages: Sequence[tree.Command]) -> Source | None:
     if not all(_is_direct(context, stage) for stage in stages):
         return None
     clause = commands.clause_of(context, first)
-    if any(commands.clause_of(context, stage).inputs for stage in rest):
+    if any(v.start >= s.start for s in rest for v in commands.clause_of(context, s).inputs):
         return None
     verbs = [_VERBS[name] for name in names[1:]]
     named: list[Way] = []
     texts: list[Way] = []
     if value := supplied(clause):
         named = texts = [(abridged(value.quote), 0)]
+    elif names[0] in ("echo", "printf") and (text := _sole_text(context, first)):
+        named = texts = [(abridged(text), 0)]
     elif names[0] in _VERBS and len(clause.inputs) == 1 and not clause.elsewhere:
         named = texts = [(abridged(clause.inputs[0].quote), 0)]
         verbs.insert(0, _VERBS[names[0]])
@@ -67,6 +69,13 @@ def source(context: Context, stages: Sequence[tree.Command]) -> Source | None:
             named.append((short, 0.9))
             texts.append((("the output of ", short), 0.6))
     return Source(fork(*named), verbs, fork(*texts)) if named else None
+
+
+def _sole_text(context: Context, node: tree.Command) -> Wording | None:
+    """The one variable that `printf '%s\\n'` or `echo -n` hands on."""
+    values = [context.value(word) for word in command_of(node)[1]]
+    is_plain = len(values) == 2 and values[0].text in ("%s", "%s\\n", "-n", "-e")
+    return values[1].quote if is_plain and values[1].expansion else None
 
 
 def _is_direct(context: Context, stage: tree.Command) -> bool:
@@ -95,7 +104,7 @@ def pipeline(context: Context, node: tree.Pipeline, read: Callable[[tree.Command
     if deletions:
         is_own = not done.called and clause.known and not gists.mentions_deleting(words).paths
         words = ways[0][0] if is_own else gists.owning_up(words, deletions)
-    return Gist(words, rank=done.rank, deletes=bool(deletions))
+    return Gist(words, rank=done.rank, deletes=deletions)
 
 
 def _filtered(context: Context, stages: Sequence[tree.Command]) -> list[Way]:
@@ -137,5 +146,7 @@ def _acted_on(
             ways.append((abridged(substituted(clause.action(), pronouns[0], picked), exact), 1.8))
     elif not pronouns and (done.changes or not clause.known):
         first = commands.program(earlier[0])
-        ways += [((read(last).words, ", fed by ", first), 1.0 + 0.4 * len(earlier))] if first else []
+        ways += (
+            [((read(last).words, ", fed by ", first), 1.0 + 0.4 * len(earlier))] if first else []
+        )
     return ways

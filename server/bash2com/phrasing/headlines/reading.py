@@ -1,24 +1,40 @@
 """The few headlines of a statement that are worth choosing between, the rules' best first."""
 
+from dataclasses import replace
 from itertools import islice
 
-from bash2com.phrasing.clause import Clause
+from bash2com.flow.project import Flow
+from bash2com.phrasing.clause import Clause, Reading
 from bash2com.phrasing.context import Context
-from bash2com.phrasing.headlines import gists, sequences, statements
+from bash2com.phrasing.headlines import gists, statements
 from bash2com.phrasing.headlines.abridging import abridged
+from bash2com.phrasing.reader import read_with_clause
 from bash2com.shell import tree, walk
 from bash2com.shell.script import Statement
-from bash2com.text.forks import Grammar, Path, Way, best, fork
+from bash2com.text.forks import MOST_WORDS, Grammar, Path, best, fork
 from bash2com.text.wording import Quote
 
 MOST_HEADLINES = 6
-_MARGIN = 2.2
+_MARGIN = 1.8
+_WORDS_OF_A_DEFINITION = 2
 # A larger block is told by its first line. It does too much for ten words, and is slow to read.
 _MOST_COMMANDS = 40
 _LONGEST_CODE = 4000
 
 
-def headlines(
+def read_headlined(
+    flow: Flow,
+    statement: Statement,
+    whole_line: bool = False,
+    brief: bool = False,
+    most_words: int = MOST_WORDS,
+) -> Reading:
+    reading, clause, reader = read_with_clause(flow, statement, whole_line, brief)
+    reader.brief, reader.headers_only, reader.alone = True, False, None
+    return replace(reading, headlines=_headlines(reader, statement, clause, whole_line, most_words))
+
+
+def _headlines(
     context: Context, statement: Statement, clause: Clause, whole_line: bool, most_words: int
 ) -> list[Path]:
     """`clause` is the complete reading, which for a block is that of its first line."""
@@ -27,13 +43,17 @@ def headlines(
     nodes = (node, *statement.followers) if whole_line else (node,)
     grammar: Grammar
     if isinstance(header, tree.Function):
-        grammar = _function(context, header, clause, whole_line)
+        grammar = _function(context, header, clause)
+        most_words += 0 if whole_line else _WORDS_OF_A_DEFINITION
     elif isinstance(header, tree.Branch | tree.Arm):
         grammar = _branch(context, header, clause)
     elif header is not None and not _is_first(header, node):
         grammar = abridged(clause.action(), exact=True)
     elif _is_small(context, nodes):
-        grammar = statements.body(context, nodes).words
+        found = statements.body(context, nodes)
+        is_cut = header is not None and "\n" in context.source[header.start : header.end]
+        opening = gists.owning_up(abridged(clause.action()), found.deletes) if is_cut else None
+        grammar = fork((found.words, 0), *([(opening, 3.2)] if opening else ()))
     else:
         grammar = abridged(clause.action(), exact=True)
     return best(grammar, MOST_HEADLINES, _MARGIN, most_words)
@@ -62,16 +82,7 @@ def _branch(context: Context, header: tree.Branch | tree.Arm, clause: Clause) ->
     return fork(((opening, done.words), 0), *([(own, 0.0)] if is_whole else []))
 
 
-def _function(context: Context, node: tree.Function, clause: Clause, as_comment: bool) -> Grammar:
-    ways: list[Way] = [(abridged(clause.action()), 0 if clause.known else 2.5)]
-    inner = node.body.body if isinstance(node.body, tree.Group) else ()
-    deletions = gists.Deeds(*context.view.effects_inside(node)).deletions if context.view else []
-    if _is_small(context, inner) and not node.body.redirects and clause.known is not None:
-        found = statements.body(context, inner)
-        if found.role in ("work", "note", "check") and found.rank:
-            name = Quote(node.name.text)
-            opening = () if as_comment else ("define ", name, " to ")
-            hedge = "may " if as_comment else ("define ", name, ", which may ")
-            is_hedged = found.core is not None and found.role == "work"
-            ways.append(((hedge, found.core or ()) if is_hedged else (opening, found.words), 1.0))
-    return gists.owning_up(fork(*ways), deletions)
+def _function(context: Context, node: tree.Function, clause: Clause) -> Grammar:
+    """One of its steps would pass for its purpose, so only its account is abridged."""
+    deletions = gists.Deeds(*context.view.effects_inside(node)).deletions if context.view else ()
+    return gists.owning_up(abridged(clause.action(), exact=bool(deletions)), deletions)

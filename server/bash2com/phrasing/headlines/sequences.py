@@ -1,11 +1,11 @@
 """Several statements in one headline: the main ones, and all that delete."""
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
 
 from bash2com.phrasing.headlines import assignments
 from bash2com.phrasing.headlines.abridging import abridged
-from bash2com.phrasing.headlines.gists import Gist
+from bash2com.phrasing.headlines.gists import Gist, deleting, unbroken
 from bash2com.text.forks import Grammar, Way, fork, optional, paths
 from bash2com.text.wording import Quote, listed
 
@@ -16,13 +16,31 @@ _MOST_FOR_STEPS_LEFT_OUT = 2.6
 _PER_RANK = 0.35
 
 
-def joined(parts: Sequence[Grammar], link: str = " and ") -> Grammar:
+def joined(parts: Sequence[Grammar], link: str = "and") -> Grammar:
     *rest, last = parts
-    return (tuple((part, ", ") for part in rest[:-1]), rest[-1], link, last) if rest else last
+    if not rest:
+        return last
+    listing = (tuple((unbroken(part), ", ") for part in rest[:-1]), unbroken(rest[-1]))
+    apart = tuple((part, f"; {link} ") for part in rest)
+    ways: list[Way] = [((listing, f" {link} ", unbroken(last)), 0), ((apart, last), 0.6)]
+    return fork(*ways, *(_with_one_verb(rest[0], last, link) if len(rest) == 1 else ()))
+
+
+def _with_one_verb(first: Grammar, second: Grammar, link: str) -> Iterator[Way]:
+    """ "Delete `a` and `b`"."""
+    for one, other in product(unbroken(first).paths[:3], unbroken(second).paths[:3]):
+        verbs = one.leaves[:1]
+        if verbs == other.leaves[:1] and len(one.leaves) == len(other.leaves) == 2:
+            yield (one.leaves, f" {link} ", other.leaves[1]), one.loss + other.loss
 
 
 def distinct(gists: Sequence[Gist]) -> list[Gist]:
-    return list({paths(gist.loose)[0].leaves: gist for gist in gists}.values())
+    found: dict[object, Gist] = {}
+    for gist in gists:
+        key = tuple(path.leaves for path in paths(gist.loose)[:1])
+        earlier = found.get(key, gist)
+        found[key] = gist if gist.core is None else earlier
+    return list(found.values())
 
 
 def sequence(gists: Sequence[Gist]) -> Gist:
@@ -47,12 +65,12 @@ def sequence(gists: Sequence[Gist]) -> Gist:
 
 
 def _ended(gist: Gist, leave: Gist | None, may_be_passed: bool) -> Gist:
-    if leave is None or may_be_passed:
-        return gist._replace(deletes=gist.deletes or bool(leave and leave.deletes))
-    ending: Grammar = (", then ", leave.words)
-    ending = ending if leave.deletes else optional(ending, 2.0)
-    core = None if gist.core is None else (gist.core, ending if leave.deletes else ())
-    return gist._replace(words=(gist.words, ending), core=core, deletes=gist.deletes or leave.deletes)
+    if leave is None or (may_be_passed and not leave.deletes):
+        return gist
+    ending: Grammar = ("; may " if may_be_passed else ", then ", leave.words)
+    core = gist.core and (gist.core, ending if leave.deletes else ())
+    words = (gist.words, ending if leave.deletes else optional(ending, 1.8))
+    return gist._replace(words=words, core=core, deletes=gist.deletes + leave.deletes)
 
 
 def _minor(found: Sequence[Gist], among: int) -> Gist:
@@ -61,7 +79,11 @@ def _minor(found: Sequence[Gist], among: int) -> Gist:
         return first._replace(words=fork((first.words, 0.4 * (among > 1))))
     if first.role == "talk":
         is_sure = any(gist.core is None for gist in found)
-        words = fork(("print messages", 2.2), (first.loose, 0.6))
+        shown = [gist for gist in found if gist.core is None or not is_sure][:_MOST_TRIED]
+        ways = [
+            (gist.loose, 0.6 + 0.3 * index - 0.5 * gist.rank) for index, gist in enumerate(shown)
+        ]
+        words = fork(("print messages", 2.2), *ways)
         return Gist(words, "talk", 1) if is_sure else Gist(("may ", words), "talk", 1, core=words)
     if first.role == "move":
         return first
@@ -80,49 +102,55 @@ def _notes(found: Sequence[Gist]) -> Gist:
     what = assignments.target(shown[0]) if len(shown) == 1 else abridged(listed(map(Quote, shown)))
     words = fork((("set ", what), 1.2))
     variable = names[0] if len(names) == 1 else ""
-    return Gist(words if sure else ("may ", words), "note", 2, False, None if sure else words, variable)
+    return Gist(
+        words if sure else ("may ", words), "note", 2, (), None if sure else words, variable
+    )
 
 
 def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
+    deletions = tuple(effect for gist in work for effect in gist.deletes)
+    last = max(index for index, gist in enumerate(steps) if gist is work[-1])
     work = distinct(work)
-    deleting = [gist for gist in work if gist.deletes]
-    # Where the later commands run is part of what they do.
-    moves = [gist for gist in steps[: steps.index(work[-1])] if gist.role == "move"][-1:]
-    is_placed = bool(deleting) or len(work) == 1
-    kept = [*(moves if is_placed else ()), *deleting]
-    if len(deleting) > _MOST_DELETIONS:
-        is_sure = any(gist.core is None for gist in deleting)
-        many = Gist("delete several things", deletes=True, core=None if is_sure else "delete things")
-        kept, steps = [many], [*steps, many]
+    destructive = [gist for gist in work if gist.deletes]
     others = sorted((gist for gist in work if not gist.deletes), key=lambda gist: -gist.rank)
+    # Where the later commands run is part of what they do.
+    moves = [gist for gist in steps[:last] if gist.role == "move"]
+    keeps: list[tuple[list[Gist], float]] = []
+    if len(destructive) <= _MOST_DELETIONS:
+        keeps.append(([*(moves if destructive or len(work) == 1 else ()), *destructive], 0))
+    if destructive:
+        words = deleting(deletions)
+        is_sure = any(gist.core is None and gist.deletes[0].certain for gist in destructive)
+        keeps.append(([Gist(words, "work", 7, deletions, None if is_sure else words)], 2.2))
     top = max(gist.rank for gist in work)
+    order = {id(gist): index for index, gist in enumerate(steps)}
     sure: list[Way] = []
+    doubtful: list[Way] = []
     loose: list[Way] = []
-    for count in range(0 if deleting else 1, _MOST_TRIED + 1):
-        for chosen in combinations(others[: _MOST_TRIED if count < 3 else 3], count):
-            if count > 2 and len(others) > count:
-                continue
-            told = [gist for gist in steps if any(gist is each for each in (*kept, *chosen))]
-            loss = min((len(others) - count) * _PER_STEP_LEFT_OUT, _MOST_FOR_STEPS_LEFT_OUT)
-            loss += _PER_RANK * (top - max(gist.rank for gist in told))
-            loose.append((joined([gist.loose for gist in told]), loss))
-            if any(gist.core is None and gist.role != "move" for gist in told):
-                sure.append((_with_doubts(told), loss))
-            elif len(told) == 1:
-                sure.append((fork((told[0].words, 0), (("may ", told[0].loose), 1.0)), loss))
-    is_certain = any(gist.core is None for gist in work)
-    if is_certain:
-        certain = [way for way in sure if not _is_hedged(way[0])]
-        return Gist(fork(*(certain or sure)), "work", top, bool(deleting))
+    for (kept, loss), chosen in product(keeps, _selections(others, bool(destructive))):
+        told = sorted((*kept, *chosen), key=lambda gist: order.get(id(gist), len(steps)))
+        left = len(others) - len(chosen)
+        loss += min(left * _PER_STEP_LEFT_OUT, _MOST_FOR_STEPS_LEFT_OUT)
+        loss += _PER_RANK * max(top - max(gist.rank for gist in told), 0)
+        more = optional(" and more", 0.6) if left > 1 else ()
+        loose.append(((joined([gist.loose for gist in told]), more), loss))
+        certain = [gist.words for gist in told if gist.core is None]
+        possible = [gist.loose for gist in told if gist.core is not None]
+        if any(gist.core is None and gist.role != "move" for gist in told):
+            sure.append(
+                ((joined(certain), ("; may ", joined(possible)) if possible else more), loss)
+            )
+        elif len(told) == 1:
+            doubtful.append((told[0].words, loss))
+    if any(gist.core is None for gist in work) and sure:
+        return Gist(fork(*sure), "work", top, deletions)
     core = fork(*loose)
-    return Gist(fork(*sure, (("may ", core), 1.0)), "work", top, bool(deleting), core)
+    return Gist(fork(*doubtful, (("may ", core), 1.0)), "work", top, deletions, core)
 
 
-def _is_hedged(grammar: Grammar) -> bool:
-    return not isinstance(grammar, tuple)
-
-
-def _with_doubts(told: Sequence[Gist]) -> Grammar:
-    certain = [gist.words for gist in told if gist.core is None]
-    possible = [gist.loose for gist in told if gist.core is not None]
-    return (joined(certain), ("; may ", joined(possible)) if possible else ())
+def _selections(ranked: Sequence[Gist], may_be_empty: bool) -> Iterator[Sequence[Gist]]:
+    yield from [()] if may_be_empty else []
+    yield from combinations(ranked[:_MOST_TRIED], 1)
+    if not may_be_empty:
+        yield from combinations(ranked[:_MOST_TRIED], 2)
+        yield from [ranked] if len(ranked) == _MOST_TRIED else []

@@ -1,8 +1,9 @@
 """The headlines of any statement: lists, branches and loops, from those of their commands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import compounds, expansions, lists, subjects
@@ -16,12 +17,13 @@ from bash2com.phrasing.headlines import (
     identifiers,
     pipelines,
     sequences,
+    things,
 )
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.conditions import Condition
 from bash2com.phrasing.headlines.gists import Gist, Role
 from bash2com.shell import tree, walk
-from bash2com.text.forks import Grammar, Way, fork, optional
+from bash2com.text.forks import Fork, Grammar, Way, fork, optional, paths
 from bash2com.text.wording import Quote
 
 _NOTHING = Gist("do nothing", "note", 0)
@@ -34,11 +36,11 @@ def body(context: Context, statements: tree.Body) -> Gist:
 
 def _complete(context: Context, clause: Clause, node: tree.AndOr | tree.Command) -> Gist:
     done = gists.deeds_of(context, node)
-    words = abridged(clause.action(), bool(done.deletions))
+    words = abridged(clause.action(), exact=bool(done.deletions))
     words = gists.owning_up(words, done.deletions)
     core = fork((("run ", Quote(_first_word(context, node))), 3)) if clause.compound else None
     core = core and gists.owning_up(core, done.deletions)
-    return Gist(words, rank=done.rank, deletes=bool(done.deletions), core=core)
+    return Gist(words, rank=done.rank, deletes=done.deletions, core=core)
 
 
 def _first_word(context: Context, node: tree.AndOr | tree.Command) -> str:
@@ -80,9 +82,15 @@ def _chain(context: Context, node: tree.AndOr) -> Gist | None:
         ignoring = optional(", ignoring failure", 0.5)
         return found and found._replace(words=(found.words, ignoring))
     count = tests.index(False)
-    if count and set(operators[count:]) <= {"&&"} and (operators[count - 1] == "&&" or count == len(operators)):
+    if (
+        count
+        and set(operators[count:]) <= {"&&"}
+        and (operators[count - 1] == "&&" or count == len(operators))
+    ):
         end = node.pipelines[count - 1].stages[-1].end
-        asked = tree.AndOr(node.start, end, node.pipelines[:count], node.operators[: count - 1], None)
+        asked = tree.AndOr(
+            node.start, end, node.pipelines[:count], node.operators[: count - 1], None
+        )
         when = conditions.condition(context, (asked,))
         then = sequences.sequence([pipeline(context, each) for each in node.pipelines[count:]])
         return guarded(then, when if operators[count - 1] == "&&" else when.negated())
@@ -90,7 +98,8 @@ def _chain(context: Context, node: tree.AndOr) -> Gist | None:
         return None
     if set(operators) == {"&&"}:
         found = [pipeline(context, each) for each in node.pipelines]
-        if found[-1].role == "leave" or any(each.deletes for each in found[1:]):
+        depends = found[-1].role == "leave" or any(each.deletes for each in found[1:])
+        if depends and any(each.role != "talk" for each in found[:-1]):
             return _on_outcome(_chain(context, before), found[-1], "success")
         return sequences.sequence(found)
     if operators[-1] == "||" and len(set(operators[:-1]) - {"&&"}) == 0:
@@ -117,7 +126,7 @@ def _on_outcome(first: Gist | None, then: Gist, outcome: str) -> Gist | None:
     is_skip = then.role == "leave" and not then.fails
     role: Role = "skip" if is_skip and first.role != "work" else first.role
     role = "work" if then.role == "work" else role
-    rank, deletes = max(first.rank, then.rank - 1), first.deletes or then.deletes
+    rank, deletes = max(first.rank, then.rank - 1), first.deletes + then.deletes
     return Gist((first.words, fork(*ways)), role, rank, deletes, variable=first.variable)
 
 
@@ -127,7 +136,22 @@ def guarded(then: Gist, when: Condition) -> Gist:
     if role == "leave":
         role = "check" if then.fails else "skip"
     action = then.words if then.core is None else ("may ", then.core)
-    return then._replace(words=(action, when.when), role=role, core=then.loose, fails=False)
+    ways: list[Way] = [((gists.unbroken(action), when.after), 0), ((when.before, action), 0.2)]
+    ways += _with_a_pronoun(gists.unbroken(action), when.after)
+    ways.append((("may ", then.loose), 3.6 - 0.8 * (then.core is not None)))
+    return then._replace(words=fork(*ways), role=role, core=then.loose, fails=False)
+
+
+def _with_a_pronoun(action: Fork, condition: Grammar) -> Iterator[Way]:
+    """ "Create `x` unless it exists"."""
+    for first, second in product(action.paths, paths(condition)):
+        link, *rest = second.leaves
+        rest = rest[1:] if rest[:1] == ["the "] else rest
+        named = [leaf.text for leaf in first.leaves if isinstance(leaf, Quote)]
+        is_last = isinstance(first.leaves[-1], Quote) and len(named) == 1
+        if is_last and link in (" if ", " unless ") and rest[1:] and isinstance(rest[0], Quote):
+            if rest[0].text == named[0] and things.has_verb(rest[1]):
+                yield (first.leaves, link, "it", *rest[1:]), first.loss + second.loss
 
 
 def pipeline(context: Context, node: tree.Pipeline) -> Gist:
@@ -215,7 +239,7 @@ def _if(context: Context, node: tree.If) -> Gist | None:
         return guarded(found[0], when)
     is_total = not node.branches[-1].condition
     stages = [stage for branch in node.branches for stage in walk.stages(branch.condition)]
-    either = _either(found, Condition((), (), conditions.basis(context, stages)), is_total)
+    either = _either(found, conditions.basis(context, stages), is_total)
     if len(found) > 2 or not is_total:
         return either
     ways: list[Way] = [(either.words, 0)]
@@ -223,39 +247,45 @@ def _if(context: Context, node: tree.If) -> Gist | None:
         if not other.deletes:
             loss = 0.6 + 2.2 * (_weight(other) >= _weight(own)) + 0.5 * (other.role == "work")
             ways.append((guarded(own, test).words, loss))
-    if found[1].core is None:
-        ways.append(((guarded(found[0], when).words, ", else ", found[1].words), 0))
+    if found[0].core is None and found[1].core is None:
+        first = (gists.unbroken(found[0].words), " if ", fork(*when.holds))
+        ways.append(((first, ", else ", found[1].words), 0))
     return either._replace(words=fork(*ways))
 
 
 def _weight(gist: Gist) -> int:
-    return 20 * gist.deletes + 10 * (gist.role == "work") + gist.rank
+    return 20 * bool(gist.deletes) + 10 * (gist.role == "work") + gist.rank
 
 
-def _either(found: Sequence[Gist], when: Condition, is_total: bool) -> Gist:
+def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gist:
     """Branches of which one is taken."""
     ranked = sorted(sequences.distinct(found), key=lambda gist: -_weight(gist))
     top = ranked[0]
     variables = {gist.variable for gist in found if gist.role not in ("leave", "talk")}
-    deleting = [gist for gist in ranked if gist.deletes]
+    deletions = tuple(effect for gist in found for effect in gist.deletes)
     role: Role = top.role if top.role != "leave" else "check"
-    if role != "work" and any(g.role == "skip" or (g.role == "leave" and not g.fails) for g in found):
+    if role != "work" and any(
+        g.role == "skip" or (g.role == "leave" and not g.fails) for g in found
+    ):
         role = "skip"
-    if len(variables) == 1 and top.variable and top.role == "note" and not deleting:
-        core: Grammar = ("set ", assignments.target(top.variable))
-        words = (core, optional(when.vaguely, 2.0) if is_total else when.vaguely)
-        return Gist(fork((words, 0.3)), role, 2, False, core, top.variable)
+    how = optional((", depending on ", basis), 1.4) if basis else ()
+    if len(variables) == 1 and top.variable and top.role == "note" and not deletions:
+        what = assignments.target(top.variable)
+        ways: list[Way] = [(("set ", what, ", depending on ", basis), 0.3)] if basis else []
+        ways.append((("choose " if is_total else "may set ", what), 1.9))
+        return Gist(fork(*ways), role, 2, (), ("set ", what), top.variable)
     told = [gist for gist in found if any(gist is each for each in ranked[:2])]
-    if deleting[2:]:
-        ways: list[Way] = [("delete things", 2)]
-    else:
-        ways = [(sequences.joined([gist.loose for gist in told], " or "), 0.4 * len(ranked[2:]))]
-        ways += [(top.loose, 0.8 * min(len(ranked[1:]), 3))] if not deleting[1:] else []
+    both = sequences.joined([gist.loose for gist in told], "or")
+    ways = [(both, 0.4 * len(ranked[2:]))] if not any(gist.deletes for gist in ranked[2:]) else []
+    if not any(gist.deletes for gist in ranked[1:]):
+        ways.append((top.loose, 0.8 * min(len(ranked[1:]), 3)))
+    if deletions:
+        ways.append((gists.deleting(deletions), 2.2 + 0.4 * min(len(ranked), 3)))
     core = fork(*ways)
-    hedged = (("may ", core, optional(when.vaguely, 1.2)), 1.0)
-    is_whole = len(ranked) <= 2 and is_total and all(gist.core is None for gist in found)
-    sure = [((ways[0][0], optional(when.vaguely, 1.4)), 0.8)] if is_whole and ranked[1:] else []
-    return Gist(fork(hedged, *sure), role, top.rank, bool(deleting), core)
+    ways = [(("may ", core, how), 1.0)]
+    if len(ranked) <= 2 and is_total and all(gist.core is None for gist in found):
+        ways.append(((both, how), 0.8))
+    return Gist(fork(*ways), role, top.rank, deletions, core)
 
 
 def _case(context: Context, node: tree.Case) -> Gist | None:
@@ -268,7 +298,7 @@ def _case(context: Context, node: tree.Case) -> Gist | None:
         return None
     subject = subjects.subject(context, value)
     is_total = len(arms) == len(node.arms) and "*" in [w.text for w in node.arms[-1].patterns]
-    either = _either(found, Condition((), (), abridged(subject)), is_total)
+    either = _either(found, abridged(subject), is_total)
     ways: list[Way] = [(either.words, 0)]
     if len(arms) == 1 and arms[0] is node.arms[0]:
         test = compounds.arm_test(context, arms[0], expansions.subject(value))
@@ -277,8 +307,8 @@ def _case(context: Context, node: tree.Case) -> Gist | None:
             return guarded(found[0], Condition(*sides, abridged(subject)))
     if not either.deletes:
         ways.append((("choose what to do by ", abridged(subject)), 2.8))
-        if _are_options(node):
-            ways.append(("handle each option", 0.8))
+        if _are_options(node) and len(arms) > 2:
+            ways.append((("handle the option in ", value.quote), 1.2))
     return either._replace(words=fork(*ways))
 
 
@@ -304,14 +334,12 @@ def _loop(
     found = body(context, node.body)
     if _parses_options(context, node) and not found.deletes:
         return Gist("parse the options", "work", 6)
-    if found.role == "leave" or gists.deeds_of(context, node).deletions and not found.deletes:
+    if found.role == "leave" or (gists.deeds_of(context, node).deletions and not found.deletes):
         return None
-    ways = _rounds(context, node, found, origin)
-    is_check = found.role in ("check", "skip")
-    action = found.words if found.core is None or is_check else ("may ", found.core)
-    ways = [((action, ("," if is_check else ""), way), loss) for way, loss in ways]
-    if found.core is not None and not is_check:
-        ways += [((found.words, ",", way), loss + 0.3) for way, loss in _rounds(context, node, found, origin)]
+    ways = _rounds(context, node, origin)
+    action = found.words if found.core is None else fork((("may ", found.core), 1.0))
+    rounds = fork(*ways)
+    ways = [((gists.unbroken(action), " ", rounds), 0), ((rounds, ", ", found.words), 0.2)]
     if isinstance(node, tree.While) and _only_waits(context, node):
         until = conditions.condition(context, node.condition)
         ends = until.fails if node.keyword.text == "while" else until.holds
@@ -326,9 +354,9 @@ def _only_waits(context: Context, node: tree.While) -> bool:
     return "sleep" in names and set(names) <= {"sleep", "echo", "printf"} and not is_endless
 
 
-def _rounds(context: Context, node: tree.Command, found: Gist, origin: Grammar) -> list[Way]:
+def _rounds(context: Context, node: tree.Command, origin: Grammar) -> list[Way]:
     """Ways to say how often a loop's body runs."""
-    ways: list[Way] = [(" in a loop", 2.0)]
+    ways: list[Way] = [("in a loop", 2.0)]
     if _mentions(context, node, "break") or _mentions(context, node, "return"):
         return ways
     if isinstance(node, tree.For):
@@ -336,15 +364,18 @@ def _rounds(context: Context, node: tree.Command, found: Gist, origin: Grammar) 
         items = "the arguments" if node.items is None else subjects.items(values)
         name = identifiers.named(node.variable.text)
         each = name.bare if name and name.is_english else Quote(node.variable.text)
-        ways += [((" for each ", each), 1.0), ((" for each ", each, abridged((" in ", items))), 0)]
+        ways += [(("for each ", each), 1.0), (("for each ", each, abridged((" in ", items))), 0)]
     elif isinstance(node, tree.While):
         name, given = command_of(next(walk.stages(node.condition), None))
         if name == "read" and not any(re.match(r"-\w*[dnN]", word.text) for word in given):
             files = [each.target for each in node.redirects if each.operator == "<"]
             if files and context.value(files[-1]).text[:2] != "<(":
                 origin = abridged(("of ", context.value(files[-1]).quote))
-            ways += [(" for each line", 1.0), *([((" for each line ", origin), 0.0)] * bool(origin))]
+            ways += [("for each line", 1.0), *([(("for each line ", origin), 0.0)] * bool(origin))]
         elif name not in ("true", ":", "read"):
             word = f" {node.keyword.text} "
-            ways += [((" repeatedly", word, w), s) for w, s in conditions.condition(context, node.condition).holds]
+            ways += [
+                (("repeatedly", word, w), s)
+                for w, s in conditions.condition(context, node.condition).holds
+            ]
     return ways

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bash2com.flow.functions import printing
+from bash2com.phrasing.headlines import identifiers
 from bash2com.phrasing.headlines.identifiers import Name, in_variable, singular
 from bash2com.text.forks import Grammar, Way, fork
 from bash2com.text.wording import Quote
@@ -38,7 +39,9 @@ _URL = re.compile(r"(?:https?|ftp)://([\w.-]+\.[a-z]+)(?::\d+)?/(?:[^\s?]*/)?([^
 _PATH = re.compile(r"((?:~|\.\.?|\$\w+|\$\{[^{}]+\}|\$\(.+\)|)(?:/[^/\s]+)*?)/([^/\s]+)/?")
 _PLAIN_NAME = re.compile(r"(?:[\w.@+-]|\$\w+|\$\{\w+\})+")
 _SENTENCE_END = re.compile(r"(?<=[\w)}])(?:\.{3}|[.!?])(?= |$)|(?<=\w{3})[,;] | \(| - |\\n")
-_MOST_QUOTED_WORDS = 8
+_SWITCHES = ("true", "false", "yes", "no", "y", "n", "on", "off")
+_LONGEST_MESSAGE = 400
+_LOOSE_END = re.compile(r"(?: (?:a|an|the|to|of|or|and|for|in|on|is|be|as|with|because))*[.,;:]*$")
 
 
 def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact: bool) -> Grammar:
@@ -53,7 +56,8 @@ def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact:
         ways.append(((before, "a pattern"), 1.2))
     elif name := in_variable(quote.text):
         is_shared = any(o.text != quote.text and in_variable(o.text) == name for o in others)
-        ways += () if is_shared else _by_name(before, name, after)
+        is_switch = _VERB.match(after) and any(o.text.lower() in _SWITCHES for o in others)
+        ways += () if is_shared or is_switch else _by_name(before, name, after)
     elif not _AS_TEXT.search(before):
         ways += _places(before, quote.text, after, others, exact)
     return fork(*ways) if ways[1:] else ways[0][0]
@@ -80,6 +84,22 @@ def _by_name(before: str, name: Name, after: str) -> Iterator[Way]:
             yield (before, name.definite), name.loss
         elif name.is_directory or name.noun == "file":
             yield (before, name.definite, " path"), name.loss + 0.3
+
+
+def tested(before: str, quote: Quote, test: str, others: Sequence[Quote]) -> list[Way]:
+    """Ways to say that something is empty or is a directory, or is not."""
+    name, is_set = in_variable(quote.text), " not " in test
+    if test.endswith("directory"):
+        verb = " is missing" if is_set else " exists"
+        loss = -0.3 if name and name.is_directory else 0.3
+        return [((thing(before, quote, verb, others, exact=False), verb), loss)]
+    if not identifiers.VARIABLE.fullmatch(quote.text) or _LABEL.search(before):
+        return []
+    ways: list[Way] = [((before, quote, " is set"), -0.1)] if is_set else []
+    if name and _OPENS_A_PHRASE.search(before):
+        verb = " are set" if name.is_plural else " is set"
+        ways.append(((before, "the " if is_set else "no ", name.bare, verb), name.loss))
+    return ways
 
 
 def _places(
@@ -110,20 +130,28 @@ def _places(
     elif _PLAIN_NAME.fullmatch(last) and re.search(r"[A-Za-z]{3}", re.sub(r"\$\{?\w+", "", last)):
         yield from [((before, Quote(last), where), -0.4)] if where else ()
         is_shared = any(o.text != code and o.text.rstrip("/").endswith(last) for o in others)
-        if not (exact or is_shared) and (len(code) > 24 or "$" in code):
-            yield (before, Quote(last)), 0.4 if "." in last else 0.9
+        if (
+            not (exact or is_shared)
+            and (len(code) > 24 or "$" in code)
+            and re.search(r"[._-]|.{9}", last)
+        ):
+            yield (before, Quote(last)), 0.5 if "." in last else 1.0
+        parent = found[1].rpartition("/")[2] if found[1].count("/") else ""
+        if not exact and _PLAIN_NAME.fullmatch(parent) and len(code) > 32:
+            yield (before, Quote(f"{parent}/{last}")), 0.3
 
 
 def message(verb: str, text: str) -> list[Way]:
     """Ways to say that some words for a person are shown."""
-    text = " ".join(printing.DECORATION.sub("", text).replace("\\t", " ").split())
-    text = re.sub(r"^(?:[\"'\s=*#>!:-]|\\n)+|(?:[\"'\s=*#<:-]|\\n)+$", "", text)
+    text = tidied(text)
     if verb == "prompt with":
         asks = re.search(r"(?i)[\[(]y(?:es)?/no?[\])]", text)
         kind, verb = "ask for confirmation" if asks else "prompt for input", "ask"
     elif printing.kind_of(text) == "usage":
         kind = f"{verb} the usage"
-    elif re.match(r"(?i)\W*(?:error|fatal|failed|could not|cannot|can't|unable to|invalid)\b", text):
+    elif re.match(
+        r"(?i)\W*(?:error|fatal|failed|could not|cannot|can't|unable to|invalid)\b", text
+    ):
         kind = f"{verb} an error message"
     elif re.match(r"(?i)\W*warn(?:ing)?\b", text):
         kind = f"{verb} a warning"
@@ -131,18 +159,34 @@ def message(verb: str, text: str) -> list[Way]:
         kind = f"{verb} a progress message"
     else:
         kind = f"{verb} a message"
-    ways: list[Way] = [(kind, 3.0 if kind.endswith(" a message") else 2.4)]
+    ways: list[Way] = [(kind, 2.9 if kind.endswith(" a message") else 2.2)]
     if not text or "…" in text[:30]:
         return ways
+    return [*ways, *(((verb, " ", quote), loss) for quote, loss in beginnings(text))]
+
+
+def tidied(text: str) -> str:
+    """A message without its colours, and the marks that frame it."""
+    text = " ".join(
+        printing.DECORATION.sub("", text[:_LONGEST_MESSAGE]).replace("\\t", " ").split()
+    )
+    text = text[1:-1] if text[:1] == text[-1:] and text[:1] in "\"'" else text
+    return re.sub(r"^(?:[ =*#>!:]|-+(?=[ >])|\\n)+|(?:[ =*#<:-]|\\n)+$", "", text)
+
+
+def beginnings(text: str) -> list[Way]:
+    """Some words for a person: whole, by their first sentence, and by their first few."""
+    ways: list[Way] = []
     ends = (found.start() for found in _SENTENCE_END.finditer(text))
     whole = [end for end in ends if text[:end].count(" ") > 1 and _is_closed(text[:end])]
-    if "…" not in text:
-        ways.append(((verb, " ", Quote(text)), 0))
+    if "…" not in text and text.count(" ") < 20:
+        ways.append((Quote(text), 0))
     if whole and text[whole[0] :].strip(".!? "):
-        ways.append(((verb, " ", Quote(text[: whole[0]] + "…")), 0.7))
-    start = " ".join(text.split(" ")[:_MOST_QUOTED_WORDS])
-    if len(start) < len(text) and _is_closed(start) and "…" not in start:
-        ways.append(((verb, " ", Quote(start.rstrip(".,;:") + "…")), 1.0))
+        ways.append((Quote(text[: whole[0]] + "…"), 0.6))
+    for count, loss in ((9, 0.9), (6, 1.4)):
+        start = _LOOSE_END.sub("", " ".join(text.split(" ")[:count]))
+        if text.count(" ") >= count and _is_closed(start) and not re.search(r"…|\\n", start):
+            ways.append((Quote(start + "…"), loss))
     return ways
 
 

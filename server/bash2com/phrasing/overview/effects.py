@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from bash2com.flow import writes
 from bash2com.phrasing import targets
-from bash2com.phrasing.functions.effects import ON_A_TARGET
 from bash2com.phrasing.overview import folding
 from bash2com.phrasing.overview.claims import EffectClaim, Lines, in_order
 from bash2com.phrasing.overview.findings import Findings, Found
 from bash2com.phrasing.overview.folding import Row, quoted, spelled
 from bash2com.phrasing.risks import DOUBTS, TIMES
+from bash2com.phrasing.targets import ON_A_TARGET
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Place
 from bash2com.semantics.terms import Term
