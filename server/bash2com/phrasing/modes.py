@@ -3,7 +3,7 @@
 import re
 
 from bash2com.semantics.values import Value
-from bash2com.text.wording import Wording, listed, separated
+from bash2com.text.wording import Wording, listed, separated, shorter
 
 _WHO = {"u": "the owner", "g": "the group", "o": "others"}
 _BITS = ((4, "read"), (2, "write"), (1, "execute"))
@@ -28,7 +28,8 @@ def mode(value: Value) -> Wording:
     if list(holders.values()) == [["the owner"]]:
         grants = [(grants[0], " only")]
     flags = [name for bit, name in _SPECIAL_BITS if special & bit]
-    return (f"mode {value.text} (", separated([*(grants or ["no access"]), *flags], ", "), ")")
+    meaning = (" (", separated([*(grants or ["no access"]), *flags], ", "), ")")
+    return (f"mode {value.text}", shorter(meaning, ((), 0.9)))
 
 
 def _access(digit: int) -> Wording:

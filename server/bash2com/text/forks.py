@@ -14,6 +14,7 @@ MOST_WORDS = 10
 _PER_WORD = 0.1
 _PER_CHARACTER = 0.016
 _PER_EXCESS_WORD = 0.9
+_FOR_TOO_MANY_CHARACTERS = 0.6
 _BEAM = 8
 # What a path gains for being unlike those already chosen.
 _NOVELTY = 2.5
@@ -117,25 +118,42 @@ def _spelled(path: Path) -> str:
     return "".join(leaf if isinstance(leaf, str) else f"`{leaf.text}`" for leaf in path.leaves)
 
 
-def best(grammar: Grammar, most: int, margin: float, most_words: int = MOST_WORDS) -> list[Path]:
-    """The cheapest path, then others within a margin of it, chosen to differ from each other."""
-    if not paths(grammar):
-        return []
-    first, *rest = sorted(_distinct(paths(grammar)), key=lambda path: path.cost(most_words))
-    limit = first.cost(most_words) + margin
-    longest = max(most_words + 1, first.words)
-    others = {p: _vocabulary(p) for p in rest if p.cost(most_words) <= limit and p.words <= longest}
+class Room(NamedTuple):
+    """How long a headline should be."""
+
+    words: int = MOST_WORDS
+    characters: int = 1000
+
+    def cost(self, path: Path) -> float:
+        quotes = sum(not isinstance(leaf, str) for leaf in path.leaves)
+        is_long = path.characters + 2 * quotes > self.characters
+        return path.cost(self.words) + _FOR_TOO_MANY_CHARACTERS * is_long
+
+
+def best(grammar: Grammar, most: int, margin: float, room: Room) -> list[Path]:
+    """The cheapest path, then others within a margin of it, chosen to differ from each other.
+
+    The loss of each is how much more it costs than the first.
+    """
+    costs = {path: room.cost(path) for path in _distinct(paths(grammar))}
+    first = min(costs, key=costs.__getitem__)
+    longest = max(room.words + 1, first.words)
+    others = {
+        path: _vocabulary(path)
+        for path, cost in costs.items()
+        if path is not first and cost <= costs[first] + margin and path.words <= longest
+    }
     chosen = {first: _vocabulary(first)}
 
     def cost_in_company(path: Path) -> float:
         own = others[path]
         likeness = max(len(own & each) / len(own | each) for each in chosen.values())
-        return path.cost(most_words) + _NOVELTY * likeness
+        return costs[path] + _NOVELTY * likeness
 
     while others and len(chosen) < most:
         following = min(others, key=cost_in_company)
         chosen[following] = others.pop(following)
-    return list(chosen)
+    return [path._replace(loss=costs[path] - costs[first]) for path in chosen]
 
 
 def _vocabulary(path: Path) -> set[str]:

@@ -65,7 +65,9 @@ def call(
         opening: Wording = ("call the function ", named, _with(arguments), remark)
         return Clause(opening, known=False, obvious=not remark)
     if is_bound:
-        return _linked(("call ", named), found, alone=True)
+        clause = _linked(("call ", named), found, alone=True)
+        plainly = [(found.wording, 0.3)] if found.opening == "verb" else []
+        return replace(clause, say=shorter(clause.bare_action(), *plainly))
     shown = {quote.text for quote in quotes(found.wording) if found.clause is None}
     given = () if all(each.text in shown for each in arguments) else _with(arguments)
     opening = ("call ", named, shorter(given, ((), 1.0)) if given else ())

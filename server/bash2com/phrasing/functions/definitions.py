@@ -9,8 +9,9 @@ from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.explanation import Fact
 from bash2com.phrasing.functions import accounts, effects
 from bash2com.phrasing.functions.body import Body
-from bash2com.phrasing.functions.brevity import cited, few
-from bash2com.text.wording import Quote, Wording, listed, phrase, separated
+from bash2com.phrasing.functions.brevity import cited, few, length
+from bash2com.text.forks import MOST_WORDS
+from bash2com.text.wording import Quote, Wording, listed, phrase, separated, shorter
 
 _LINKS = {"verb": " to ", "may": ", which ", "other": " to do this: "}
 _MOST_LISTED = 10
@@ -26,8 +27,14 @@ def defined(definition: Definition, as_comment: bool) -> Clause:
     remark = () if as_comment else accounts.appended(accounts.description(definition, found))
     if found is None:
         return Clause(("define the function ", name, remark), known=False, obvious=not remark)
-    opening = () if as_comment else ("define ", name, _LINKS[found.opening])
-    return Clause((opening, found.wording, remark), compound=True)
+
+    def told(account: accounts.Account) -> Wording:
+        opening = () if as_comment else ("define ", name, _LINKS[account.opening])
+        return (opening, account.wording, remark)
+
+    is_long = found.clause is not None and length(found.wording) > MOST_WORDS
+    outline = accounts.outlined(definition) if is_long else None
+    return Clause(shorter(told(found), *([(told(outline), 1.5)] if outline else ())), compound=True)
 
 
 def facts(definition: Definition) -> tuple[Fact, ...]:

@@ -42,7 +42,8 @@ def target(variable: str) -> Grammar:
 
 def gist(context: Context, node: tree.Simple, read: Callable[[tree.Body], Gist]) -> Gist:
     clause, done = commands.clause_of(context, node), gists.deeds_of(context, node)
-    ways: list[Way] = [(abridged(clause.action(), bool(done.deletions)), 0)]
+    is_value = "$(" not in context.source[node.start : node.end]
+    ways: list[Way] = [(abridged(clause.action(), exact=is_value or bool(done.deletions)), 0)]
     found = assigned(context, node)
     nodes = [each for each in found if each]
     around = context.view.surroundings(node) if context.view else None
@@ -126,7 +127,7 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
         is_sum = run is not None and run.kind == "arithmetic"
         making = "compute " if is_sum else "derive " if run else "build "
         yield (making, what, abridged((" from ", listed(sources)))), 1.3
-    yield (verb, " ", what), 2.4
+    yield (verb, " ", what), 3.2
 
 
 def _sources(value: Value, own: str) -> list[Quote]:
@@ -165,21 +166,27 @@ def _captured(
         return
     found = pipelines.source(context, first.stages) if is_one else None
     if read:
-        yield (read(body).words, optional((" and keep ", what), 1.0)), 0.8
+        yield (read(body).words, optional((", and keep the output in ", what), 1.2)), 0.8
         if gists.deeds_of(context, body[0]).rank != gists.RANKS["download"]:
             return
     if found is None:
-        yield ("work out ", what), 2.8
+        yield ("work out ", what), 3.2
         return
     inner = pipelines.clause_of(context, first)
     if inner.gives is not None and not (inner.lead or inner.compound or ignored == ["echo"]):
         is_text = inner.program in ("sed", "awk", "tr", "cat", "envsubst")
         if not is_text:
             yield ("set ", what, abridged(inner.modified((" to ", inner.gives)))), 0
-    verb = "extract " if "extract" in found.verbs else "get "
-    loss = 0.9 + 0.15 * len(found.verbs)
+            yield abridged(inner.modified(("get ", inner.gives))), 0.6
+    loss = 1.0 + 0.15 * len(found.verbs)
+    last = context.source[first.stages[-1].start : first.stages[-1].end]
+    if re.fullmatch(r"wc -l|e?grep -\w*c\b.*", last):
+        which = "certain lines of " if found.verbs[1:] or last[0] != "w" else "the lines of "
+        yield ("count ", which, found.text, optional((" into ", what), 0.7)), loss - 0.4
+    picks = re.fullmatch(r"(?:head|tail) -(?:n ?)?1", last) and "extract" not in found.verbs
+    verb = "extract " if found.verbs[-1:] == ["extract"] else "pick " if picks else "get "
     if found.verbs or (short := commands.program(first.stages[0])) is None:
         yield (verb, what, " from ", found.words), loss
     else:
-        yield (verb, what, " from ", short), 1.5 if inner.known else 0.5
-    yield ("get ", what), 2.9
+        yield (verb, what, " from ", short), 2.0 if inner.known else 0.6
+    yield ("get ", what), 3.4

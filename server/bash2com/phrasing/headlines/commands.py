@@ -13,6 +13,7 @@ from bash2com.phrasing.headlines import gists, things
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist, Role
 from bash2com.phrasing.lists import WORK_AS_MEANT
+from bash2com.semantics.values import Value
 from bash2com.shell import tree
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
@@ -46,14 +47,14 @@ def program(node: tree.Command) -> Grammar | None:
     """A command by its first plain words, as `git stash list`."""
     if not isinstance(node, tree.Simple) or not node.words:
         return None
-    first, *rest = (word.text.strip('"') for word in node.words[:4])
+    first, *rest = (word.text.strip('"') for word in node.words[:5])
     if first == "command" and rest and rest[0][:1] != "-":
         first, *rest = rest
     if re.search(r"[\s(`'\"]", first) or first in ("[", "test", "echo", "printf"):
         return None
     words = [first.rpartition("/")[2] if len(first) > 24 else first]
     for word in rest:
-        if not _PLAIN_WORD.fullmatch(word) or len(words) > 2 + (first == "sudo"):
+        if not _PLAIN_WORD.fullmatch(word) or len(words) > 3:
             break
         words.append(word)
     return None if words[-1] in ("sudo", "env", "xargs") else Quote(" ".join(words))
@@ -67,7 +68,7 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     complete = abridged(clause.action(), exact=bool(deletions))
     if not is_as_it_seems(context, node):
         return Gist(complete, rank=done.rank, deletes=deletions)
-    if called and (gist := _helper(called, given, complete, done)):
+    if called and (gist := _helper(called, [context.value(w) for w in given], complete, done)):
         return gist
     if name in _ROLES and not called and not done.changes:
         fails = name in ("exit", "return") and [word.text for word in given] not in ([], ["0"])
@@ -109,6 +110,7 @@ def simple(context: Context, node: tree.Simple) -> Gist:
         return Gist(words, "leave", 1, fails=True)
     is_talk = not called and naming.suggests_logging(name) and not done.changes
     rank = max(done.rank, 4 if not clause.known or called else 0)
+    rank = 1 if name == "sleep" else rank
     return Gist(words, "talk" if is_talk else "work", 1 if is_talk else rank, deletions)
 
 
@@ -119,7 +121,7 @@ def _is_shown(context: Context, node: tree.Simple) -> bool:
 
 
 def _helper(
-    called: Sequence[Definition], given: Sequence[tree.Word], complete: Grammar, done: gists.Deeds
+    called: Sequence[Definition], given: Sequence[Value], complete: Grammar, done: gists.Deeds
 ) -> Gist | None:
     """A call of a function such as `die` or `warn`."""
     if done.changes or any(map(gists.destroys, done.own)):
@@ -128,9 +130,14 @@ def _helper(
         if done.deletions or done.rank > _RANK_OF_LOGGING:
             words = gists.owning_up(fork((complete, 0), (_calling(called), 1.5)), done.deletions)
             return Gist(words, "leave", 1, done.deletions, fails=True)
-        ways: list[Way] = [(complete, 0.2), ("exit", 1.3)]
+        ways: list[Way] = [(complete, 0.2), ("exit", 1.7)]
         if _exits_with_an_error(called):
-            ways.append(("exit with an error", 0))
+            ways.append(("exit with an error", 0.6))
+        shows = len(given) == 1 and all(map(printing.mentions_arguments, called))
+        if shows and printing.kind_of(given[0].text) == "message":
+            ways.append(
+                (("exit with ", fork(*things.beginnings(things.tidied(given[0].text)))), -0.5)
+            )
         return Gist(fork(*ways), "leave", 1, fails=True)
     if all(printing.is_reporter(each) or printing.echoes(each) for each in called):
         return Gist(complete, "talk", 1)

@@ -16,6 +16,7 @@ from bash2com.text.forks import Grammar, Way, fork
 from bash2com.text.wording import Quote, Wording, listed
 
 _MOST_NAMED = 2
+_LONGEST_CODE = 40
 
 
 class Condition(NamedTuple):
@@ -75,7 +76,10 @@ def _by_program(
     if short is None or not all(commands.is_as_it_seems(context, s) for s in node.stages):
         return [], []
     if len(node.stages) == 1:
-        loss = 2.2 if is_told else 0.5
+        loss = 2.0 if is_told else 0.2
+        code = " ".join(word.text for word in walk.words(first))
+        is_short = len(code) <= _LONGEST_CODE and "\n" not in code
+        short = fork((short, 0.9), (Quote(code), 0)) if is_short else fork((short, 0.6))
         return [((short, " succeeds"), loss)], [((short, " fails"), loss)]
     grep = commands.clause_of(context, last)
     patterns = [t for t in grep.tokens or () if not isinstance(t, str) and t.text != "/dev/null"]

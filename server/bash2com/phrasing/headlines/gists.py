@@ -118,7 +118,8 @@ def by_effect(effects: Iterable[Effect]) -> list[Way]:
     if None in named if "{}" in template else any(map(destroys, found)):
         return []
     wording = targets.filled(template, [each for each in named if each is not None])
-    return [(abridged(wording, exact=any(map(destroys, found))), 2.0)]
+    is_redirected = all(effect.rule.on_path and not effect.rule.target for effect in found)
+    return [(abridged(wording, exact=any(map(destroys, found))), 2.0 if is_redirected else 2.7)]
 
 
 def target(effect: Effect) -> Wording | None:

@@ -64,6 +64,7 @@ _NOT_OF_A_THING = re.compile(
     r"|to|from|for|in|on|of|if|or|and|as|by|per|do|my|the|all|only|set|get|show|found|exists?"
     r"|needs?|remove|delete|create|dry|verbose|quiet|debug|yes|true|false|ok|none|temporary$"
 )
+_VAGUE = {"directory", "file", "path", "name", "value", "result", "output", "string", "data"}
 _OF_THE_SHELL = {"HOME": "home directory", "PWD": "current directory"}
 _MISLEADING = {"PATH", "RANDOM", "REPLY", "SECONDS", "LINES", "COLUMNS", "BASH_SOURCE"}
 VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?:\[[@*]\]|:?-|:?\?[^{}]*)?\})")
@@ -98,6 +99,8 @@ class Name(NamedTuple):
     @property
     def loss(self) -> float:
         """Good English is a gain over a variable, which makes up for its extra words."""
+        if len(self.words) == 1 and self.noun in _VAGUE:
+            return 0.1
         return -0.1 - 0.2 * min(len(self.words), 3) if self.is_english else 0.3
 
 
@@ -107,7 +110,7 @@ def singular(noun: str) -> str:
 
 @lru_cache(maxsize=2048)
 def named(variable: str) -> Name | None:
-    if variable in _MISLEADING or not variable.isidentifier():
+    if variable in _MISLEADING or variable.startswith("GITHUB_") or not variable.isidentifier():
         return None
     written = [word.lower() for word in words_of(variable)]
     text = _OF_THE_SHELL.get(variable) or " ".join(_SPELLED_OUT.get(w, w) for w in written)

@@ -133,7 +133,7 @@ def _acted_on(
     found, ways = source(context, earlier), gists.by_effect(done.changes)
     origin = (" from ", found.words) if found else None
     if origin and all(effect.kind == "write" for effect in done.changes):
-        ways += [((way, origin), loss - 1.2) for way, loss in ways]
+        ways += [((way, origin), loss - 1.3) for way, loss in ways]
     pronouns = [leaf for leaf in path(clause.action()) if leaf in ITEM_PRONOUNS]
     is_doubtful = has((*clause.modifiers, *clause.asides), Feature.DOUBTS)
     if found and len(pronouns) == 1 and command_of(last)[0] == "xargs" and not is_doubtful:

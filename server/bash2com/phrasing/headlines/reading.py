@@ -11,10 +11,11 @@ from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.reader import read_with_clause
 from bash2com.shell import tree, walk
 from bash2com.shell.script import Statement
-from bash2com.text.forks import MOST_WORDS, Grammar, Path, best, fork
+from bash2com.text.forks import MOST_WORDS, Grammar, Path, Room, best, fork
 from bash2com.text.wording import Quote
 
 MOST_HEADLINES = 6
+_LONG_LINE = 60
 _MARGIN = 1.8
 _WORDS_OF_A_DEFINITION = 2
 # A larger block is told by its first line. It does too much for ten words, and is slow to read.
@@ -56,7 +57,11 @@ def _headlines(
         grammar = fork((found.words, 0), *([(opening, 3.2)] if opening else ()))
     else:
         grammar = abridged(clause.action(), exact=True)
-    return best(grammar, MOST_HEADLINES, _MARGIN, most_words)
+    # Words that are longer than a long line of code are seldom easier to read.
+    size = node.end - node.start
+    is_long = header is None and size > _LONG_LINE and most_words == MOST_WORDS
+    room = Room(most_words, size) if is_long else Room(most_words)
+    return best(grammar, MOST_HEADLINES, _MARGIN, room)
 
 
 def _is_first(header: tree.Command, node: tree.AndOr) -> bool:

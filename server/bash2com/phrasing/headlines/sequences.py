@@ -121,7 +121,12 @@ def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
     if destructive:
         words = deleting(deletions)
         is_sure = any(gist.core is None and gist.deletes[0].certain for gist in destructive)
-        keeps.append(([Gist(words, "work", 7, deletions, None if is_sure else words)], 2.2))
+        keeps.append(
+            (
+                [Gist(words, "work", 7, deletions, None if is_sure else words)],
+                2.2 if destructive[1:] else 3.2,
+            )
+        )
     top = max(gist.rank for gist in work)
     order = {id(gist): index for index, gist in enumerate(steps)}
     sure: list[Way] = []

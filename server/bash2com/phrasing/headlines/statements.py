@@ -55,7 +55,7 @@ def and_or(context: Context, node: tree.AndOr) -> Gist:
     clause = context.recalled(node) or lists.and_or(context, node, Input())
     complete = _complete(context, clause, node)
     is_plain = all(commands.is_as_it_seems(context, each) for each in walk.stages((node,)))
-    found = _chain(context, replace(node, background=None)) if is_plain else None
+    found = _chain(context, node._replace(background=None)) if is_plain else None
     if found is None:
         return complete
     if node.background:
@@ -229,7 +229,7 @@ def _if(context: Context, node: tree.If) -> Gist | None:
             return None
         is_inverted = sum(word.text == "!" for word in first.prefixes) % 2
         outcomes = ("failure", "success") if is_inverted else ("success", "failure")
-        done: Gist | None = pipeline(context, replace(first, prefixes=()))
+        done: Gist | None = pipeline(context, first._replace(prefixes=()))
         told = sorted(zip(found, outcomes, strict=False), key=lambda pair: -_weight(pair[0]))
         if told[1:] and told[1][0].deletes:
             return None

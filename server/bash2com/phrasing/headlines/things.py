@@ -25,7 +25,7 @@ _LABEL = re.compile(
 # What follows is taken as text, and not as the name of something.
 _AS_TEXT = re.compile(
     r"(?:\b(?:match(?:ing|es)?|contain(?:ing|s)?|named|print|text|lines?|message|take|pattern"
-    r"|format|replace|replacing|prefix|suffix|append|write|(?:starts?|ends?|prompt) with|is(?: not)?"
+    r"|format|replace|replacing|prefix|suffix|(?:starts?|ends?|prompt) with|is(?: not)?"
     r"|length of|follows?|[Ss]et) )$"
 )
 _TESTS_A_PATH = re.compile(
@@ -58,16 +58,21 @@ def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact:
         is_shared = any(o.text != quote.text and in_variable(o.text) == name for o in others)
         is_switch = _VERB.match(after) and any(o.text.lower() in _SWITCHES for o in others)
         ways += () if is_shared or is_switch else _by_name(before, name, after)
-    elif not _AS_TEXT.search(before):
+    elif not _is_text(before, after):
         ways += _places(before, quote.text, after, others, exact)
     return fork(*ways) if ways[1:] else ways[0][0]
+
+
+def _is_text(before: str, after: str) -> bool:
+    is_written = before.endswith(("append ", "write ")) and after.startswith((" to ", " in the f"))
+    return is_written or _AS_TEXT.search(before) is not None
 
 
 def _by_name(before: str, name: Name, after: str) -> Iterator[Way]:
     verb = _VERB.match(after)
     if name.is_plural and verb:
         return
-    is_text = _AS_TEXT.search(before) or (verb and not _TESTS_A_PATH.match(after))
+    is_text = _is_text(before, after) or (verb and not _TESTS_A_PATH.match(after))
     if label := _LABEL.search(before):
         opening, noun = before[: label.start()], singular(label[1])
         words = name.words[:-1] if name.words[1:] and name.noun == "name" else name.words
@@ -138,7 +143,7 @@ def _places(
             yield (before, Quote(last)), 0.5 if "." in last else 1.0
         parent = found[1].rpartition("/")[2] if found[1].count("/") else ""
         if not exact and _PLAIN_NAME.fullmatch(parent) and len(code) > 32:
-            yield (before, Quote(f"{parent}/{last}")), 0.3
+            yield (before, Quote(f"…/{parent}/{last}")), 0.4
 
 
 def message(verb: str, text: str) -> list[Way]:
@@ -171,7 +176,7 @@ def tidied(text: str) -> str:
         printing.DECORATION.sub("", text[:_LONGEST_MESSAGE]).replace("\\t", " ").split()
     )
     text = text[1:-1] if text[:1] == text[-1:] and text[:1] in "\"'" else text
-    return re.sub(r"^(?:[ =*#>!:]|-+(?=[ >])|\\n)+|(?:[ =*#<:-]|\\n)+$", "", text)
+    return re.sub(r"^(?:[ =*#>!]|:+(?= )|-+(?=[ >])|\\n)+|(?:[ =*#<:-]|\\n)+$", "", text)
 
 
 def beginnings(text: str) -> list[Way]:
