@@ -97,7 +97,8 @@ class _Abridger:
         whole = (_reworded(before), run[0], *each, more[0] if more else "")
         if more and not more[1]:
             tested = things.tested(shorter[0], run[0], more[0], self.quotes) if not links else []
-            return fork((whole, 0), *tested)
+            is_set = more[0] == " is not empty" and bool(tested)
+            return fork(*([] if is_set else [(whole, 0.0)]), *tested)
         if len(run) > 2 or more:
             return fork((whole, 0), things.several(shorter[0], run, int(more[1]) if more else 0))
         ways = [

@@ -181,8 +181,8 @@ def _captured(
     loss = 1.0 + 0.15 * len(found.verbs)
     last = context.source[first.stages[-1].start : first.stages[-1].end]
     if re.fullmatch(r"wc -l|e?grep -\w*c\b.*", last):
-        which = "certain lines of " if found.verbs[1:] or last[0] != "w" else "the lines of "
-        yield ("count ", which, found.text, optional((" into ", what), 0.7)), loss - 0.4
+        which = "certain lines from " if found.verbs[1:] or last[0] != "w" else "the lines from "
+        yield ("count ", which, found.words, optional((" into ", what), 0.7)), loss - 0.4
     picks = re.fullmatch(r"(?:head|tail) -(?:n ?)?1", last) and "extract" not in found.verbs
     verb = "extract " if found.verbs[-1:] == ["extract"] else "pick " if picks else "get "
     if found.verbs or (short := commands.program(first.stages[0])) is None:

@@ -118,9 +118,8 @@ def _on_outcome(first: Gist | None, then: Gist, outcome: str) -> Gist | None:
     """A command, and what is done on its success or its failure."""
     if first is None or first.core is not None:
         return None
-    ways: list[Way] = [(("; on ", outcome, ", ", then.words), 0)]
-    if outcome == "failure" and then.core is None:
-        ways.append(((", or else ", then.words), 0))
+    link = ", or else " if outcome == "failure" and then.core is None else f"; on {outcome}, "
+    ways: list[Way] = [((link, then.words), 0)]
     if not then.deletes:
         ways.append(((), 1.0 if then.role in ("talk", "note") else 1.7 if then.fails else 3.0))
     is_skip = then.role == "leave" and not then.fails
@@ -136,8 +135,10 @@ def guarded(then: Gist, when: Condition) -> Gist:
     if role == "leave":
         role = "check" if then.fails else "skip"
     action = then.words if then.core is None else ("may ", then.core)
-    ways: list[Way] = [((gists.unbroken(action), when.after), 0), ((when.before, action), 0.2)]
-    ways += _with_a_pronoun(gists.unbroken(action), when.after)
+    single = gists.unbroken(action)
+    several = Fork(tuple(path for path in paths(action) if path not in single.paths))
+    ways: list[Way] = [((single, when.after), 0), ((when.before, several), 0.2)]
+    ways += _with_a_pronoun(single, when.after)
     ways.append((("may ", then.loose), 3.6 - 0.8 * (then.core is not None)))
     return then._replace(words=fork(*ways), role=role, core=then.loose, fails=False)
 
