@@ -3,14 +3,15 @@
 import random
 import sys
 
-from bash2com.glossary import entries, idiom_files
-from bash2com.ide.flows import flow_of
 from bash2com.neural.check import accepts
 from bash2com.neural.masking import mask
+
+from bash2com.glossary import entries, idiom_files
+from bash2com.ide.flows import flow_of
 from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
 from bash2com.text.wording import sentence
-from bash2com_training.pairs.sources import labelled
+from bash2com_training.labelled import labelled
 from shell_fuzz import any_input
 
 ODDITIES = ["''", "-", "--", "{}", '"$@"', "-1", "=", "$'\\n'", "é", "²", "!", "+", "-x=", "$()"]

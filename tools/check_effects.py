@@ -25,7 +25,7 @@ from bash2com.semantics.facts import Effect
 from bash2com.shell import tree, walk
 from bash2com.shell.script import Script
 from bash2com.shell.words import segments
-from bash2com_training.pairs.sources import labelled
+from bash2com_training.labelled import labelled
 from experiments import REPORT, Judge, Sandbox, Verdict, reported, sandbox, shares, snapshot
 from fixtures import Guess
 

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from unittest.mock import patch
 
+from bash2com.neural.check import accepts
+
 import lint_effects
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry
@@ -17,7 +19,6 @@ from bash2com.glossary.templates import (
     condition,
     template,
 )
-from bash2com.neural.check import accepts
 from bash2com.phrasing import forms
 from bash2com.phrasing.filters import FILTERS
 from bash2com.phrasing.reader import read_code

@@ -9,7 +9,6 @@ from typing import get_args
 
 from bash2com_export.builder import Quantisation
 from bash2com_export.export import PARITY_PAIRS, export
-from bash2com_model.bundle import FILES
 from bash2com_model.checkpoint import Checkpoint
 from bash2com_model.errors import ModelError
 
@@ -38,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
-    size = sum((bundle.path / name).stat().st_size for name in FILES)
+    size = sum((bundle.path / name).stat().st_size for name in bundle.manifest.checksums)
     manifest = bundle.manifest
     print(
         f"{bundle.path}: {manifest.encoder}, {manifest.parameters:,} weights, {size / 1e6:.1f} MB"

@@ -11,6 +11,7 @@ from bash2com_export.weights import WeightFile
 from bash2com_model import bundle
 from bash2com_model.bundle import Bundle, Manifest
 from bash2com_model.checkpoint import Checkpoint
+from bash2com_model.network import Chooser
 from bash2com_model.runner import Runner
 
 PARITY_PAIRS = 200
@@ -30,11 +31,14 @@ def export(
         staging = Path(name)
         weights = WeightFile()
         narrow = checkpoint.network.architecture.encoder.width <= _WIDEST_INTEGER_ENCODER
+        files = bundle.files(isinstance(checkpoint.network, Chooser))
         for device, (encoder, decoder) in bundle.GRAPHS.items():
             for file, build, integers in (
                 (encoder, encoder_graph, device == "cpu" and narrow),
                 (decoder, decoder_graph, device == "cpu"),
             ):
+                if file not in files:
+                    continue
                 graph = build(GraphBuilder(weights, quantisation, integers), checkpoint.network)
                 (staging / file).write_bytes(graph.SerializeToString())
         (staging / bundle.WEIGHTS).write_bytes(weights.contents)
@@ -44,16 +48,18 @@ def export(
         manifest.write(staging)
         parity = measure_parity(checkpoint, Runner(staging, "cpu"), parity_pairs)
         replace(manifest, parity=parity).write(staging)
-        for file in (*bundle.FILES, bundle.MANIFEST):
+        for file in (*files, bundle.MANIFEST):
             (staging / file).replace(folder / file)
+        for file in set(bundle.FILES) - set(files):
+            (folder / file).unlink(missing_ok=True)
     return Bundle.open(folder)
 
 
 def _manifest(checkpoint: Checkpoint, quantisation: Quantisation, folder: Path) -> Manifest:
     shape = checkpoint.network.architecture
-    recipe = checkpoint.portable_recipe()
+    recipe, chooses = checkpoint.portable_recipe(), isinstance(checkpoint.network, Chooser)
     return Manifest(
-        format=bundle.FORMAT,
+        format=bundle.FORMAT if chooses else 1,
         encoder=recipe["model"]["encoder"],
         quantisation=quantisation,
         parameters=sum(weight.numel() for weight in checkpoint.network.parameters()),
@@ -68,5 +74,5 @@ def _manifest(checkpoint: Checkpoint, quantisation: Quantisation, folder: Path) 
         recipe=recipe,
         data=checkpoint.data,
         parity={},
-        checksums={file: bundle.checksum(folder / file) for file in bundle.FILES},
+        checksums={file: bundle.checksum(folder / file) for file in bundle.files(chooses)},
     )

@@ -13,7 +13,7 @@ from bash2com_export.builder import GraphBuilder
 from bash2com_model.engine import cache_names
 from bash2com_model.layers import Attention, DecoderLayer, Embeddings, EncoderLayer, Layer
 from bash2com_model.masa import Masa
-from bash2com_model.network import BANNED_LOGIT, Network
+from bash2com_model.network import BANNED_LOGIT, Chooser, Network
 
 FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
 
@@ -22,7 +22,7 @@ _GATE_ORDER = {"LSTM": [0, 3, 1, 2], "GRU": [1, 0, 2]}
 
 
 def encoder_graph(graph: GraphBuilder, network: Network) -> onnx.ModelProto:
-    """Map source tokens to each decoder layer's cross-attention keys and values."""
+    """Map source tokens to each decoder layer's keys and values, or for a chooser to scores."""
     shape = network.architecture.decoder
     tokens = graph.input("tokens", INT64, ["sentences", "length"])
     positions = graph.input("positions", INT64, ["length"])
@@ -38,6 +38,11 @@ def encoder_graph(graph: GraphBuilder, network: Network) -> onnx.ModelProto:
         outputs.append(states)
     memory = states if network.masa is None else _masa(graph, network.masa, outputs)
 
+    if isinstance(network, Chooser):
+        product = graph.node("MatMul", memory, graph.constant(network.scorer.weight.T))
+        scores = graph.node("Add", product, graph.constant(network.scorer.bias))
+        graph.output("scores", scores, FLOAT, ["sentences", "length", 1])
+        return graph.finish("encoder")
     attentions = [layer.cross_attention for layer in _decoder_layers(network)]
     projections = [part for attention in attentions for part in (attention.key, attention.value)]
     head = shape.width // shape.heads

@@ -1,9 +1,14 @@
 """What a bundle loses against the checkpoint that it came from."""
 
+from operator import eq
 from statistics import fmean
 from typing import Any
 
+import torch
+
 from bash2com_model.checkpoint import Checkpoint
+from bash2com_model.choices import joined
+from bash2com_model.layers import Packed
 from bash2com_model.runner import Runner
 
 _BATCH = 32
@@ -15,6 +20,8 @@ def measure_parity(checkpoint: Checkpoint, runner: Runner, pairs: int) -> dict[s
     `same` is the share of equal, finished sentences, and `score_gap` the mean difference between
     their scores. `exact_*` are the shares that equal the reference.
     """
+    if runner.bundle.manifest.chooses:
+        return _of_choices(checkpoint, runner, checkpoint.validation[:pairs])
     fitting = [pair for pair in checkpoint.validation if runner.fits(pair[0])][:pairs]
     if not fitting:
         return {"pairs": 0}
@@ -43,3 +50,26 @@ def measure_parity(checkpoint: Checkpoint, runner: Runner, pairs: int) -> dict[s
             text == reference for (text, _), reference in zip(results, references, strict=True)
         )
     return {name: round(value, 5) for name, value in report.items()}
+
+
+@torch.inference_mode()
+def _of_choices(
+    checkpoint: Checkpoint, runner: Runner, pairs: list[tuple[str, str]]
+) -> dict[str, Any]:
+    if not pairs:
+        return {"pairs": 0}
+    network, (sources, references) = checkpoint.network, zip(*pairs, strict=True)
+    limit = network.architecture.source_limit
+    packed = (
+        Packed.of([joined(checkpoint.source_tokenizer, source, limit)], network.device)
+        for source in sources
+    )
+    eager = [str(int(network(each, each).argmax())) for each in packed]
+    served = [str(scores.index(max(scores))) for scores in runner.choose(sources)]
+    compared = {
+        "same": (eager, served),
+        "exact_pytorch": (eager, references),
+        "exact_bundle": (served, references),
+    }
+    shares = {name: round(fmean(map(eq, *sides)), 5) for name, sides in compared.items()}
+    return {"pairs": len(pairs), **shares}

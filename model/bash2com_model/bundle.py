@@ -9,7 +9,7 @@ from typing import Any, Self, get_origin
 from bash2com_model.devices import Device
 from bash2com_model.errors import BundleError
 
-FORMAT = 1
+FORMAT = 2  # Format 1 always has a decoder. A bundle that has one is still written as 1.
 SHIPPED = Path(__file__).parent / "shipped"
 SHIPPED_SUGGESTER = SHIPPED.with_name("shipped_suggester")
 
@@ -47,6 +47,11 @@ class Manifest:
     parity: dict[str, Any]
     checksums: dict[str, str]
 
+    @property
+    def chooses(self) -> bool:
+        """Whether it has no decoder, and scores options where others write sentences."""
+        return self.decoder_layers == 0
+
     def write(self, folder: Path) -> None:
         """Write the manifest into a bundle's folder."""
         text = json.dumps(asdict(self), indent=2, ensure_ascii=False)
@@ -67,7 +72,10 @@ class Bundle:
             if not (path / MANIFEST).is_file():
                 raise BundleError(f"There is no model bundle at {path}: {MANIFEST} is missing.")
             manifest = _read_manifest(path)
-            for name in (*FILES, *(name for name in EXTRAS if name in manifest.checksums)):
+            for name in (
+                *files(manifest.chooses),
+                *(name for name in EXTRAS if name in manifest.checksums),
+            ):
                 if not (path / name).is_file():
                     raise damaged(path, f"{name} is missing")
                 if checksum(path / name) != manifest.checksums.get(name):
@@ -88,6 +96,12 @@ class Bundle:
         checksums = self.manifest.checksums | {name: checksum(self.path / name)}
         replace(self.manifest, checksums=checksums).write(self.path)
         return self.open(self.path)
+
+
+def files(chooses: bool) -> tuple[str, ...]:
+    """The files that every bundle of a kind has, beside its manifest."""
+    of_a_decoder = (*(graphs[1] for graphs in GRAPHS.values()), TARGET_TOKENIZER)
+    return tuple(name for name in FILES if not (chooses and name in of_a_decoder))
 
 
 def checksum(path: Path) -> str:

@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 
 from bash2com_model.errors import ModelError
 from bash2com_model.layers import Shape
-from bash2com_model.network import Architecture, Network
+from bash2com_model.network import Architecture, Chooser, Network, built
 
-FORMAT = 1
+FORMAT = 2  # Format 1 always has a decoder. A network that has one is still written as 1.
 BEST = "best.pt"
 LAST = "last.pt"
 
@@ -40,7 +40,7 @@ class Checkpoint:
         """Write the file, so that an interruption leaves the earlier one whole."""
         partial = path.with_suffix(".partial")
         contents = {
-            "format": FORMAT,
+            "format": FORMAT if isinstance(self.network, Chooser) else 1,
             "architecture": asdict(self.network.architecture),
             "weights": self.network.state_dict(),
             "tokenizers": [self.source_tokenizer.to_str(), self.target_tokenizer.to_str()],
@@ -64,11 +64,11 @@ class Checkpoint:
             version = contents["format"]
         except (OSError, RuntimeError, EOFError, LookupError, pickle.UnpicklingError) as error:
             raise ModelError(f"{path} is damaged, or is not a checkpoint.") from error
-        if version != FORMAT:
-            raise ModelError(f"{path} has format {version}; this version reads format {FORMAT}.")
+        if version not in (1, FORMAT):
+            raise ModelError(f"{path} has format {version}; this version reads up to {FORMAT}.")
         table = contents["architecture"]
         shapes = {stack: Shape(**table[stack]) for stack in ("encoder", "decoder")}
-        network = Network(Architecture(**table | shapes))
+        network = built(Architecture(**table | shapes))
         network.load_state_dict(contents["weights"])
         source, target = map(Tokenizer.from_str, contents["tokenizers"])
         source.encode_special_tokens = target.encode_special_tokens = True

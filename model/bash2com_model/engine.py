@@ -9,6 +9,7 @@ import onnxruntime
 
 from bash2com_model import cuda
 from bash2com_model.bundle import GRAPHS, Bundle
+from bash2com_model.choices import pooling
 from bash2com_model.devices import Device
 from bash2com_model.errors import Cancelled, DeviceError
 from bash2com_model.search import Hypothesis, Indices, Scores, Step, search
@@ -38,9 +39,9 @@ class Engine:
         self._manifest = manifest = bundle.manifest
         if device == "cuda":
             cuda.load_libraries()
-        self._encoder, self._decoder = (
-            _load(bundle, name, device, threads) for name in GRAPHS[device]
-        )
+        encoder, decoder = GRAPHS[device]
+        self._encoder = _load(bundle, encoder, device, threads)
+        self._decoder = None if manifest.chooses else _load(bundle, decoder, device, threads)
         self._memory, self._past, self._present = (
             cache_names(prefix, manifest.decoder_layers) for prefix in ("memory", "past", "present")
         )
@@ -57,7 +58,8 @@ class Engine:
         self, sources: Sequence[Sequence[int]], beam: int, cancelled: Callable[[], bool] | None
     ) -> Step:
         """Encode the sources, and return the decoder's step, which gives `beam` tokens a row."""
-        manifest = self._manifest
+        manifest, decoder = self._manifest, self._decoder
+        assert decoder is not None
         inputs = self._encode(sources)
         inputs["beam"] = np.array([beam], dtype=np.int64)
         shape = (len(sources), manifest.heads, 0, manifest.width // manifest.heads)
@@ -71,11 +73,19 @@ class Engine:
             owners = owners[:1] if len(sources) == 1 else owners
             inputs["grouping"] = np.array([len(owners), -1, manifest.width], dtype=np.int64)
             inputs.update(tokens=tokens, position=next(positions), parents=parents, owners=owners)
-            scores, choices, *cache = self._run(self._decoder, inputs, _CHOICES, self._present)
+            scores, choices, *cache = self._run(decoder, inputs, _CHOICES, self._present)
             inputs.update(zip(self._past, cache, strict=True))
             return scores, choices
 
         return step
+
+    def choose(self, sources: Sequence[Sequence[int]]) -> list[Scores]:
+        """The score of each source's options, from a network without a decoder."""
+        (scores,) = self._run(self._encoder, self._padded(sources), ["scores"], [])
+        end = self._manifest.end_token
+        return [
+            pooling(ids, end) @ row[: len(ids), 0] for ids, row in zip(sources, scores, strict=True)
+        ]
 
     def embed(self, sources: Sequence[Sequence[int]]) -> Scores:
         """What the decoder reads, averaged over each source: [sources, layers * width]."""

@@ -1,4 +1,4 @@
-"""The whole network in PyTorch: a BERT-family encoder, MASA and a Transformer decoder."""
+"""The whole network in PyTorch: a BERT-family encoder, MASA, and a decoder or a scorer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,9 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
+from bash2com_model.choices import pooling
 from bash2com_model.layers import DecoderLayer, Embeddings, EncoderLayer, Packed, Shape
 from bash2com_model.masa import Masa, Recurrence
 from bash2com_model.search import Hypothesis, Indices, Scores, search
@@ -109,3 +111,27 @@ class Network(nn.Module):
 
         start, end = shape.start_token, shape.end_token
         return search(step, len(sources), beam, start, end, shape.target_limit)
+
+
+class Chooser(Network):
+    """A network with no decoder. Its source lists options, and it gives each a logit."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(architecture)
+        self.output_bias.requires_grad_(False)  # It is empty: there are no target words.
+        self.scorer = nn.Linear(architecture.encoder.width, 1)
+        nn.init.zeros_(self.scorer.weight)
+
+    def forward(self, source: Packed, target: Packed) -> Tensor:
+        """[batch, options]. The target only has a start mark for each source."""
+        scores = self.scorer(self.encode(source)).float()[:, 0]
+        lengths = source.lengths.tolist()
+        logits = [
+            torch.from_numpy(pooling(ids.tolist(), self.architecture.end_token)).to(own) @ own
+            for ids, own in zip(source.tokens.split(lengths), scores.split(lengths), strict=True)
+        ]
+        return pad_sequence(logits, batch_first=True, padding_value=BANNED_LOGIT)
+
+
+def built(architecture: Architecture) -> Network:
+    return (Network if architecture.decoder.layers else Chooser)(architecture)

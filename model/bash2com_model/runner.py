@@ -1,9 +1,9 @@
-"""Text in, candidate sentences out: a bundle run by ONNX Runtime, with no PyTorch."""
+"""Text in, sentences or scores out: a bundle run by ONNX Runtime, with no PyTorch."""
 
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from tokenizers import Tokenizer
 
@@ -15,10 +15,11 @@ from bash2com_model.bundle import (
     Bundle,
     damaged,
 )
+from bash2com_model.choices import joined
 from bash2com_model.devices import DEVICE_CHOICES, Device, DeviceChoice
 from bash2com_model.engine import Engine
 from bash2com_model.errors import Cancelled, DeviceError, ModelError
-from bash2com_model.search import Hypothesis, Scores, follow
+from bash2com_model.search import Scores, follow
 
 # Hypotheses decoded at once. More rows than this no longer speed up a CPU, and cost memory.
 _BATCH_ROWS = {"cpu": 32, "cuda": 512}
@@ -28,6 +29,11 @@ _BULK_SOURCES = 64
 _WORK_WORTH_A_GPU = 10**10
 # In following a pattern, a token that is not among this many likeliest scores as the last of them.
 _FOLLOWED_CHOICES = 200
+# A choice costs about as much as this many rows.
+_ROWS_OF_A_CHOICE = 4
+
+_Result = TypeVar("_Result")
+_Run: TypeAlias = Callable[[Engine, list[list[int]]], list[_Result]]
 
 
 class Candidate(NamedTuple):
@@ -56,7 +62,8 @@ class Runner:
         self._threads = threads
         self.bundle = Bundle.open(SHIPPED if path is None else path)
         self._source = self._load_tokenizer(SOURCE_TOKENIZER)
-        self._target = self._load_tokenizer(TARGET_TOKENIZER)
+        chooses = self.bundle.manifest.chooses
+        self._target = self._source if chooses else self._load_tokenizer(TARGET_TOKENIZER)
         self._switching = threading.Lock()
         self._gpu: Engine | None = None
         self._gpu_untried = device != "cpu"
@@ -88,7 +95,11 @@ class Runner:
             try:
                 cuda.check_driver()
                 engine = Engine(self.bundle, "cuda")
-                engine.decode([self._source.encode("true").ids], 1, None)
+                trial = [self._source.encode("true").ids]
+                if self.bundle.manifest.chooses:
+                    engine.choose(trial)
+                else:
+                    engine.decode(trial, 1, None)
             except Exception as error:
                 lacks_kernels = "no kernel image" in str(error)
                 self.device_reason = (
@@ -116,25 +127,53 @@ class Runner:
         """
         if beam < 1:
             raise ValueError(f"The beam must be at least 1, not {beam}.")
+        if self.bundle.manifest.chooses:
+            raise ModelError(
+                f"The model at {self.bundle.path} chooses headlines and writes nothing."
+            )
         beam = min(beam, self.bundle.manifest.widest_beam)
         encoded = {source: ids for source in sources if (ids := self._encode(source)) is not None}
+        found = self._in_batches(
+            encoded, beam, lambda engine, batch: engine.decode(batch, beam, cancelled)
+        )
+        return [
+            [Candidate(self._target.decode(ids).strip(), score) for ids, score in found.get(s, ())]
+            for s in sources
+        ]
+
+    def choose(
+        self, sources: Sequence[str], cancelled: Callable[[], bool] | None = None
+    ) -> list[list[float]]:
+        """Score the options in each source, as many as fit. A network that writes scores none."""
+        if not self.bundle.manifest.chooses:
+            return [[] for _ in sources]
+
+        def run(engine: Engine, batch: list[list[int]]) -> list[Scores]:
+            if cancelled is not None and cancelled():
+                raise Cancelled
+            return engine.choose(batch)
+
+        limit = self.bundle.manifest.source_limit
+        encoded = {s: ids for s in sources if (ids := joined(self._source, s, limit))}
+        found = self._in_batches(encoded, _ROWS_OF_A_CHOICE, run)
+        return [found[source].tolist() if source in found else [] for source in sources]
+
+    def _in_batches(
+        self, encoded: dict[str, list[int]], rows: int, run: _Run[_Result]
+    ) -> dict[str, _Result]:
         by_length = sorted(encoded, key=lambda source: len(encoded[source]))
         bulk = len(encoded) >= _BULK_SOURCES
         if bulk:
             self._bulk_work += len(encoded) * self.bundle.manifest.parameters
             if self._bulk_work >= _WORK_WORTH_A_GPU:
                 self.try_gpu()
-        size = max(1, _BATCH_ROWS[self._engine(bulk).device] // beam)
-        found: dict[str, list[Candidate]] = {}
+        size = max(1, _BATCH_ROWS[self._engine(bulk).device] // rows)
+        found: dict[str, _Result] = {}
         for first in range(0, len(by_length), size):
             batch = by_length[first : first + size]
-            results = self._decode([encoded[source] for source in batch], beam, bulk, cancelled)
-            for source, hypotheses in zip(batch, results, strict=True):
-                found[source] = [
-                    Candidate(self._target.decode(tokens).strip(), score)
-                    for tokens, score in hypotheses
-                ]
-        return [list(found.get(source, ())) for source in sources]
+            results = self._run(run, [encoded[source] for source in batch], bulk)
+            found.update(zip(batch, results, strict=True))
+        return found
 
     def embed(self, sources: Sequence[str]) -> Scores:
         """Return the encoder's vector for each source. Of a long one, it reads what fits."""
@@ -180,12 +219,10 @@ class Runner:
     def _engine(self, bulk: bool) -> Engine:
         return (self._gpu if bulk else None) or self._usual
 
-    def _decode(
-        self, batch: list[list[int]], beam: int, bulk: bool, cancelled: Callable[[], bool] | None
-    ) -> list[list[Hypothesis]]:
+    def _run(self, run: _Run[_Result], batch: list[list[int]], bulk: bool) -> list[_Result]:
         engine = self._engine(bulk)
         try:
-            return engine.decode(batch, beam, cancelled)
+            return run(engine, batch)
         except Cancelled:
             raise
         except Exception as error:
@@ -196,7 +233,7 @@ class Runner:
             if self._usual is engine:
                 self._usual = self._load_on_cpu()
             self._gpu, self.device_reason = None, f"the GPU failed while running: {cause}"
-        return self._decode(batch, beam, bulk, cancelled)
+        return self._run(run, batch, bulk)
 
     def _load_on_cpu(self) -> Engine:
         try:

@@ -1,8 +1,8 @@
 import pytest
+from bash2com.neural.masking import mask
 
 from bash2com.errors import Bash2ComError
 from bash2com.ide.explainer import Explainer
-from bash2com.neural.masking import mask
 from bash2com.phrasing.reader import read_code
 from bash2com.shell.script import Script
 from bash2com_model.errors import Cancelled

@@ -179,8 +179,8 @@ def test_punctuation_that_a_tokenizer_lacks_is_written_as_a_letter(tmp_path):
 
 @pytest.mark.parametrize("kind", ["gpt2", "bart", "t5"])
 def test_each_recipe_learns_on_a_tiny_configuration(kind, folder, tmp_path):
+    from bash2com_training.labelled import LABELLED
     from bash2com_training.nlc2cmd.pretrained import Recipe
-    from bash2com_training.pairs.sources import LABELLED
 
     assert Recipe.read(LABELLED.parents[1] / "recipes" / "nlc2cmd" / f"{kind}.toml").epochs > 0
     write_tiny_checkpoint(kind, tmp_path / kind)

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from bash2com_model.checkpoint import Checkpoint
+from bash2com_model.choices import joined
 from bash2com_model.layers import Packed
-from bash2com_model.network import Network
+from bash2com_model.network import Chooser, Network
 from bash2com_training.corpora import Pair
 
 # Pairs are sorted by length within pools of this many batches. Only attention pays for padding, so
@@ -34,9 +35,15 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, examples: Sequence[Example], network: Network) -> Self:
         start, end = network.architecture.start_token, network.architecture.end_token
+        source = Packed.of([example.source for example in examples], network.device)
+        if isinstance(network, Chooser):
+            chosen = torch.tensor(
+                [example.target[0] for example in examples], device=network.device
+            )
+            return cls(source, Packed.of([[start]] * len(examples), network.device), chosen)
         labels = [token for example in examples for token in (*example.target, end)]
         return cls(
-            Packed.of([example.source for example in examples], network.device),
+            source,
             Packed.of([[start, *example.target] for example in examples], network.device),
             torch.tensor(labels, device=network.device),
         )
@@ -45,6 +52,8 @@ class Batch(NamedTuple):
 def encode_pairs(pairs: Sequence[Pair], model: Checkpoint, truncate: bool) -> list[Example]:
     """Tokenise pairs. One that passes a limit is cut short if `truncate`, and otherwise dropped."""
     limits = model.network.architecture
+    if isinstance(model.network, Chooser):
+        return _encode_choices(pairs, model)
     examples = []
     for pair in pairs:
         source = model.source_tokenizer.encode(pair.source).ids
@@ -53,6 +62,16 @@ def encode_pairs(pairs: Sequence[Pair], model: Checkpoint, truncate: bool) -> li
             source = [*source[:-1][: limits.source_limit - 1], source[-1]]
             examples.append(Example(source, target[: limits.target_limit - 1], pair.target))
     return examples
+
+
+def _encode_choices(pairs: Sequence[Pair], model: Checkpoint) -> list[Example]:
+    """A target is the number of the right option. If that one does not fit, the pair is dropped."""
+    limits = model.network.architecture
+    examples = (
+        Example(joined(model.source_tokenizer, source, limits.source_limit), [int(target)], target)
+        for source, target in pairs
+    )
+    return [each for each in examples if each.target[0] < each.source.count(limits.end_token)]
 
 
 def batches_per_epoch(examples: int, size: int) -> int:

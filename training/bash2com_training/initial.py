@@ -11,7 +11,7 @@ from torch import Tensor
 
 from bash2com_model.checkpoint import Checkpoint
 from bash2com_model.layers import Embeddings, Shape
-from bash2com_model.network import Architecture, Network
+from bash2com_model.network import Architecture, Network, built
 from bash2com_training import vocabulary
 from bash2com_training.corpora import Pair
 from bash2com_training.errors import TrainingError
@@ -69,6 +69,7 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
         )
         start, end, _ = special = [target.token_to_id(mark) for mark in vocabulary.MARKS]
 
+    chooses = settings.decoder_layers == 0
     config = pretrained.config
     heads = settings.decoder_heads or config.num_attention_heads
     if config.hidden_size % heads:
@@ -81,7 +82,7 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
         epsilon=config.layer_norm_eps,
         dropout=settings.dropout,
     )
-    network = Network(
+    network = built(
         Architecture(
             encoder=encoder,
             decoder=replace(
@@ -92,14 +93,14 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
                 norm_first=settings.norm_first,
             ),
             masa=settings.masa,
-            shared_embeddings=shared,
+            shared_embeddings=shared or chooses,
             source_words=source.get_vocab_size(),
-            target_words=target.get_vocab_size(),
+            target_words=0 if chooses else target.get_vocab_size(),
             source_limit=settings.source_limit,
             target_limit=settings.target_limit,
             start_token=start,
             end_token=end,
-            banned_tokens=tuple(sorted(set(special) - {end})),
+            banned_tokens=() if chooses else tuple(sorted(set(special) - {end})),
         )
     )
     with torch.no_grad():
@@ -108,10 +109,8 @@ def initial_network(settings: Model, pairs: Sequence[Pair]) -> tuple[Network, To
                 weights = theirs.get_submodule(their_part).state_dict()
                 ours.get_submodule(part).load_state_dict(weights)
         table = pretrained.embeddings.word_embeddings.weight
-        for embeddings, tokenizer in (
-            (network.source_embeddings, source),
-            (network.target_embeddings, target),
-        ):
+        sides = [(network.source_embeddings, source), (network.target_embeddings, target)]
+        for embeddings, tokenizer in sides[: 1 if chooses else 2]:
             words = table if shared else _word_vectors(tokenizer, backend, marks, table)
             _fill_embeddings(embeddings, words, pretrained)
         if earlier is not None:

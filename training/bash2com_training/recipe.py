@@ -38,7 +38,7 @@ class Model:
     vocabulary: Literal["encoder", "compact", "pieces"] = "encoder"
     min_count: PositiveInt = 1
     masa: Literal["lstm", "gru", "bilstm", "off"] = "lstm"
-    decoder_layers: PositiveInt = 6
+    decoder_layers: NonNegativeInt = 6
     decoder_heads: NonNegativeInt = 0
     feed_forward: PositiveInt = 2048
     norm_first: bool = False

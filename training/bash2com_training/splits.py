@@ -31,9 +31,9 @@ def gather_splits(recipe: Recipe, corpora: Path | None) -> Splits:
             return read_splits(Path(recipe.data.folder))
         case "product":
             # Only this source needs the shell parser and the glossary.
-            from bash2com_training.pairs.build import build_splits
+            from bash2com_training.headlines.pairs import build_splits
 
-            return Splits(*build_splits(corpora, recipe.data.options, recipe.seed))
+            return Splits(*build_splits(recipe.data.options))
         case "requests":
             from bash2com_training.requests.build import request_splits
 

@@ -28,6 +28,8 @@ def print_in_colour(explanation: Explanation, key: list[tuple[int, Part]], prefi
     console = Console()
     console.print(Styled.assemble((prefix, "dim"), _command(explanation)), soft_wrap=True)
     console.print(Padding.indent(styled(explanation.summary, "bold"), 2))
+    if explanation.detail:
+        console.print(Padding.indent(styled(explanation.detail), 2))
     for risk in explanation.risks:
         console.print(Padding.indent(Styled.assemble(("Risk: ", "bold red"), styled(risk)), 2))
     for name, text in explanation.facts:

@@ -28,13 +28,15 @@ def doctor(explainer: Explainer) -> int:
         )
         return 1
 
-    runner = explainer.load()
-    manifest = runner.bundle.manifest
-    _row("Bundle", f"{runner.bundle.path} (format {manifest.format}, checksums match)")
-    _row("Encoder", manifest.encoder)
-    _row("Network", f"{manifest.parameters:,} parameters, {manifest.quantisation}")
-    runner.try_gpu()
-    _row("Device", f"{runner.device}: {runner.device_reason}")
+    if runner := explainer.load():
+        manifest = runner.bundle.manifest
+        _row("Bundle", f"{runner.bundle.path} (format {manifest.format}, checksums match)")
+        _row("Encoder", manifest.encoder)
+        _row("Network", f"{manifest.parameters:,} parameters, {manifest.quantisation}")
+        if not manifest.chooses:
+            _row("", "it was not trained to choose headlines, so the rules choose them")
+        runner.try_gpu()
+        _row("Device", f"{runner.device}: {runner.device_reason}")
     trial = explainer.explain_code(_TRIAL)
     _row("Trial", _TRIAL)
     _row("", f"{trial.summary.plain()} ({trial.source})")

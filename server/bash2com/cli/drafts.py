@@ -5,7 +5,6 @@ import signal
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from bash2com.cli.files import read_file
 from bash2com.cli.memory import collect_garbage_seldom
@@ -17,6 +16,7 @@ from bash2com.ide.comments import Edit, left_alone_below
 from bash2com.ide.explainer import Explainer
 from bash2com.ide.passages import all_comments
 from bash2com.ide.sites import NO_PLACE, has_no_place, left_alone, targets_of
+from bash2com_model.devices import ModelChoice
 
 # With fewer files for each, a worker costs more to start than it saves.
 _FILES_FOR_A_WORKER = 10
@@ -70,7 +70,7 @@ def drafts(
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(model: Path | None) -> None:
+def _start_worker(model: ModelChoice) -> None:
     global _explainer
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
     collect_garbage_seldom()

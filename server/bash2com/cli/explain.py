@@ -80,6 +80,7 @@ def _record(explanation: Explanation, line: int) -> dict[str, object]:
         "code": explanation.code,
         "line": line,
         "summary": explanation.summary.plain(),
+        "detail": explanation.detail.plain() if explanation.detail else None,
         "source": explanation.source,
         "parts": list(map(_part_record, explanation.parts)),
         "risks": [risk.plain() for risk in explanation.risks],
@@ -99,6 +100,7 @@ def _part_record(part: Part) -> dict[str, object]:
 def _plain(explanation: Explanation, prefix: str) -> str:
     lines = [prefix + harmless(explanation.code).replace("\r\n", "\n")]
     lines.append(f"  {explanation.summary.plain()}")
+    lines += [f"  {explanation.detail.plain()}"] if explanation.detail else []
     lines += [f"  Risk: {risk.plain()}" for risk in explanation.risks]
     lines += [f"  {label}: {text.plain()}" for label, text in explanation.facts]
     lines += [f"  Example: {explanation.example.told().plain()}"] if explanation.example else []

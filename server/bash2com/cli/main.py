@@ -14,7 +14,7 @@ from bash2com.cli.memory import collect_garbage_seldom
 from bash2com.cli.terminal import complain
 from bash2com.errors import Bash2ComError
 from bash2com.text.prose import printable
-from bash2com_model.devices import DEVICE_CHOICES
+from bash2com_model.devices import DEVICE_CHOICES, NO_MODEL
 from bash2com_model.errors import ModelError
 
 # A shell reports a death by signal as 128 plus the signal's number.
@@ -215,7 +215,10 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     # Without a default here, a command keeps the value that was given before its name.
     options = parser.add_argument_group("model", argument_default=argparse.SUPPRESS)
     options.add_argument(
-        "--model", type=Path, metavar="DIR", help="a model bundle (default: the shipped one)"
+        "--model",
+        type=lambda text: NO_MODEL if text == NO_MODEL else Path(text),
+        metavar="DIR",
+        help="a model bundle, or `none` for no network (default: the shipped one)",
     )
     options.add_argument(
         "--device", choices=DEVICE_CHOICES, help="where the network runs (default: auto)"

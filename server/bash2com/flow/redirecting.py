@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 TRUNCATE = Rule("write", harm="loss", risk="overwrites {} if it exists")
 _CREATE = Rule("write", how="create")
 _APPEND = Rule("write", how="append")
+WRITES = (TRUNCATE, _CREATE, _APPEND)
 _READ_AND_WRITE = Rule("write", how="edit", say="open {} for reading and writing")
 _SEND = Rule("upload", say="send data to {}")
 _REMOTE_SHELL = Rule(

@@ -1,6 +1,6 @@
 """The engine's front door: statements in, explanations out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from bash2com.errors import Bash2ComError
@@ -10,9 +10,11 @@ from bash2com.neural.network import CancelCheck
 from bash2com.neural.writer import Writer
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.explanation import Explanation
-from bash2com.phrasing.reader import read_code, read_statement
+from bash2com.phrasing.headlines.reading import read_code_headlined, read_headlined
+from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script, Statement
 from bash2com.text.prose import Text
+from bash2com.text.wording import sentence
 from bash2com_model.errors import Cancelled
 
 _BATCH = 256
@@ -32,25 +34,25 @@ class Explainer(Writer):
         return self.explain_readings([(statement.code, reading)], cancelled)[0]
 
     def explain_many(
-        self, script: Script, statements: Iterable[Statement], cancelled: CancelCheck = None
+        self,
+        script: Script,
+        statements: Iterable[Statement],
+        cancelled: CancelCheck = None,
+        briefly: bool = False,
     ) -> Iterator[Explanation]:
-        """Explain statements in order, decoding them in batches."""
+        """Explain statements in order. `briefly` covers each one's line, without parts or risks."""
         for batch in _batches(statements):
             flow = flow_of(script)
-            readings = [(each.code, _read(flow, each, cancelled)) for each in batch]
+            readings = [(s.code, _read(flow, s, cancelled, briefly, brief=briefly)) for s in batch]
             yield from self.explain_readings(readings, cancelled)
 
     def comments(
         self, script: Script, statements: Iterable[Statement], cancelled: CancelCheck = None
     ) -> Iterator[Text | None]:
-        """The summary of each statement's line, or None where it would only repeat the code."""
-        for batch in _batches(statements):
-            flow = flow_of(script)
-            readings = [_read(flow, s, cancelled, whole_line=True, brief=True) for s in batch]
-            worded = iter(
-                self.explain_readings([("", r) for r in readings if r.informative], cancelled)
-            )
-            yield from (next(worded).summary if r.informative else None for r in readings)
+        """The complete sentence of each statement's line; None if it only repeats the code."""
+        for statement in statements:
+            reading = _read(flow_of(script), statement, cancelled, True, read_statement, brief=True)
+            yield sentence(reading.wording) if reading.informative else None
 
     def explain_code(self, code: str) -> Explanation:
         """Explain a piece of code whole: a compound command is summarised with its body."""
@@ -58,7 +60,7 @@ class Explainer(Writer):
         if not statements:
             raise Bash2ComError("There is no command to explain.")
         problem = next((s.problem for s in statements if s.problem), None)
-        reading = None if problem else read_code(code)
+        reading = None if problem else read_code_headlined(code)
         reading = reading or _unread(problem or "This is not complete Bash.")
         return self.explain_readings([(code, reading)])[0]
 
@@ -81,13 +83,14 @@ def _read(
     statement: Statement,
     cancelled: CancelCheck,
     whole_line: bool = False,
+    read: Callable[[Flow, Statement, bool, bool], Reading] = read_headlined,
     brief: bool = False,
 ) -> Reading:
     if cancelled and cancelled():
         raise Cancelled
     if statement.problem:
         return _unread(statement.problem)
-    return read_statement(flow, statement, whole_line, brief)
+    return read(flow, statement, whole_line, brief)
 
 
 def _unread(problem: str) -> Reading:

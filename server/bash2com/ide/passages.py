@@ -39,15 +39,26 @@ def explain_many(
 def comments(
     explainer: "Explainer", passages: Iterable[Passage], cancelled: "CancelCheck" = None
 ) -> Iterator[Text | None]:
-    """The summary of each statement's line, or None where it would only repeat the code."""
+    """The complete sentence of each statement's line, or None where it would only repeat the code."""
     for shell, some, statements in _by_shell(passages):
         summaries = explainer.comments(shell.script, statements, cancelled)
         for passage, summary in zip(some, summaries, strict=True):
             if summary is None and _when(passage) and not passage.problem:
                 summary = explainer.explain(
                     shell.script, passage.statement, cancelled, True
-                ).summary
+                ).complete
             yield summary and headline(summary, passage)
+
+
+def hints(
+    explainer: "Explainer", passages: Iterable[Passage], cancelled: "CancelCheck" = None
+) -> Iterator[Text | None]:
+    """The headline of each statement's line, or None where it would only repeat the code."""
+    for shell, some, statements in _by_shell(passages):
+        found = explainer.explain_many(shell.script, statements, cancelled, briefly=True)
+        for passage, each in zip(some, found, strict=True):
+            is_worth_it = each.informative or (_when(passage) and not passage.problem)
+            yield headline(each.summary, passage) if is_worth_it else None
 
 
 def all_comments(
@@ -93,6 +104,7 @@ def _in_place(explanation: Explanation, passage: Passage) -> Explanation:
         restored,
         code=passage.code,
         summary=headline(explanation.summary, passage),
+        detail=explanation.detail and headline(explanation.detail, passage),
         parts=tuple(sorted([*parts, *expressions], key=lambda part: (part.start, -part.end))),
         risks=(*(sentence(marked_up(risk)) for risk in passage.risks), *restored.risks),
     )

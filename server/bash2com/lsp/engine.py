@@ -4,12 +4,11 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from bash2com.lsp import faults
 from bash2com.shell.pausing import Stopped, stopping_when
-from bash2com_model.devices import DeviceChoice
+from bash2com_model.devices import NO_MODEL, DeviceChoice, ModelChoice
 from bash2com_model.errors import Cancelled, DeviceError, ModelError
 
 if TYPE_CHECKING:
@@ -33,12 +32,12 @@ class Engine:
         # A hover must not queue behind a whole file, so each kind of work has its thread.
         self._urgent = ThreadPoolExecutor(1, "urgent")
         self._bulk = ThreadPoolExecutor(1, "bulk")
-        self._choice: tuple[Path | None, DeviceChoice] | None = None
+        self._choice: tuple[ModelChoice, DeviceChoice] | None = None
         self._explainer: Future[Explainer] = Future()
         self._runner: Runner | None = None
         self.status: Status = _status("loading")
 
-    def choose(self, model: Path | None, device: DeviceChoice) -> bool:
+    def choose(self, model: ModelChoice, device: DeviceChoice) -> bool:
         """Start loading in the background, unless nothing has changed. Says whether it has."""
         if self._choice == (model, device):
             return False
@@ -55,7 +54,12 @@ class Engine:
                     self._warn(problem)
                 self._runner = loading.result()
                 if self._runner is None:
-                    self.status = _status("failed", reason=problems[-1])
+                    is_off = model == NO_MODEL and not problems
+                    self.status = (
+                        _status("ready", NO_MODEL)
+                        if is_off
+                        else _status("failed", reason=problems[-1])
+                    )
                     self._announce(self.status)
                 self._follow_device()
 
@@ -99,7 +103,7 @@ class Engine:
 
 
 def _load(
-    model: Path | None, device: DeviceChoice, chosen: "Future[Explainer]", problems: list[str]
+    model: ModelChoice, device: DeviceChoice, chosen: "Future[Explainer]", problems: list[str]
 ) -> "Runner | None":
     """Put the explainer in `chosen`, falling back to the default of whichever choice fails."""
     try:

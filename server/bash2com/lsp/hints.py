@@ -34,7 +34,7 @@ def inlay_hints(
     nearest = sorted(first_on_line, key=lambda line: abs(line - 1 - focus))[:MOST_HINTS]
     statements = [first_on_line[line] for line in sorted(nearest)]
 
-    summaries = passages.comments(explainer, statements, cancelled)
+    summaries = passages.hints(explainer, statements, cancelled)
     hints = []
     for statement, summary in zip(statements, summaries, strict=True):
         if summary:

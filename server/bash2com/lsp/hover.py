@@ -19,7 +19,7 @@ _Row: TypeAlias = tuple[int, Part]  # With its depth.
 def hover_text(
     explanation: Explanation, cursor: int, *, markdown: bool, parts: bool, client: str = ""
 ) -> str:
-    """The summary, any risk, then the parts. `cursor` counts from the statement's start."""
+    """Summary, detail, risks, then the parts. `cursor` counts from the statement's start."""
     render = Text.markdown if markdown else Text.plain
     label = "**Risk:**" if markdown else "Risk:"
     blocks = [render(explanation.summary)]
@@ -27,6 +27,8 @@ def hover_text(
     if explanation.risks and client in _SHOW_ONE_LINE:
         # The worst risk leads, since the end of a long line may be cut off too.
         blocks[:2] = [f"{blocks[1]} — {blocks[0]}"]
+    if explanation.detail:
+        blocks.insert(1, render(explanation.detail))
     if parts and explanation.example:
         blocks.append(f"Example: {render(explanation.example.told())}")
     if parts and (listed := explanation.listed_parts()):

@@ -9,14 +9,14 @@ from typing import Any, Literal
 
 from bash2com.hosts.known import HOSTS
 from bash2com.text.prose import code_span
-from bash2com_model.devices import DEVICE_CHOICES, DeviceChoice
+from bash2com_model.devices import DEVICE_CHOICES, NO_MODEL, DeviceChoice, ModelChoice
 
 SECTION = "bash2com"
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    model: Path | None = None
+    model: ModelChoice = None
     device: DeviceChoice = "auto"
     comment_width: int = 80
     hover_detail: Literal["full", "summary"] = "full"
@@ -36,7 +36,11 @@ def _are_switches(value: object) -> bool:
 
 # For each setting: its field, what it must be, and the test of that.
 _RULES: dict[str, tuple[str, str, Callable[[Any], bool]]] = {
-    "model": ("model", "the path of a folder", lambda v: isinstance(v, str) and "\0" not in v),
+    "model": (
+        "model",
+        'the path of a folder, or "none"',
+        lambda v: isinstance(v, str) and "\0" not in v,
+    ),
     "device": (
         "device",
         '"{}", "{}" or "{}"'.format(*DEVICE_CHOICES),
@@ -82,7 +86,8 @@ def read_settings(*layers: object, root: Path | None = None) -> tuple[Settings, 
                 "Using the default."
             )
     if model := fields.pop("model", ""):
-        fields["model"] = (root or Path()) / os.path.expanduser(model)
+        folder = (root or Path()) / os.path.expanduser(model)
+        fields["model"] = NO_MODEL if model == NO_MODEL else folder
     switches = fields.pop("hosts_off", None) or {}
     fields["hosts_off"] = frozenset(name for name, on in switches.items() if not on)
     return Settings(**fields), problems

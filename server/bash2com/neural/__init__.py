@@ -1,1 +1,1 @@
-"""Masking, decoding and the check. Nothing here knows shell syntax."""
+"""The network that chooses among true headlines. Nothing here knows shell syntax."""

@@ -1,18 +1,21 @@
-"""A bundle that is loaded on first use, and remembers what it wrote."""
+"""A bundle that is loaded on first use, and remembers its answers."""
 
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from cachetools import LRUCache
 
-from bash2com_model.devices import DeviceChoice
+from bash2com_model.devices import SEPARATOR, DeviceChoice
 
 if TYPE_CHECKING:
     from bash2com_model.runner import Candidate, Runner
 
 CancelCheck: TypeAlias = Callable[[], bool] | None
+
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
 _REMEMBERED_CANDIDATES = 8192
 
@@ -29,6 +32,7 @@ class Network:
         self._outputs: LRUCache[tuple[str, int], Sequence[Candidate]] = LRUCache(
             _REMEMBERED_CANDIDATES, getsizeof=lambda candidates: len(candidates) + 1
         )
+        self._scores: LRUCache[str, Sequence[float]] = LRUCache(_REMEMBERED_CANDIDATES)
         self._caching = threading.Lock()
 
     def load(self) -> "Runner":
@@ -44,13 +48,35 @@ class Network:
         self, sources: Sequence[str], beam: int, cancelled: CancelCheck
     ) -> "list[Sequence[Candidate]]":
         """The candidates for each source, best first. The new sources are decoded as one batch."""
+        keys = [(source, beam) for source in sources]
+        return self._remembered(
+            self._outputs,
+            keys,
+            lambda new: self.load().generate([s for s, _ in new], beam, cancelled),
+        )
+
+    def choose(
+        self, choices: Sequence[Sequence[str]], cancelled: CancelCheck
+    ) -> list[Sequence[float]]:
+        """The scores of each choice's options. Those that the network cannot read have none."""
+        sources = [SEPARATOR.join(options) for options in choices]
+        return self._remembered(
+            self._scores, sources, lambda new: self.load().choose(new, cancelled)
+        )
+
+    def _remembered(
+        self,
+        cache: LRUCache[_Key, Sequence[_Item]],
+        keys: Sequence[_Key],
+        run: Callable[[list[_Key]], Sequence[Sequence[_Item]]],
+    ) -> list[Sequence[_Item]]:
         if self._runner is None and not self.waits:
-            return [() for _ in sources]
+            return [() for _ in keys]
         with self._caching:
-            found = {source: self._outputs.get((source, beam)) for source in sources}
-        if missing := [source for source, candidates in found.items() if candidates is None]:
-            generated = self.load().generate(missing, beam, cancelled)
+            found = {key: cache.get(key) for key in keys}
+        if missing := [key for key, answer in found.items() if answer is None]:
+            answers = run(missing)
             with self._caching:
-                for source, candidates in zip(missing, generated, strict=True):
-                    found[source] = self._outputs[source, beam] = candidates
-        return [found[source] or () for source in sources]
+                for key, answer in zip(missing, answers, strict=True):
+                    found[key] = cache[key] = answer
+        return [found[key] or () for key in keys]

@@ -77,6 +77,11 @@ class Explanation:
     informative: bool
     example: Example | None = None
     facts: tuple[Fact, ...] = ()
+    detail: Text | None = None  # The complete sentence, unless the summary is that.
+
+    @property
+    def complete(self) -> Text:
+        return self.detail or self.summary
 
     def listed_parts(self) -> list[Part]:
         """The parts worth showing a reader: none if nothing is known.

@@ -252,9 +252,15 @@ def read_with_clause(
 
 def read_code(code: str, flow: Flow | None = None) -> Reading | None:
     """Read a piece of code whole, bodies included. None unless it is complete, valid Bash."""
+    found = read_whole(code, flow)
+    return found[0] if found else None
+
+
+def read_whole(code: str, flow: Flow | None = None) -> tuple[Reading, Clause, Reader, Body] | None:
     body = parse(code)
     if not body:
         return None
     view = View((flow or Flow(Script(code))).root, 0)
     reader = Reader(Source(code), view)
-    return reader.reading(lists.body(reader, body, Input()), 0, len(code), view.all_risks())
+    clause = lists.body(reader, body, Input())
+    return reader.reading(clause, 0, len(code), view.all_risks()), clause, reader, body

@@ -33,6 +33,7 @@ class Feature(Enum):
     TAKES_OBJECT = auto()  # A pronoun may follow it.
     PRINTS = auto()  # A verb whose object is the output.
     SHOWS = auto()  # A verb that does nothing but produce output.
+    HANDS_ON = auto()  # A verb whose object is text that goes elsewhere.
     COUNTS = auto()
     AMOUNT = auto()
     ITEMS = auto()  # What is printed one to a line.
@@ -68,6 +69,7 @@ _LEXICON = {
     "about whether then against inside among between",
     Feature.PRINTS: "print",
     Feature.SHOWS: "print show list display",
+    Feature.HANDS_ON: "write append take",
     Feature.COUNTS: "count",
     Feature.AMOUNT: "number count",
     Feature.ITEMS: "lines files directories",
@@ -79,7 +81,7 @@ _LEXICON = {
     "purging erase erasing wipe wiping destroy destroying prune pruning shred",
     Feature.LIMITS: "except only unless not though but instead excluding skipping leaving so "
     "never where which nothing until filtered limited matching ignoring keeping failing taking "
-    "itself themselves most least",
+    "itself themselves most least including",
     Feature.DOUBTS: "though but where which so",
 }
 _PLURAL_VERBS = {"is": "are", "does": "do", "matches": "match", "has": "have"}

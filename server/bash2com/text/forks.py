@@ -136,6 +136,8 @@ def best(grammar: Grammar, most: int, margin: float, room: Room) -> list[Path]:
     The loss of each is how much more it costs than the first.
     """
     costs = {path: room.cost(path) for path in _distinct(paths(grammar))}
+    if not costs:
+        return []
     first = min(costs, key=costs.__getitem__)
     longest = max(room.words + 1, first.words)
     others = {

@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 
 import pytest
-
 from bash2com.neural.check import accepts
+
 from bash2com.phrasing.reader import read_code
 from bash2com.text.wording import sentence
 

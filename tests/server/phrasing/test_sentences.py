@@ -2,9 +2,9 @@ import re
 from pathlib import Path
 
 import pytest
+from bash2com.neural.check import accepts
 
 from bash2com.ide.flows import flow_of
-from bash2com.neural.check import accepts
 from bash2com.phrasing.reader import read_code, read_statement
 from bash2com.shell.script import Script
 from bash2com.text.wording import sentence

@@ -7,9 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from bash2com.ide.explainer import Explainer
 from bash2com.neural.check import accepts
 from bash2com.neural.masking import HOUSE
+
+from bash2com.ide.explainer import Explainer
 from bash2com.text.prose import Text
 from bash2com_training.pairs.build import read
 

@@ -13,8 +13,8 @@ from bash2com.phrasing.reader import read_code
 from bash2com.text.wording import phrase
 from bash2com_training import corpora
 from bash2com_training.corpora import Pair
+from bash2com_training.labelled import LABELLED, labelled
 from bash2com_training.nlc2cmd.split import identity, nlc2cmd_split
-from bash2com_training.pairs.sources import LABELLED, labelled
 from bash2com_training.requests.targets import with_blanks
 
 WRITTEN = LABELLED.with_name("requests")

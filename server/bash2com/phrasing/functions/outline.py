@@ -67,13 +67,15 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
 def _briefly(kept: Sequence[Point], head: Wording | None) -> list[tuple[Wording, float]]:
     """Ways to say less, which start as the whole does and keep every deletion."""
     staying = [point for point in kept if point.stays]
+    main = [point for point in kept if not point.stays] or staying
     is_hedged = not head and not any(point.sure for point in kept)
     ways: list[tuple[Wording, float]] = []
-    for first in [*([Point(head, True, 10)] if head else ()), *kept]:
+    for first in [*([Point(head, True, 10)] if head else ()), max(main, key=lambda p: p.rank)]:
         if first.sure or is_hedged:
             rest = [(" and " if p.sure else "; may ", p.wording) for p in staying if p is not first]
-            loss = 0.8 * (len(kept) - 1) + 0.3 * (max(p.rank for p in kept) - first.rank)
-            ways.append((("may " * is_hedged, first.wording, *rest), max(loss, 0.6)))
+            more = " and more" * (first.wording is not head and len(main) > 1)
+            loss = max(0.7 * (len(kept) - 1), 0.6)
+            ways.append((("may " * is_hedged, first.wording, more, *rest), loss))
     return ways
 
 

@@ -44,7 +44,7 @@ _WORTH: list[tuple[re.Pattern[str], float | None]] = [
 def _phrases() -> tuple[re.Pattern[str], dict[str, tuple[str, float]]]:
     table = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text())
     longest_first = sorted(table, key=len, reverse=True)
-    return re.compile(f"({'|'.join(map(re.escape, longest_first))})"), table
+    return re.compile(f"({'|'.join(map(re.escape, longest_first))})(?!(?<=\\w)\\w)"), table
 
 
 def abridged(wording: Wording, exact: bool = False) -> Grammar:
@@ -56,6 +56,8 @@ class _Abridger:
     def __init__(self, whole: Wording, exact: bool) -> None:
         self.quotes, self.exact = list(dict.fromkeys(quotes(whole))), exact
         self.shows = opens_with(whole, Feature.SHOWS)
+        # An option of a command that is run for its text may be what makes that text.
+        self.gives_text = opens_with(whole, Feature.PRINTS, Feature.HANDS_ON)
 
     def grammar(self, wording: Wording) -> Grammar:
         items = _merged(self._flat(wording))
@@ -144,7 +146,7 @@ class _Abridger:
                 return worth
         if self.exact or has(detail, Feature.LIMITS, Feature.DESTROYS, Feature.CONDITION):
             return None
-        return 0.75 if has(detail, Feature.OF_AN_OPTION) else None
+        return 0.75 if has(detail, Feature.OF_AN_OPTION) and not self.gives_text else None
 
 
 def _merged(leaves: Iterator[str | Code | Quote | Fork]) -> list[str | Code | Quote | Fork]:

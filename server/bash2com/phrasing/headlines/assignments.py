@@ -42,8 +42,7 @@ def target(variable: str) -> Grammar:
 
 def gist(context: Context, node: tree.Simple, read: Callable[[tree.Body], Gist]) -> Gist:
     clause, done = commands.clause_of(context, node), gists.deeds_of(context, node)
-    is_value = "$(" not in context.source[node.start : node.end]
-    ways: list[Way] = [(abridged(clause.action(), exact=is_value or bool(done.deletions)), 0)]
+    ways: list[Way] = [(abridged(clause.action(), exact=True), 0)]
     found = assigned(context, node)
     nodes = [each for each in found if each]
     around = context.view.surroundings(node) if context.view else None
@@ -105,7 +104,10 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
     what, run = target(variable), value.expansion
     default = _DEFAULT.fullmatch(value.text) if run and run.kind == "parameter" else None
     if default and default[1] == variable:
-        yield ("default ", what, abridged((" to ", value.group(default, 2).quote))), -0.3
+        yield (
+            ("default ", what, abridged((" to ", value.group(default, 2).quote), exact=True)),
+            -0.3,
+        )
         yield ("give ", what, " a default"), 1.6
         return
     described = idioms.described(context, value) if value.text else "an empty string"
@@ -125,7 +127,7 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
         yield (verb, " ", what, abridged((link, described), exact=True)), 0
     if sources := _sources(value, variable) if in_words else None:
         is_sum = run is not None and run.kind == "arithmetic"
-        making = "compute " if is_sum else "derive " if run else "build "
+        making = "compute " if is_sum else "derive " if run else "form "
         yield (making, what, abridged((" from ", listed(sources)))), 1.3
     yield (verb, " ", what), 3.2
 
@@ -152,10 +154,11 @@ def _captured(
 ) -> Iterator[Way]:
     first = body[0].pipelines[0]
     ignored = [command_of(each.stages[0])[0] for each in body[0].pipelines[1:] if each.stages]
-    is_one = len(body) == 1 and ignored in ([], ["true"], [":"], ["echo"]) and bool(first.stages)
+    is_one = len(body) == 1 and len(ignored) < 2 and bool(first.stages)
+    has_fallback = ignored not in ([], ["true"], [":"])
     is_one &= all(word.text == "||" for word in body[0].operators) and not first.prefixes
     name, given = command_of(first.stages[0]) if is_one else ("", ())
-    if name == "mktemp" and len(first.stages) == 1 and clause.known:
+    if name == "mktemp" and not has_fallback and len(first.stages) == 1 and clause.known:
         options = "".join(
             word.text[1:2] + word.text[2:] * (word.text[1:2] != "-")
             for word in given
@@ -166,18 +169,18 @@ def _captured(
         return
     found = pipelines.source(context, first.stages) if is_one else None
     if read:
-        yield (read(body).words, optional((", and keep the output in ", what), 1.2)), 0.8
+        yield (read(body).words, ", and keep the output in ", what), 0.3
         if gists.deeds_of(context, body[0]).rank != gists.RANKS["download"]:
             return
     if found is None:
         yield ("work out ", what), 3.2
         return
     inner = pipelines.clause_of(context, first)
-    if inner.gives is not None and not (inner.lead or inner.compound or ignored == ["echo"]):
+    if inner.gives is not None and not (inner.lead or inner.compound or has_fallback):
         is_text = inner.program in ("sed", "awk", "tr", "cat", "envsubst")
         if not is_text:
-            yield ("set ", what, abridged(inner.modified((" to ", inner.gives)))), 0
-            yield abridged(inner.modified(("get ", inner.gives))), 0.6
+            yield ("set ", what, abridged(inner.modified((" to ", inner.gives)), exact=True)), 0
+            yield abridged(inner.modified(("get ", inner.gives)), exact=True), 0.6
     loss = 1.0 + 0.15 * len(found.verbs)
     last = context.source[first.stages[-1].start : first.stages[-1].end]
     if re.fullmatch(r"wc -l|e?grep -\w*c\b.*", last):
@@ -185,8 +188,9 @@ def _captured(
         yield ("count ", which, found.words, optional((" into ", what), 0.7)), loss - 0.4
     picks = re.fullmatch(r"(?:head|tail) -(?:n ?)?1", last) and "extract" not in found.verbs
     verb = "extract " if found.verbs[-1:] == ["extract"] else "pick " if picks else "get "
+    other = optional(" or a fallback", 0.8) if has_fallback else ()
     if found.verbs or (short := commands.program(first.stages[0])) is None:
-        yield (verb, what, " from ", found.words), loss
+        yield (verb, what, " from ", found.words, other), loss
     else:
-        yield (verb, what, " from ", short), 2.0 if inner.known else 0.6
+        yield (verb, what, " from ", short, other), 2.0 if inner.known else 0.6
     yield ("get ", what), 3.4

@@ -12,6 +12,7 @@ from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.headlines import gists, things
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist, Role
+from bash2com.phrasing.headlines.identifiers import VARIABLE
 from bash2com.phrasing.lists import WORK_AS_MEANT
 from bash2com.semantics.values import Value
 from bash2com.shell import tree
@@ -26,6 +27,10 @@ _KEYED = re.compile(
     r"s(?P<mark>[^\w\s\\])\^?(?:#\\?[?*]?|\\s\*| \*|\.\*)*(?P<key>[A-Za-z_][\w-]{2,})(?![\w*?{-]|\\[?{])"
     r"(?P<rest>(?:(?!(?P=mark)).)*)(?P=mark)(?:(?!(?P=mark)).)*(?P=mark)g?"
 )
+_WRITE_AND_NO_MORE = frozenset([
+    "awk", "cat", "cp", "cut", "echo", "envsubst", "grep", "install", "jq", "ln", "mkdir", "printf",
+    "sed", "tee", "touch", "tr", "yq",
+])  # fmt: skip
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("exit", "return", "break", "continue"), "leave"),
     **dict.fromkeys(("cd", "pushd"), "move"),
@@ -57,6 +62,8 @@ def program(node: tree.Command) -> Grammar | None:
         if not _PLAIN_WORD.fullmatch(word) or len(words) > 3:
             break
         words.append(word)
+    if len(words) > 3 and rest[len(words) - 1 :] and _PLAIN_WORD.fullmatch(rest[len(words) - 1]):
+        words[2:] = ["…"]  # They are a list, and no subcommands.
     return None if words[-1] in ("sudo", "env", "xargs") else Quote(" ".join(words))
 
 
@@ -95,8 +102,9 @@ def simple(context: Context, node: tree.Simple) -> Gist:
                 1 + (text.count(" ") > 1),
                 deletions,
             )
-    is_doubtful = has((*clause.modifiers, *clause.asides), Feature.LIMITS, Feature.CONDITION)
-    if not called and not (is_doubtful and deletions) and not clause.compound:
+    is_doubtful = has((*clause.modifiers, *clause.asides), Feature.DOUBTS, Feature.CONDITION)
+    is_limited = bool(deletions) and has(clause.modifiers, Feature.LIMITS)
+    if not (called or is_doubtful or is_limited or clause.compound) and is_its_effect(clause, done):
         ways += gists.by_effect(done.changes)
         ways += _by_lines(context, node, clause, done)
     if not deletions:
@@ -109,9 +117,16 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     if not called and naming.suggests_giving_up(name):
         return Gist(words, "leave", 1, fails=True)
     is_talk = not called and naming.suggests_logging(name) and not done.changes
-    rank = max(done.rank, 4 if not clause.known or called else 0)
+    rank = max(done.rank, 5 if not clause.known or called else 0)
     rank = 1 if name == "sleep" else rank
     return Gist(words, "talk" if is_talk else "work", 1 if is_talk else rank, deletions)
+
+
+def is_its_effect(clause: Clause, done: gists.Deeds) -> bool:
+    """Whether what it changes is what it is for. A log is not, nor the folder that is unpacked in."""
+    if all(effect.kind in ("write", "permissions") for effect in done.changes):
+        return clause.program in _WRITE_AND_NO_MORE
+    return clause.known and not any(effect.kind == "run" for effect in done.changes)
 
 
 def _is_shown(context: Context, node: tree.Simple) -> bool:
@@ -153,6 +168,10 @@ def _calling(called: Sequence[Definition]) -> Grammar:
     return ("call ", Quote(called[0].name), " and exit")
 
 
+def _is_a_variable(word: str) -> bool:
+    return VARIABLE.fullmatch(word.strip('"')) is not None
+
+
 def _by_lines(context: Context, node: tree.Simple, clause: Clause, done: gists.Deeds) -> list[Way]:
     """`sed -i` by a word that each line has which its one substitution changes."""
     if clause.program != "sed" or [effect.rule.how for effect in done.changes] != ["edit"]:
@@ -178,9 +197,11 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     messages = [each for each in values if printing.kind_of(each.text) == "message"]
     if short is None or (clause.known and (node.redirects or not is_call)):
         return []
+    if clause.program not in ("", "function") or _is_a_variable(node.words[0].text):
+        return []  # It may only wrap the command that matters.
     if any(_DELETING_WORD.search(each.text) for each in values if each not in messages):
         return []
-    name = ("call ", Quote(node.words[0].text)) if is_call else ("run ", short)
+    name = ("call " if is_call else "run ", short)
     details = Details(tuple((", ", each) for each in (*clause.modifiers, *clause.asides)))
     rest = () if clause.known else abridged(details)
     loss = 2.6 if clause.known else 1.6

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from bash2com.flow import redirecting
 from bash2com.flow.functions import deeds
 from bash2com.phrasing import targets
 from bash2com.phrasing.context import Context, Span
@@ -13,7 +14,7 @@ from bash2com.phrasing.targets import ON_A_TARGET, RANKS
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect
 from bash2com.text.features import Feature, has
-from bash2com.text.forks import Fork, Grammar, Way, paths
+from bash2com.text.forks import Fork, Grammar, Way, fork, paths
 from bash2com.text.wording import Quote, Wording
 
 # `note` sets a variable; `move` changes directory; `check` may only stop the script with an error;
@@ -54,9 +55,22 @@ class Deeds(NamedTuple):
 
     @property
     def rank(self) -> int:
-        called = (RANKS.get(e.kind, 0) - 1 for e in self.called)
-        own = (3 if e.rule.how == "create" else RANKS[e.kind] for e in self.changes)
-        return max((*own, *called, 3))
+        """That of the gravest thing that it does. A file that only takes its output is not that."""
+        called = (_rank(effect) - 1 for effect in self.called if effect.kind in RANKS)
+        own = [_rank(effect) for effect in self.changes]
+        return max((*own, *called), default=3)
+
+
+def _rank(effect: Effect) -> int:
+    if effect.rule.how == "create" or effect.kind == "permissions":
+        return 2
+    if is_redirected(effect):
+        return 6
+    return max(RANKS.get(effect.kind, 0), 4, 9 * bool(effect.rule.harm and effect.rule.say))
+
+
+def is_redirected(effect: Effect) -> bool:
+    return effect.rule in redirecting.WRITES
 
 
 def destroys(effect: Effect) -> bool:
@@ -80,12 +94,12 @@ def unbroken(grammar: Grammar) -> Fork:
 
 
 def owning_up(grammar: Grammar, deletions: Sequence[Effect]) -> Grammar:
-    """Only the paths that tell of a deletion, or the others with one added."""
+    """The paths that tell of a deletion, and the others with one added."""
     if not deletions:
         return grammar
     told = mentions_deleting(grammar)
-    added = (grammar, "; may ", deleting(deletions))
-    return told if told.paths else added
+    untold = Fork(tuple(path for path in paths(grammar) if path not in told.paths))
+    return fork((told, 0), ((untold, "; may ", deleting(deletions)), 0.8))
 
 
 def deleting(deletions: Sequence[Effect]) -> Grammar:
@@ -93,6 +107,8 @@ def deleting(deletions: Sequence[Effect]) -> Grammar:
         return "remove packages"
     if all(effect.rule.on_path and effect.kind == "delete" for effect in deletions):
         return "delete files"
+    if all(effect.rule.harm == "disk" and effect.kind != "delete" for effect in deletions):
+        return "erase what is there"
     words = {re.sub(r"\s*\{\}.*", "", effect.rule.say) for effect in deletions}
     kind = (
         re.fullmatch(r"(?:delete|remove) the ((?:\w+ )?\w+)", words.pop())
@@ -105,6 +121,8 @@ def deleting(deletions: Sequence[Effect]) -> Grammar:
 def by_effect(effects: Iterable[Effect]) -> list[Way]:
     """A command by the one thing that it surely changes, as it spells that."""
     found = [effect for effect in effects if effect.kind != "run"]
+    if len({effect.kind for effect in found} - {"write", "permissions"}) > 1:
+        return []
     top = max((RANKS[effect.kind] for effect in found), default=0)
     found = [effect for effect in found if RANKS[effect.kind] == top]
     templates = {e.rule.say or ON_A_TARGET.get((e.kind, e.rule.how), "") for e in found}
@@ -115,16 +133,16 @@ def by_effect(effects: Iterable[Effect]) -> list[Way]:
     ):
         return []
     named = list(dict.fromkeys(map(target, found)))
-    if None in named if "{}" in template else any(map(destroys, found)):
+    if None in named if "{}" in template else any(destroys(e) or not e.certain for e in found):
         return []
     wording = targets.filled(template, [each for each in named if each is not None])
-    is_redirected = all(effect.rule.on_path and not effect.rule.target for effect in found)
-    return [(abridged(wording, exact=any(map(destroys, found))), 2.0 if is_redirected else 2.7)]
+    loss = 2.0 if all(map(is_redirected, found)) else 2.7
+    return [(abridged(wording, exact=any(map(destroys, found))), loss)]
 
 
 def target(effect: Effect) -> Wording | None:
     shown = terms.shown(effect.target or ())
-    if not shown or re.search(r"\{\}|…|^-$", shown):
+    if not shown or re.search(r"\{\}|…|^[-.]$|^>\(", shown):
         return None
     if effect.written:
         is_whole = not re.match(r"-|\w+=", effect.written)

@@ -14,8 +14,8 @@ from bash2com.phrasing.headlines.gists import Gist
 from bash2com.phrasing.stages import supplied
 from bash2com.shell import tree
 from bash2com.text.features import Feature, has
-from bash2com.text.forks import Grammar, Way, fork
-from bash2com.text.wording import Wording, path, substituted
+from bash2com.text.forks import Grammar, Way, fork, optional
+from bash2com.text.wording import Wording, listed, path, substituted
 
 _VERBS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "head", "tail", "uniq"), "filter"),
@@ -98,7 +98,7 @@ def pipeline(context: Context, node: tree.Pipeline, read: Callable[[tree.Command
     ways: list[Way] = [(abridged(clause.action(), bool(deletions)), 0)]
     is_plain = all(commands.is_as_it_seems(context, stage) for stage in node.stages)
     if is_plain and clause.program != "idiom" and not node.prefixes and clause.test is None:
-        ways += _filtered(context, node.stages) if not deletions else []
+        ways += _filtered(context, node.stages, read) if not deletions else []
         ways += _acted_on(context, node.stages, read)
     words: Grammar = fork(*ways)
     if deletions:
@@ -107,12 +107,18 @@ def pipeline(context: Context, node: tree.Pipeline, read: Callable[[tree.Command
     return Gist(words, rank=done.rank, deletes=deletions)
 
 
-def _filtered(context: Context, stages: Sequence[tree.Command]) -> list[Way]:
+def _filtered(
+    context: Context, stages: Sequence[tree.Command], read: Callable[[tree.Command], Gist]
+) -> list[Way]:
     found = source(context, stages)
     if found is None:
         return []
+    if gists.deeds_of(context, stages[0]).rank not in (3, gists.RANKS["download"]):
+        return [((read(stages[0]).words, optional(" and filter its output", 0.8)), 0.6)]
     verbs = list(dict.fromkeys(found.verbs))
     loss = 1.4 + 0.3 * len(found.verbs)
+    if not verbs:
+        return []
     if verbs[-1] == "count":
         return [(("count what is picked from " if verbs[1:] else "count ", found.text), loss)]
     if "extract" in verbs or "count" in verbs:
@@ -130,23 +136,33 @@ def _acted_on(
     ):
         return []
     clause, done = commands.clause_of(context, last), gists.deeds_of(context, last)
-    found, ways = source(context, earlier), gists.by_effect(done.changes)
-    origin = (" from ", found.words) if found else None
-    if origin and all(effect.kind == "write" for effect in done.changes):
-        ways += [((way, origin), loss - 1.3) for way, loss in ways]
+    found = source(context, earlier)
+    ways: list[Way] = []
+    first, made = read(earlier[0]), gists.deeds_of(context, earlier[0])
+    is_work = bool(made.changes or made.called) or not commands.clause_of(context, earlier[0]).known
+    if found and commands.is_its_effect(clause, done):
+        written = gists.by_effect(done.changes)
+        if clause.program == "tee" and is_work:
+            files = listed(filter(None, map(gists.target, done.changes))) if written else "a file"
+            ways.append(((first.words, optional(abridged((", saving to ", files)), 1.0)), 0.2))
+        elif all(effect.kind == "write" for effect in done.changes):
+            origin = (" from " if not found.verbs else " with text from ", found.words)
+            ways += [((way, origin), loss - 1.3) for way, loss in written]
+            ways += written if not is_work else []
+    if len(earlier) == 1 and made.changes and (done.changes or not clause.known):
+        ways.append(((gists.unbroken(first.words), " and ", abridged(clause.action())), 0.1))
     pronouns = [leaf for leaf in path(clause.action()) if leaf in ITEM_PRONOUNS]
     is_doubtful = has((*clause.modifiers, *clause.asides), Feature.DOUBTS)
     if found and len(pronouns) == 1 and command_of(last)[0] == "xargs" and not is_doubtful:
         given = _given(commands.clause_of(context, earlier[0]))
         exact = bool(done.deletions)
-        if given and len(earlier) == 1 and has(given, Feature.ITEMS):
+        if given and len(earlier) == 1 and command_of(earlier[0])[0] == "find":
             ways.append((abridged(substituted(clause.action(), pronouns[0], given), exact), 0))
         elif short := commands.program(earlier[0]):
             picked: Wording = ("items picked from " if earlier[1:] else "the items from ", short)
             ways.append((abridged(substituted(clause.action(), pronouns[0], picked), exact), 1.8))
     elif not pronouns and (done.changes or not clause.known):
-        first = commands.program(earlier[0])
-        ways += (
-            [((read(last).words, ", fed by ", first), 1.0 + 0.4 * len(earlier))] if first else []
-        )
+        short = commands.program(earlier[0])
+        fed = [((read(last).words, ", fed by ", short), 1.0 + 0.4 * len(earlier))] if short else []
+        ways += fed if not made.changes else []
     return ways

@@ -3,19 +3,21 @@
 from dataclasses import replace
 from itertools import islice
 
+from bash2com.flow.functions.steps import sole_command
 from bash2com.flow.project import Flow
 from bash2com.phrasing.clause import Clause, Reading
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.headlines import gists, statements
 from bash2com.phrasing.headlines.abridging import abridged
-from bash2com.phrasing.reader import read_with_clause
+from bash2com.phrasing.reader import Reader, read_whole, read_with_clause
 from bash2com.shell import tree, walk
 from bash2com.shell.script import Statement
-from bash2com.text.forks import MOST_WORDS, Grammar, Path, Room, best, fork
+from bash2com.text.forks import MOST_WORDS, Grammar, Room, best, fork
 from bash2com.text.wording import Quote
 
 MOST_HEADLINES = 6
 _LONG_LINE = 60
+_FOR_ONLY_THE_OPENING = 3.2
 _MARGIN = 1.8
 _WORDS_OF_A_DEFINITION = 2
 # A larger block is told by its first line. It does too much for ten words, and is slow to read.
@@ -31,37 +33,53 @@ def read_headlined(
     most_words: int = MOST_WORDS,
 ) -> Reading:
     reading, clause, reader = read_with_clause(flow, statement, whole_line, brief)
-    reader.brief, reader.headers_only, reader.alone = True, False, None
-    return replace(reading, headlines=_headlines(reader, statement, clause, whole_line, most_words))
+    assert statement.node is not None
+    nodes = (statement.node, *statement.followers) if whole_line else (statement.node,)
+    return _with_headlines(reading, reader, clause, nodes, statement.header, most_words)
 
 
-def _headlines(
-    context: Context, statement: Statement, clause: Clause, whole_line: bool, most_words: int
-) -> list[Path]:
+def read_code_headlined(code: str) -> Reading | None:
+    """Read a piece of code whole. None unless it is complete, valid Bash."""
+    if (found := read_whole(code)) is None:
+        return None
+    reading, clause, reader, body = found
+    only = sole_command(body)
+    header = only if isinstance(only, tree.Function) else None
+    return _with_headlines(reading, reader, clause, body, header, MOST_WORDS)
+
+
+def _with_headlines(
+    reading: Reading,
+    reader: Reader,
+    clause: Clause,
+    nodes: tree.Body,
+    header: tree.Command | tree.Branch | tree.Arm | None,
+    most_words: int,
+) -> Reading:
     """`clause` is the complete reading, which for a block is that of its first line."""
-    node, header = statement.node, statement.header
-    assert node is not None
-    nodes = (node, *statement.followers) if whole_line else (node,)
+    size = nodes[-1].end - nodes[0].start
+    if header is None and size > _LONGEST_CODE:
+        return reading
+    reader.brief, reader.headers_only, reader.alone = True, False, None
     grammar: Grammar
     if isinstance(header, tree.Function):
-        grammar = _function(context, header, clause)
-        most_words += 0 if whole_line else _WORDS_OF_A_DEFINITION
+        grammar = _function(reader, header, clause)
+        most_words += 0 if reader.for_comment else _WORDS_OF_A_DEFINITION
     elif isinstance(header, tree.Branch | tree.Arm):
-        grammar = _branch(context, header, clause)
-    elif header is not None and not _is_first(header, node):
-        grammar = abridged(clause.action(), exact=True)
-    elif _is_small(context, nodes):
-        found = statements.body(context, nodes)
-        is_cut = header is not None and "\n" in context.source[header.start : header.end]
+        grammar = _branch(reader, header, clause)
+    elif (header is None or _is_first(header, nodes[0])) and _is_small(reader, nodes):
+        found = statements.body(reader, nodes)
+        is_cut = header is not None and "\n" in reader.source[header.start : header.end]
         opening = gists.owning_up(abridged(clause.action()), found.deletes) if is_cut else None
-        grammar = fork((found.words, 0), *([(opening, 3.2)] if opening else ()))
+        grammar = fork((found.words, 0), *([(opening, _FOR_ONLY_THE_OPENING)] if opening else ()))
+    elif header is None:
+        return reading
     else:
         grammar = abridged(clause.action(), exact=True)
     # Words that are longer than a long line of code are seldom easier to read.
-    size = node.end - node.start
     is_long = header is None and size > _LONG_LINE and most_words == MOST_WORDS
     room = Room(most_words, size) if is_long else Room(most_words)
-    return best(grammar, MOST_HEADLINES, _MARGIN, room)
+    return replace(reading, headlines=best(grammar, MOST_HEADLINES, _MARGIN, room))
 
 
 def _is_first(header: tree.Command, node: tree.AndOr) -> bool:

@@ -11,9 +11,9 @@ from bash2com.text.wording import Quote, listed
 
 _MOST_TRIED = 3
 _MOST_DELETIONS = 2
-_PER_STEP_LEFT_OUT = 1.1
+_MINOR = 2  # A step of this rank, such as `mkdir`, is left out without a word.
 _MOST_FOR_STEPS_LEFT_OUT = 2.6
-_PER_RANK = 0.35
+_PER_RANK = 0.22
 
 
 def joined(parts: Sequence[Grammar], link: str = "and") -> Grammar:
@@ -58,9 +58,17 @@ def sequence(gists: Sequence[Gist]) -> Gist:
     if leave and not may_be_passed:
         notes = [gist for gist in steps if gist.role == "note" and gist.variable]
         return _ended(_notes(notes), leave, False) if notes and not leave.fails else leave
-    for roles in (("check", "skip"), ("note",), ("move",), ("talk",)):
-        if found := [gist for gist in steps if gist.role in roles]:
-            return _notes(found) if roles == ("note",) else _minor(found, len(steps))
+    notes = [gist for gist in steps if gist.role == "note" and gist.variable]
+    talk = [gist for gist in steps if gist.role == "talk"]
+    checks = [gist for gist in steps if gist.role in ("check", "skip")]
+    if notes:
+        found = _notes(notes)
+        return found._replace(words=(found.words, " and more" * bool(checks and not may_be_passed)))
+    if talk and may_be_passed:
+        return _minor(talk, len(steps))
+    for roles in (("check", "skip"), ("move",), ("note",), ("talk",)):
+        if same := [gist for gist in steps if gist.role in roles]:
+            return _notes(same) if roles == ("note",) else _minor(same, len(steps))
     return gists[0]
 
 
@@ -79,7 +87,8 @@ def _minor(found: Sequence[Gist], among: int) -> Gist:
         return first._replace(words=fork((first.words, 0.4 * (among > 1))))
     if first.role == "talk":
         is_sure = any(gist.core is None for gist in found)
-        shown = [gist for gist in found if gist.core is None or not is_sure][:_MOST_TRIED]
+        told = [gist for gist in found if gist.rank] or found
+        shown = [gist for gist in told if gist.core is None or not is_sure][:_MOST_TRIED]
         ways = [
             (gist.loose, 0.6 + 0.3 * index - 0.5 * gist.rank) for index, gist in enumerate(shown)
         ]
@@ -88,7 +97,7 @@ def _minor(found: Sequence[Gist], among: int) -> Gist:
     if first.role == "move":
         return first
     role = "skip" if any(gist.role == "skip" for gist in found) else "check"
-    words = fork((first.words, 1.5), (f"make {len(found)} checks", 3.2))
+    words = fork(((first.words, ", among other checks"), 0.8), (f"make {len(found)} checks", 3.2))
     return Gist(words, role, 2, core=first.loose)
 
 
@@ -108,54 +117,52 @@ def _notes(found: Sequence[Gist]) -> Gist:
 
 
 def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
+    """One step would pass for the whole, so a headline says when it leaves others out."""
     deletions = tuple(effect for gist in work for effect in gist.deletes)
-    last = max(index for index, gist in enumerate(steps) if gist is work[-1])
-    work = distinct(work)
+    order = {id(gist): index for index, gist in enumerate(steps)}
+    last, work = order[id(work[-1])], distinct(work)
     destructive = [gist for gist in work if gist.deletes]
     others = sorted((gist for gist in work if not gist.deletes), key=lambda gist: -gist.rank)
     # Where the later commands run is part of what they do.
     moves = [gist for gist in steps[:last] if gist.role == "move"]
-    keeps: list[tuple[list[Gist], float]] = []
+    keeps: list[tuple[list[Gist], Grammar, float]] = []
     if len(destructive) <= _MOST_DELETIONS:
-        keeps.append(([*(moves if destructive or len(work) == 1 else ()), *destructive], 0))
-    if destructive:
-        words = deleting(deletions)
+        keeps.append(([*(moves if destructive or len(work) == 1 else ()), *destructive], (), 0))
+    if destructive and others:
+        keeps.append(([], ("; may ", deleting(deletions)), 0.9 * min(len(destructive), 2)))
+    elif destructive[1:]:
+        many = Gist(deleting(deletions), deletes=deletions)
         is_sure = any(gist.core is None and gist.deletes[0].certain for gist in destructive)
-        keeps.append(
-            (
-                [Gist(words, "work", 7, deletions, None if is_sure else words)],
-                2.2 if destructive[1:] else 3.2,
-            )
-        )
-    top = max(gist.rank for gist in work)
-    order = {id(gist): index for index, gist in enumerate(steps)}
+        keeps.append(([many if is_sure else many._replace(core=many.words)], (), 2.2))
     sure: list[Way] = []
     doubtful: list[Way] = []
     loose: list[Way] = []
-    for (kept, loss), chosen in product(keeps, _selections(others, bool(destructive))):
+    for (kept, ending, loss), chosen in product(keeps, _selections(others)):
         told = sorted((*kept, *chosen), key=lambda gist: order.get(id(gist), len(steps)))
-        left = len(others) - len(chosen)
-        loss += min(left * _PER_STEP_LEFT_OUT, _MOST_FOR_STEPS_LEFT_OUT)
-        loss += _PER_RANK * max(top - max(gist.rank for gist in told), 0)
-        more = optional(" and more", 0.6) if left > 1 else ()
-        loose.append(((joined([gist.loose for gist in told]), more), loss))
+        left = [gist for gist in others if all(gist is not each for each in chosen)]
+        loss += min(sum(_PER_RANK * gist.rank for gist in left), _MOST_FOR_STEPS_LEFT_OUT)
+        rest = (" and more" * any(gist.rank > _MINOR for gist in left), ending)
+        loose.append(((joined([gist.loose for gist in told]), rest), loss))
         certain = [gist.words for gist in told if gist.core is None]
         possible = [gist.loose for gist in told if gist.core is not None]
         if any(gist.core is None and gist.role != "move" for gist in told):
             sure.append(
-                ((joined(certain), ("; may ", joined(possible)) if possible else more), loss)
+                ((joined(certain), ("; may ", joined(possible)) if possible else (), rest), loss)
             )
-        elif len(told) == 1:
+        elif len(told) == 1 and not any(rest):
             doubtful.append((told[0].words, loss))
-    if any(gist.core is None for gist in work) and sure:
+    top = max(gist.rank for gist in work)
+    if sure:
         return Gist(fork(*sure), "work", top, deletions)
     core = fork(*loose)
     return Gist(fork(*doubtful, (("may ", core), 1.0)), "work", top, deletions, core)
 
 
-def _selections(ranked: Sequence[Gist], may_be_empty: bool) -> Iterator[Sequence[Gist]]:
-    yield from [()] if may_be_empty else []
-    yield from combinations(ranked[:_MOST_TRIED], 1)
-    if not may_be_empty:
-        yield from combinations(ranked[:_MOST_TRIED], 2)
-        yield from [ranked] if len(ranked) == _MOST_TRIED else []
+def _selections(ranked: Sequence[Gist]) -> Iterator[Sequence[Gist]]:
+    """Each has a step of about the highest rank."""
+    yield from [] if ranked else [()]
+    tried = ranked[:_MOST_TRIED]
+    for count in range(1, len(tried) + (len(tried) == len(ranked))):
+        yield from (
+            some for some in combinations(tried, count) if some[0].rank >= ranked[0].rank - 1
+        )

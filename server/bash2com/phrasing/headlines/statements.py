@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 
 from bash2com.flow.functions.steps import command_of
@@ -38,13 +37,9 @@ def _complete(context: Context, clause: Clause, node: tree.AndOr | tree.Command)
     done = gists.deeds_of(context, node)
     words = abridged(clause.action(), exact=bool(done.deletions))
     words = gists.owning_up(words, done.deletions)
-    core = fork((("run ", Quote(_first_word(context, node))), 3)) if clause.compound else None
+    core: Grammar | None = fork(("run some commands", 3)) if clause.compound else None
     core = core and gists.owning_up(core, done.deletions)
     return Gist(words, rank=done.rank, deletes=done.deletions, core=core)
-
-
-def _first_word(context: Context, node: tree.AndOr | tree.Command) -> str:
-    return context.source[node.start : node.end].split(None, 1)[0]
 
 
 def and_or(context: Context, node: tree.AndOr) -> Gist:
@@ -120,8 +115,13 @@ def _on_outcome(first: Gist | None, then: Gist, outcome: str) -> Gist | None:
         return None
     link = ", or else " if outcome == "failure" and then.core is None else f"; on {outcome}, "
     ways: list[Way] = [((link, then.words), 0)]
-    if not then.deletes:
-        ways.append(((), 1.0 if then.role in ("talk", "note") else 1.7 if then.fails else 3.0))
+    if (
+        not then.deletes
+        and then.role != "work"
+        and then.role != "skip"
+        and (then.role != "leave" or then.fails)
+    ):
+        ways.append(((), 1.0 if then.role in ("talk", "note") else 1.7))
     is_skip = then.role == "leave" and not then.fails
     role: Role = "skip" if is_skip and first.role != "work" else first.role
     role = "work" if then.role == "work" else role
@@ -194,9 +194,14 @@ def command(context: Context, node: tree.Command) -> Gist:
         return found
     place = context.value(files[-1].target).quote
     verb = "append to " if files[-1].operator.endswith(">>") else "write "
-    ways: list[Way] = [((found.words, abridged((", with output to ", place))), 0.5)]
-    ways += [] if found.deletes else [(abridged((verb, place)), 0 if found.role == "talk" else 1.5)]
-    return Gist(fork(*ways), rank=max(found.rank, 7), deletes=found.deletes)
+    saved = ((found.words, abridged((", with output to ", place))), 0.5)
+    ways: list[Way] = [] if found.role == "talk" and not found.deletes else [saved]
+    ways += (
+        []
+        if found.deletes or found.rank > 6
+        else [(abridged((verb, place)), 0 if found.role == "talk" else 1.5)]
+    )
+    return Gist(fork(*ways), rank=max(found.rank, 6), deletes=found.deletes)
 
 
 def _block(context: Context, node: tree.Command) -> Gist | None:
@@ -232,7 +237,7 @@ def _if(context: Context, node: tree.If) -> Gist | None:
         outcomes = ("failure", "success") if is_inverted else ("success", "failure")
         done: Gist | None = pipeline(context, first._replace(prefixes=()))
         told = sorted(zip(found, outcomes, strict=False), key=lambda pair: -_weight(pair[0]))
-        if told[1:] and told[1][0].deletes:
+        if told[1:] and (told[1][0].deletes or told[1][0].role == "work"):
             return None
         return _on_outcome(done, *told[0])
     when = conditions.condition(context, asked)
@@ -245,8 +250,8 @@ def _if(context: Context, node: tree.If) -> Gist | None:
         return either
     ways: list[Way] = [(either.words, 0)]
     for own, other, test in ((found[0], found[1], when), (found[1], found[0], when.negated())):
-        if not other.deletes:
-            loss = 0.6 + 2.2 * (_weight(other) >= _weight(own)) + 0.5 * (other.role == "work")
+        if not other.deletes and other.role not in ("work", "note", "move"):
+            loss = 0.6 + 2.2 * (_weight(other) >= _weight(own))
             ways.append((guarded(own, test).words, loss))
     if found[0].core is None and found[1].core is None:
         first = (gists.unbroken(found[0].words), " if ", fork(*when.holds))
@@ -277,11 +282,17 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
         return Gist(fork(*ways), role, 2, (), ("set ", what), top.variable)
     told = [gist for gist in found if any(gist is each for each in ranked[:2])]
     both = sequences.joined([gist.loose for gist in told], "or")
-    ways = [(both, 0.4 * len(ranked[2:]))] if not any(gist.deletes for gist in ranked[2:]) else []
+    more = " and more" * bool(ranked[2:])
+    ways = (
+        [((both, more), 0.4 * len(ranked[2:]))]
+        if not any(gist.deletes for gist in ranked[2:])
+        else []
+    )
     if not any(gist.deletes for gist in ranked[1:]):
-        ways.append((top.loose, 0.8 * min(len(ranked[1:]), 3)))
+        is_alone = all(gist.role in ("talk", "leave", "check") for gist in ranked[1:])
+        ways.append(((top.loose, " and more" * (not is_alone)), 0.8 * min(len(ranked[1:]), 3)))
     if deletions:
-        ways.append((gists.deleting(deletions), 2.2 + 0.4 * min(len(ranked), 3)))
+        ways.append(((gists.deleting(deletions), " and more"), 3 + 0.4 * min(len(ranked), 3)))
     core = fork(*ways)
     ways = [(("may ", core, how), 1.0)]
     if len(ranked) <= 2 and is_total and all(gist.core is None for gist in found):
@@ -335,24 +346,43 @@ def _loop(
     found = body(context, node.body)
     if _parses_options(context, node) and not found.deletes:
         return Gist("parse the options", "work", 6)
-    if found.role == "leave" or (gists.deeds_of(context, node).deletions and not found.deletes):
+    if found.role in ("leave", "skip") or (
+        gists.deeds_of(context, node).deletions and not found.deletes
+    ):
         return None
     ways = _rounds(context, node, origin)
     action = found.words if found.core is None else fork((("may ", found.core), 1.0))
     rounds = fork(*ways)
     ways = [((gists.unbroken(action), " ", rounds), 0), ((rounds, ", ", found.words), 0.2)]
-    if isinstance(node, tree.While) and _only_waits(context, node):
+    if isinstance(node, tree.While) and _only_waits(context, node, found):
         until = conditions.condition(context, node.condition)
         ends = until.fails if node.keyword.text == "while" else until.holds
-        ways += [(("wait until ", way), loss - 0.3) for way, loss in ends]
-    role = "note" if found.role == "skip" else found.role
-    return found._replace(words=fork(*ways), core=(found.loose, " in a loop"), role=role)
+        gives_up = ", or give up" * _mentions(context, node, "(?:exit|return|break)")
+        ways = [(("wait until ", way, gives_up), loss) for way, loss in ends] or ways
+    elif tried := _retried(context, node):
+        ways = [((tried.words, ", retrying on failure"), 0), *ways] if not found.deletes else ways
+    return found._replace(words=fork(*ways), core=(found.loose, " in a loop"))
 
 
-def _only_waits(context: Context, node: tree.While) -> bool:
+def _only_waits(context: Context, node: tree.While, found: Gist) -> bool:
     names = [command_of(each)[0] for each in walk.stages(node.body)]
     is_endless = command_of(next(walk.stages(node.condition), None))[0] in ("true", ":", "read")
-    return "sleep" in names and set(names) <= {"sleep", "echo", "printf"} and not is_endless
+    return "sleep" in names and found.rank <= 1 and not found.deletes and not is_endless
+
+
+def _retried(context: Context, node: tree.While | tree.For | tree.CountingFor) -> Gist | None:
+    """The command in a loop that opens with `COMMAND && break`, and then only waits."""
+    first, *rest = node.body or (None,)
+    if first is None or [word.text for word in first.operators] != ["&&"] or not rest:
+        return None
+    if [word.text for word in walk.words(first.pipelines[1].stages[0])] != ["break"]:
+        return None
+    waiting = body(context, tuple(rest))
+    if waiting.rank > 1 or not _mentions(context, node, "sleep"):
+        return None
+    found = pipeline(context, first.pipelines[0])
+    is_action = found.core is None and not _is_a_test(context, first.pipelines[0])
+    return found._replace(words=gists.unbroken(found.words)) if is_action else None
 
 
 def _rounds(context: Context, node: tree.Command, origin: Grammar) -> list[Way]:

@@ -40,6 +40,8 @@ _PATH = re.compile(r"((?:~|\.\.?|\$\w+|\$\{[^{}]+\}|\$\(.+\)|)(?:/[^/\s]+)*?)/([
 _PLAIN_NAME = re.compile(r"(?:[\w.@+-]|\$\w+|\$\{\w+\})+")
 _SENTENCE_END = re.compile(r"(?<=[\w)}])(?:\.{3}|[.!?])(?= |$)|(?<=\w{3})[,;] | \(| - |\\n")
 _SWITCHES = ("true", "false", "yes", "no", "y", "n", "on", "off")
+_COLOUR = re.compile(r"\\(?:033|e|x1[bB])\[[\d;]*m")
+_ACTS_ON = re.compile(r"(?:^|[,;:] |\b(?:then|and|may) )[a-z]{3,} $")
 _LONGEST_MESSAGE = 400
 _LOOSE_END = re.compile(r"(?: (?:a|an|the|to|of|or|and|for|in|on|is|be|as|with|because))*[.,;:]*$")
 
@@ -51,7 +53,8 @@ def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact:
         return ways[0][0]
     if (verb := _MESSAGE.search(before)) and printing.kind_of(quote.text) in ("message", "usage"):
         opening = before[: verb.start()]
-        return fork(*(((opening, w), loss) for w, loss in message(verb[1], quote.text)))
+        text = quote.text.replace('"', "") if before.endswith("made from ") else quote.text
+        return fork(*(((opening, way), loss) for way, loss in message(verb[1], text)))
     if _PATTERN.search(before) and len(quote.text) > 16 and re.search(r"[\[\\(|]", quote.text):
         ways.append(((before, "a pattern"), 1.2))
     elif name := in_variable(quote.text):
@@ -84,6 +87,10 @@ def _by_name(before: str, name: Name, after: str) -> Iterator[Way]:
             yield (opening, name.definite, "" if name.is_directory else f" {noun}"), 0.2
     elif before.endswith("the text ") and not name.is_place:
         yield (before.removesuffix("the text "), name.definite), name.loss
+    elif name.noun in ("id", "name") and not is_text and _ACTS_ON.search(before):
+        # It is the container that is deleted, and not its ID.
+        if thing := identifiers.named("_".join(name.words[:-1])):
+            yield (before, thing.definite), thing.loss
     elif _OPENS_A_PHRASE.search(before):
         if not (is_text and name.is_place):
             yield (before, name.definite), name.loss
@@ -112,7 +119,11 @@ def _places(
 ) -> Iterator[Way]:
     if url := _URL.fullmatch(code):
         host, last = Quote(url[1]), url[2]
-        if re.fullmatch(r"[\w${}.-]+\.[a-z]{2,7}", last) and before.endswith("download "):
+        if (
+            re.fullmatch(r"[\w${}.-]+\.[a-z]{2,7}", last)
+            and _is_closed(last)
+            and before.endswith("download ")
+        ):
             yield (before, Quote(last), " from ", host), 0.3
             yield (before, Quote(last)), 1.2
         if _OPENS_A_PHRASE.search(before):
@@ -128,10 +139,12 @@ def _places(
         yield (before, "the contents of ", folder.definite), -0.9
     elif where and is_open and re.fullmatch(r"\*\.\w+", last):
         yield (before, "the ", Quote(last[1:]), " files", where), -0.9
-    elif name := in_variable(last):
+    elif (name := in_variable(last)) and name.is_place:
         for way, loss in _by_name(before, name, after):
             yield from [((way, where), loss)] if where else ()
             yield from () if exact else [(way, loss + 1.2)]
+    elif name:
+        yield from [((before, Quote(last), where), -0.2)] if where else ()
     elif _PLAIN_NAME.fullmatch(last) and re.search(r"[A-Za-z]{3}", re.sub(r"\$\{?\w+", "", last)):
         yield from [((before, Quote(last), where), -0.4)] if where else ()
         is_shared = any(o.text != code and o.text.rstrip("/").endswith(last) for o in others)
@@ -173,10 +186,12 @@ def message(verb: str, text: str) -> list[Way]:
 def tidied(text: str) -> str:
     """A message without its colours, and the marks that frame it."""
     text = " ".join(
-        printing.DECORATION.sub("", text[:_LONGEST_MESSAGE]).replace("\\t", " ").split()
+        printing.DECORATION.sub("", _COLOUR.sub("", text[:_LONGEST_MESSAGE]))
+        .replace("\\t", " ")
+        .split()
     )
     text = text[1:-1] if text[:1] == text[-1:] and text[:1] in "\"'" else text
-    return re.sub(r"^(?:[ =*#>!]|:+(?= )|-+(?=[ >])|\\n)+|(?:[ =*#<:-]|\\n)+$", "", text)
+    return re.sub(r"^(?:[ =*#>!]|:+(?= )|-+(?=[ >])|\\n)+|(?<!\$)(?:[ =*#<:-]|\\n)+$", "", text)
 
 
 def beginnings(text: str) -> list[Way]:

@@ -1,0 +1,36 @@
+"""What the network reads of a headline: its words, and the rough shape of the code in it."""
+
+import re
+from collections.abc import Sequence
+
+from bash2com.text.forks import Path
+from bash2com.text.wording import Quote
+
+_TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z']+|\d+|[!-/:-@\[-^|~…]")
+_MOST_TOKENS_OF_CODE = 9
+_COST_STEP = 0.25
+
+
+def option(path: Path) -> str:
+    """It starts with a mark for how much worse the rules think it than their best."""
+    tokens = [f"¤{round(path.loss / _COST_STEP)}"]
+    for leaf in path.leaves:
+        if isinstance(leaf, str) or (isinstance(leaf, Quote) and leaf.bare):
+            tokens += _tokens(leaf if isinstance(leaf, str) else leaf.text)
+        else:
+            tokens += ["`", *shape(leaf.text, _MOST_TOKENS_OF_CODE), "`"]
+    return " ".join(tokens)
+
+
+def options(paths: Sequence[Path]) -> list[str]:
+    return list(map(option, paths))
+
+
+def shape(code: str, most: int) -> list[str]:
+    """The first tokens of some code, and a mark for the length of the rest."""
+    tokens = _tokens(code)
+    return tokens if len(tokens) <= most else [*tokens[:most], f"+{min(len(tokens) // most, 4)}"]
+
+
+def _tokens(text: str) -> list[str]:
+    return ["0" if token.isdigit() else token.lower()[:20] for token in _TOKEN.findall(text)]

@@ -1,1 +1,0 @@
-"""Builds the pairs that the shipped network learns from."""
