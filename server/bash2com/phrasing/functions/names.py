@@ -8,7 +8,7 @@ from collections.abc import Collection, Set
 from typing import NamedTuple
 
 from bash2com.glossary import entries
-from bash2com.text.identifiers import INITIALS, words_of
+from bash2com.text.identifiers import INITIALS, QUESTIONS, words_of
 from bash2com.text.wording import Quote, Wording
 
 # Verbs, and the kinds of fact of which one must hold. A kind is that of an effect, the verb of an
@@ -51,7 +51,6 @@ _SPELLED_OUT = {
 }  # fmt: skip
 _SAID_AS = {"setup": "set up", "cleanup": "clean up", "backup": "back up", "lookup": "look up",
             "init": "initialise"}  # fmt: skip
-_QUESTIONS = ("is", "has", "have", "can", "should", "needs", "supports", "are")
 _TAKES_NO_ARTICLE = re.compile(
     r"about|if|for|from|to|in|on|by|with|without|at|as|and|or|all|any|no|not|up|is|has|the|an?|my|each"
 )
@@ -93,13 +92,6 @@ def speaks_of_help(name: str) -> bool:
     )
 
 
-def asks_a_question(name: str) -> bool:
-    return any(
-        word in (*_QUESTIONS, "exists", "in", "contains", "startswith", "endswith")
-        for word in words_of(name)
-    )
-
-
 def speaks_of_a_request(name: str) -> bool:
     words = words_of(name)
     return words in (["get"], ["post"]) or not {
@@ -112,7 +104,7 @@ def speaks_of_a_request(name: str) -> bool:
 
 
 def speaks_of_testing(name: str) -> bool:
-    return any(word in _QUESTIONS or "status" in _NEEDS.get(word, ()) for word in words_of(name))
+    return any(word in QUESTIONS or "status" in _NEEDS.get(word, ()) for word in words_of(name))
 
 
 class Lent(NamedTuple):

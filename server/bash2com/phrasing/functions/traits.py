@@ -14,7 +14,7 @@ from bash2com.phrasing.functions import names
 from bash2com.phrasing.functions.body import FILTERS, Body, Point, is_short
 from bash2com.phrasing.functions.brevity import cited, few, length
 from bash2com.shell import tree, walk
-from bash2com.text.identifiers import words_of
+from bash2com.text.identifiers import asks_a_question, words_of
 from bash2com.text.wording import Quote, Wording, listed, marked_up, phrase, separated
 
 _LONGEST_MESSAGE = 70
@@ -206,7 +206,7 @@ def _is_a_step(body: Body, step: Step) -> bool:
         return False
     if deeds.is_talk(body.definition, step) or naming.suggests_giving_up(name):
         return False
-    if names.asks_a_question(name):
+    if asks_a_question(name):
         return False
     if called := called_by(body.definition, step):
         if all(map(_only_answers, called)):

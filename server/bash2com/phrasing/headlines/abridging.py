@@ -75,8 +75,12 @@ class _Abridger:
                 items[index : index + 1] = (
                     [after[more.end() :]] if more else items[index : index + 1]
                 )
-                links = [each for each in items[index - 2 * len(run) + 2 : index : 2]]
-                found.append(self._listed(item, run, links, after, more))
+                links = items[index - 2 * len(run) + 2 : index : 2]
+                # What a variable is set to is its whole text.
+                is_value = item == " to " and any(
+                    e.endswith("set ") for e in items[:index] if isinstance(e, str)
+                )
+                found.append(self._listed(item, run, links, after, more, self.exact or is_value))
             elif isinstance(item, str):
                 found.append(_reworded(item))
                 index += 1
@@ -92,6 +96,7 @@ class _Abridger:
         links: Sequence[Grammar],
         after: str,
         more: re.Match[str] | None,
+        exact: bool,
     ) -> Grammar:
         """Words, and the quote or the list of quotes after them."""
         shorter = _shorter(before)
@@ -104,7 +109,7 @@ class _Abridger:
         if len(run) > 2 or more:
             return fork((whole, 0), things.several(shorter[0], run, int(more[1]) if more else 0))
         ways = [
-            (things.thing(text, run[0], "" if links else after, self.quotes, self.exact), loss)
+            (things.thing(text, run[0], "" if links else after, self.quotes, exact), loss)
             for text, loss in ([shorter, (before, 0.0)] if shorter[1] > 0 else [(shorter[0], 0.0)])
         ]
         first = fork(*ways) if ways[1:] else ways[0][0]
@@ -113,7 +118,7 @@ class _Abridger:
         # Under a plural noun, as in "directories `a` and `b`", both stay as they are.
         if re.search(r"[a-z]{2}s $", before):
             return (first, links[0], run[1])
-        return (first, things.thing(str(links[0]), run[1], after, self.quotes, self.exact))
+        return (first, things.thing(str(links[0]), run[1], after, self.quotes, exact))
 
     def _flat(self, wording: Wording) -> Iterator[str | Code | Quote | Fork]:
         match wording:

@@ -111,6 +111,7 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
         yield ("give ", what, " a default"), 1.6
         return
     described = idioms.described(context, value) if value.text else "an empty string"
+    is_sum = run is not None and run.kind == "arithmetic"
     link = " as " if verb == "export" else " to "
     if run and re.fullmatch(r"\d(?::?[-?].*)?", run.inner) and run.kind == "parameter":
         argument = expansions.value_of_variable(run.inner[0])
@@ -126,10 +127,9 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
     ) != identifiers.named(variable):
         yield (verb, " ", what, abridged((link, described), exact=True)), 0
     if sources := _sources(value, variable) if in_words else None:
-        is_sum = run is not None and run.kind == "arithmetic"
         making = "compute " if is_sum else "derive " if run else "form "
         yield (making, what, abridged((" from ", listed(sources)))), 1.3
-    yield (verb, " ", what), 3.2
+    yield ("compute" if is_sum else verb, " ", what), 3.2
 
 
 def _sources(value: Value, own: str) -> list[Quote]:
@@ -168,6 +168,9 @@ def _captured(
             yield "create a temporary " + ("directory" if "d" in options else "file"), 0
         return
     found = pipelines.source(context, first.stages) if is_one else None
+    opening, files = command_of(first.stages[0]) if first.stages else ("", ())
+    if opening in (".", "source") and len(files) == 1 and ignored == ["echo"] and not read:
+        yield ("get ", what, abridged((" from ", context.value(files[0]).quote))), 0.6
     if read:
         yield (read(body).words, ", and keep the output in ", what), 0.3
         if gists.deeds_of(context, body[0]).rank != gists.RANKS["download"]:

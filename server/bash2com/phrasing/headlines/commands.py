@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bash2com.flow.calls import Definition
 from bash2com.flow.functions import interface, naming, printing
@@ -31,6 +32,7 @@ _WRITE_AND_NO_MORE = frozenset([
     "awk", "cat", "cp", "cut", "echo", "envsubst", "grep", "install", "jq", "ln", "mkdir", "printf",
     "sed", "tee", "touch", "tr", "yq",
 ])  # fmt: skip
+_WRAPPERS = ("command", "env", "exec", "ionice", "nice", "nohup", "sudo", "timeout", "xargs")
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("exit", "return", "break", "continue"), "leave"),
     **dict.fromkeys(("cd", "pushd"), "move"),
@@ -64,7 +66,7 @@ def program(node: tree.Command) -> Grammar | None:
         words.append(word)
     if len(words) > 3 and rest[len(words) - 1 :] and _PLAIN_WORD.fullmatch(rest[len(words) - 1]):
         words[2:] = ["…"]  # They are a list, and no subcommands.
-    return None if words[-1] in ("sudo", "env", "xargs") else Quote(" ".join(words))
+    return None if words[-1] in _WRAPPERS else Quote(" ".join(words))
 
 
 def simple(context: Context, node: tree.Simple) -> Gist:
@@ -99,7 +101,7 @@ def simple(context: Context, node: tree.Simple) -> Gist:
             return Gist(
                 gists.owning_up(fork(*ways), deletions),
                 "talk",
-                1 + (text.count(" ") > 1),
+                bool(text) + (text.count(" ") > 1),
                 deletions,
             )
     is_doubtful = has((*clause.modifiers, *clause.asides), Feature.DOUBTS, Feature.CONDITION)
@@ -117,16 +119,27 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     if not called and naming.suggests_giving_up(name):
         return Gist(words, "leave", 1, fails=True)
     is_talk = not called and naming.suggests_logging(name) and not done.changes
-    rank = max(done.rank, 5 if not clause.known or called else 0)
+    rank = _guessed_rank(context, node, done) if called or not clause.known else done.rank
     rank = 1 if name == "sleep" else rank
     return Gist(words, "talk" if is_talk else "work", 1 if is_talk else rank, deletions)
 
 
+def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int:
+    """Only which step a block's headline names depends on it."""
+    texts = [context.value(word).text for word in node.words]
+    plain = [text for text in texts if printing.kind_of(text) != "message"]
+    if any(map(_DELETING_WORD.search, plain)):
+        return 9
+    return 2 if len(plain) < len(texts) and done.rank < 7 else max(done.rank, 5)
+
+
 def is_its_effect(clause: Clause, done: gists.Deeds) -> bool:
     """Whether what it changes is what it is for. A log is not, nor the folder that is unpacked in."""
+    if any(effect.kind in ("run", "unknown") for effect in done.own):
+        return False
     if all(effect.kind in ("write", "permissions") for effect in done.changes):
         return clause.program in _WRITE_AND_NO_MORE
-    return clause.known and not any(effect.kind == "run" for effect in done.changes)
+    return clause.known
 
 
 def _is_shown(context: Context, node: tree.Simple) -> bool:
@@ -206,7 +219,10 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     rest = () if clause.known else abridged(details)
     loss = 2.6 if clause.known else 1.6
     ways: list[Way] = [((name, rest), loss + 0.6 * bool(messages))]
-    paths = [each for each in values if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
+    operands = [
+        each for before, each in pairwise([None, *values]) if not before or before.text[:1] != "-"
+    ]
+    paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
     if messages:
         start = fork(*things.beginnings(things.tidied(messages[0].text)))
         ways.append(((name, " with ", start, rest), loss - 1.4))

@@ -75,7 +75,10 @@ def is_redirected(effect: Effect) -> bool:
 
 def destroys(effect: Effect) -> bool:
     removes = effect.kind in ("delete", "uninstall") and effect.rule.how != "moved"
-    return removes or effect.rule.harm == "disk"
+    # Overwriting a file is what most writing does.
+    is_lost = effect.kind != "write" or (bool(effect.rule.say) and not effect.rule.on_path)
+    discards = effect.rule.harm == "loss" and is_lost and not effect.rule.possible
+    return removes or discards or effect.rule.harm == "disk"
 
 
 def deeds_of(context: Context, span: Span) -> Deeds:
@@ -93,12 +96,20 @@ def unbroken(grammar: Grammar) -> Fork:
     return Fork(tuple(path for path in paths(grammar) if not has(path.leaves, *breaks)))
 
 
+def broken(grammar: Grammar) -> Fork:
+    return _without(grammar, unbroken(grammar))
+
+
+def _without(grammar: Grammar, some: Fork) -> Fork:
+    return Fork(tuple(path for path in paths(grammar) if path not in some.paths))
+
+
 def owning_up(grammar: Grammar, deletions: Sequence[Effect]) -> Grammar:
     """The paths that tell of a deletion, and the others with one added."""
     if not deletions:
         return grammar
     told = mentions_deleting(grammar)
-    untold = Fork(tuple(path for path in paths(grammar) if path not in told.paths))
+    untold = _without(grammar, told)
     return fork((told, 0), ((untold, "; may ", deleting(deletions)), 0.8))
 
 
@@ -108,10 +119,13 @@ def deleting(deletions: Sequence[Effect]) -> Grammar:
     if all(effect.rule.on_path and effect.kind == "delete" for effect in deletions):
         return "delete files"
     if all(effect.rule.harm == "disk" and effect.kind != "delete" for effect in deletions):
-        return "erase what is there"
+        return "wipe data"
     words = {re.sub(r"\s*\{\}.*", "", effect.rule.say) for effect in deletions}
     kind = (
-        re.fullmatch(r"(?:delete|remove) the ((?:\w+ )?\w+)", words.pop())
+        re.fullmatch(
+            r"(?:delete|remove) the ((?:\w+ )?\w+)(?<! in)(?<! of)(?<! at)(?<!under)(?<!from)",
+            words.pop(),
+        )
         if len(words) == 1
         else None
     )

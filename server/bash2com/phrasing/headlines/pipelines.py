@@ -15,7 +15,7 @@ from bash2com.phrasing.stages import supplied
 from bash2com.shell import tree
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork, optional
-from bash2com.text.wording import Wording, listed, path, substituted
+from bash2com.text.wording import Quote, Wording, listed, path, substituted
 
 _VERBS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "head", "tail", "uniq"), "filter"),
@@ -100,6 +100,7 @@ def pipeline(context: Context, node: tree.Pipeline, read: Callable[[tree.Command
     if is_plain and clause.program != "idiom" and not node.prefixes and clause.test is None:
         ways += _filtered(context, node.stages, read) if not deletions else []
         ways += _acted_on(context, node.stages, read)
+        ways += _passed_through(context, node.stages) if not (deletions or done.changes) else []
     words: Grammar = fork(*ways)
     if deletions:
         is_own = not done.called and clause.known and not gists.mentions_deleting(words).paths
@@ -124,6 +125,16 @@ def _filtered(
     if "extract" in verbs or "count" in verbs:
         return [(("extract text from ", found.text), loss)]
     return [((" and ".join(verbs[:2]), " ", found.text), loss)]
+
+
+def _passed_through(context: Context, stages: Sequence[tree.Command]) -> list[Way]:
+    """For a pipeline of which nothing shorter is true."""
+    found, names = source(context, stages[:1]), [command_of(stage)[0] for stage in stages[1:]]
+    if found is None or not all(names) or "xargs" in names or source(context, stages):
+        return []
+    programs = list(dict.fromkeys(names))
+    through = listed(map(Quote, programs)) if len(programs) < 4 else f"{len(names)} commands"
+    return [(("pass ", found.text, " through ", abridged(through)), 2.4)]
 
 
 def _acted_on(

@@ -134,6 +134,7 @@ def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
         many = Gist(deleting(deletions), deletes=deletions)
         is_sure = any(gist.core is None and gist.deletes[0].certain for gist in destructive)
         keeps.append(([many if is_sure else many._replace(core=many.words)], (), 2.2))
+    top = max(gist.rank for gist in work)
     sure: list[Way] = []
     doubtful: list[Way] = []
     loose: list[Way] = []
@@ -141,7 +142,7 @@ def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
         told = sorted((*kept, *chosen), key=lambda gist: order.get(id(gist), len(steps)))
         left = [gist for gist in others if all(gist is not each for each in chosen)]
         loss += min(sum(_PER_RANK * gist.rank for gist in left), _MOST_FOR_STEPS_LEFT_OUT)
-        rest = (" and more" * any(gist.rank > _MINOR for gist in left), ending)
+        rest = (" and more" * any(gist.rank > _MINOR or gist.rank >= top for gist in left), ending)
         loose.append(((joined([gist.loose for gist in told]), rest), loss))
         certain = [gist.words for gist in told if gist.core is None]
         possible = [gist.loose for gist in told if gist.core is not None]
@@ -151,7 +152,6 @@ def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
             )
         elif len(told) == 1 and not any(rest):
             doubtful.append((told[0].words, loss))
-    top = max(gist.rank for gist in work)
     if sure:
         return Gist(fork(*sure), "work", top, deletions)
     core = fork(*loose)

@@ -23,6 +23,7 @@ from bash2com.phrasing.headlines.conditions import Condition
 from bash2com.phrasing.headlines.gists import Gist, Role
 from bash2com.shell import tree, walk
 from bash2com.text.forks import Fork, Grammar, Way, fork, optional, paths
+from bash2com.text.identifiers import asks_a_question
 from bash2com.text.wording import Quote
 
 _NOTHING = Gist("do nothing", "note", 0)
@@ -105,28 +106,27 @@ def _chain(context: Context, node: tree.AndOr) -> Gist | None:
 def _is_a_test(context: Context, node: tree.Pipeline) -> bool:
     clause = pipelines.clause_of(context, node)
     span = tree.AndOr(node.stages[0].start, node.stages[-1].end, (node,), (), None)
-    is_sum = isinstance(node.stages[0], tree.Arithmetic) and clause.test is not None
-    return (clause.test is not None or is_sum) and not conditions.acts(context, (span,))
+    asks = len(node.stages) == 1 and asks_a_question(command_of(node.stages[0])[0])
+    return (clause.test is not None or asks) and not conditions.acts(context, (span,))
 
 
 def _on_outcome(first: Gist | None, then: Gist, outcome: str) -> Gist | None:
     """A command, and what is done on its success or its failure."""
     if first is None or first.core is not None:
         return None
-    link = ", or else " if outcome == "failure" and then.core is None else f"; on {outcome}, "
-    ways: list[Way] = [((link, then.words), 0)]
-    if (
-        not then.deletes
-        and then.role != "work"
-        and then.role != "skip"
-        and (then.role != "leave" or then.fails)
-    ):
-        ways.append(((), 1.0 if then.role in ("talk", "note") else 1.7))
+    ways: list[Way] = [((first.words, f"; on {outcome}, ", then.words), 0.2)]
+    if outcome == "failure" and then.core is None:
+        single = gists.unbroken(first.words)
+        ways = [((gists.broken(first.words), "; on failure, ", then.words), 0)]
+        ways.append(((single, ", or else ", then.words), 0))
+    gives_up = then.role == "leave" and then.fails and outcome == "failure"
+    if not then.deletes and (gives_up or then.role == "talk"):
+        ways.append((first.words, 1.7 if gives_up else 1.0))
     is_skip = then.role == "leave" and not then.fails
     role: Role = "skip" if is_skip and first.role != "work" else first.role
     role = "work" if then.role == "work" else role
     rank, deletes = max(first.rank, then.rank - 1), first.deletes + then.deletes
-    return Gist((first.words, fork(*ways)), role, rank, deletes, variable=first.variable)
+    return Gist(fork(*ways), role, rank, deletes, variable=first.variable)
 
 
 def guarded(then: Gist, when: Condition) -> Gist:
@@ -136,8 +136,7 @@ def guarded(then: Gist, when: Condition) -> Gist:
         role = "check" if then.fails else "skip"
     action = then.words if then.core is None else ("may ", then.core)
     single = gists.unbroken(action)
-    several = Fork(tuple(path for path in paths(action) if path not in single.paths))
-    ways: list[Way] = [((single, when.after), 0), ((when.before, several), 0.2)]
+    ways: list[Way] = [((single, when.after), 0), ((when.before, gists.broken(action)), 0.2)]
     ways += _with_a_pronoun(single, when.after)
     ways.append((("may ", then.loose), 3.6 - 0.8 * (then.core is not None)))
     return then._replace(words=fork(*ways), role=role, core=then.loose, fails=False)
@@ -195,7 +194,7 @@ def command(context: Context, node: tree.Command) -> Gist:
     place = context.value(files[-1].target).quote
     verb = "append to " if files[-1].operator.endswith(">>") else "write "
     saved = ((found.words, abridged((", with output to ", place))), 0.5)
-    ways: list[Way] = [] if found.role == "talk" and not found.deletes else [saved]
+    ways: list[Way] = [] if found.rank <= 3 and not found.deletes else [saved]
     ways += (
         []
         if found.deletes or found.rank > 6
