@@ -1,4 +1,4 @@
-"""Comments a whole file as a maintainer would: its functions, its hard lines, and nothing plain.
+"""Comments a whole file as a maintainer would: functions, blocks and hard lines, and nothing plain.
 
 What is chosen depends on the code alone, and comments can only take from it. So a second run adds
 nothing. Only the statements that their trees put forward are read.
@@ -16,6 +16,7 @@ from bash2com.ide.comments import Edit, Site, comment_text
 from bash2com.ide.flows import flow_of
 from bash2com.ide.sites import site_of
 from bash2com.phrasing.clause import Reading
+from bash2com.phrasing.headlines.reading import read_headlined
 from bash2com.phrasing.reader import read_statement
 from bash2com.semantics.difficulties import (
     HARD,
@@ -28,8 +29,11 @@ from bash2com.semantics.difficulties import (
 from bash2com.shell import tree
 from bash2com.shell.script import Statement
 from bash2com.shell.walk import Source
-from bash2com.text.features import word_count
-from bash2com.text.wording import Wording, path
+from bash2com.text.features import Feature, has, opens_with, word_count
+from bash2com.text.forks import Path, only
+from bash2com.text.prose import Text
+from bash2com.text.wording import Wording, path, sentence
+from bash2com_model.devices import NO_MODEL
 from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
@@ -39,6 +43,9 @@ if TYPE_CHECKING:
 _LONGEST_CODE = 240
 _MOST_COMMANDS = 30  # A longer function does too much for a sentence, and is slow to sum up.
 _MOST_WORDS = 22
+_MOST_WORDS_OF_A_HEADLINE = 14
+_MOST_WORDINGS = 5
+_LINES_OF_A_PARAGRAPH = range(4, 21)
 _MOST_QUOTES = 5
 _LONGEST_QUOTE = 40
 # In statements: a comment also serves those right below it, and a trick is told once in a while.
@@ -69,13 +76,23 @@ def candidates(statements: Iterable[Passage], cancelled: "CancelCheck" = None) -
         )
         if statement.node is None or is_told:
             continue
+        hard: list[Difficulty] = []
         if isinstance(statement.header, tree.Function) or passages.is_scheduled(passage):
             found.append(Candidate(passage, index, site_of(passage), statement, []))
-        elif len(statement.code) <= _LONGEST_CODE and may_be_hard(statement.code):
+            continue
+        if len(statement.code) <= _LONGEST_CODE and may_be_hard(statement.code):
             statement, hard = _assessed(statement, passage.shell.script.function_names)
-            if _weight(hard) >= HARD:
-                found.append(Candidate(passage, index, site_of(passage), statement, hard))
+        if _weight(hard) >= HARD or _is_a_paragraph(statement):
+            found.append(Candidate(passage, index, site_of(passage), statement, hard))
     return found
+
+
+def _is_a_paragraph(statement: Statement) -> bool:
+    """Whether it opens a block that is too long to take in at a glance, but has one headline."""
+    header = statement.header
+    if not isinstance(header, tree.If | tree.While | tree.For | tree.Case):
+        return False
+    return statement.source.count("\n", header.start, header.end) + 1 in _LINES_OF_A_PARAGRAPH
 
 
 def _assessed(
@@ -101,28 +118,27 @@ def comments(
     """One answer for each candidate."""
     latest = -_GAP
     told: dict[str, int] = {}
-    for passage, index, site, statement, hard in found:
+    for candidate in found:
+        passage, index, site, statement, hard = candidate
         if cancelled and cancelled():
             raise Cancelled
-        reading: Reading | None = None
         lines: list[str] = []
-        new = [each for each in hard if index - told.get(each.kind, -_MEMORY) >= _MEMORY]
-        if site and isinstance(statement.header, tree.Function):
-            reading, lines = _header(passage, statement.header)
-        elif site and not hard:
-            reading = _read(passage, statement)
-            reading = None if any("…" in text for text in _quotes(reading.wording)) else reading
-        elif index - latest >= _GAP and _weight(new) >= HARD:
+        said: Text | None = None
+        if isinstance(statement.header, tree.Function):
+            said, lines = _header(explainer, candidate, cancelled) if site else (None, [])
+        elif passages.is_scheduled(passage):
+            said = _whole(_read(passage, statement).wording) if site else None
+        elif index - latest >= _GAP:
             # One that has a comment is read too, as it would take its turn if it had none.
-            reading = _read(passage, statement)
-            if _is_brief(reading) and _weight(_explained(reading, new)) >= HARD:
+            new = [each for each in hard if index - told.get(each.kind, -_MEMORY) >= _MEMORY]
+            is_new = _weight(new) >= HARD or _weight(hard) < HARD
+            if is_new and (
+                said := _chosen(explainer, candidate._replace(difficulties=new), cancelled)
+            ):
                 latest = index
                 told.update((each.kind, index) for each in hard)
-            else:
-                reading = None
-        if site and reading:
-            summary = explainer.explain_readings([("", reading)], cancelled)[0].summary
-            lines.insert(0, passages.headline(summary, passage).plain())
+        if said:
+            lines.insert(0, passages.headline(said, passage).plain())
         if site and lines:
             site = replace(site, sections=None)
             text = "".join(comment_text(site, line, width) for line in lines)
@@ -131,21 +147,82 @@ def comments(
             yield None
 
 
-def _header(passage: Passage, function: tree.Function) -> tuple[Reading | None, list[str]]:
-    """Its summary, if that is brief and certain, and the lines that tell its interface."""
-    script, statement = passage.shell.script, passage.statement
-    body = statement.source[function.body.start : function.body.end]
-    commands = list(islice(Source(statement.source).family(function.body), _MOST_COMMANDS + 1))
-    simple = [each for each in commands if isinstance(each, tree.Simple)]
-    if len(simple) < 2 and not (may_be_hard(body) and "\n" in body):
-        return None, []  # Its name and its one command say all that there is.
-    # "Call this, then run that" tells a reader of the body nothing.
-    can_be_told = all(is_known(each, script.function_names.__contains__) for each in simple)
-    reading = _read(passage, statement) if can_be_told and len(commands) <= _MOST_COMMANDS else None
-    if reading and not (headers.has_telling_summary(script, statement) and _is_brief(reading)):
-        reading = None
-    lines = headers.brief_interface(script, statement, is_alone=reading is None)
-    return reading, [passage.shell.restored(line) for line in lines]
+def _chosen(explainer: "Explainer", candidate: Candidate, cancelled: "CancelCheck") -> Text | None:
+    """Without a network, only a function or a hard line gets a comment, in the first wording."""
+    statement = candidate.statement
+    is_plain = _weight(candidate.difficulties) < HARD and not isinstance(
+        statement.header, tree.Function
+    )
+    if is_plain and explainer.model == NO_MODEL:
+        return None
+    found = wordings(candidate)
+    chosen = (
+        explainer.comment(found, code_of(statement), not is_plain, cancelled) if found else None
+    )
+    return chosen and sentence(chosen.leaves)
+
+
+def code_of(statement: Statement) -> str:
+    """With its body, for a block or a function."""
+    end = max(getattr(statement.header, "end", 0), statement.end - statement.offset)
+    return statement.source[statement.start - statement.offset : end]
+
+
+def wordings(candidate: Candidate) -> list[Path]:
+    """The comments that it could get: whole, short, and free of code to work out."""
+    passage, _, _, statement, hard = candidate
+    if isinstance(statement.header, tree.Function):
+        reading = _read(passage, statement) if _can_be_told(passage, statement.header) else None
+        is_told = reading and reading.known and _is_brief(reading.wording)
+        is_told = is_told and headers.has_telling_summary(passage.shell.script, statement)
+        return [only(reading.wording)] if reading and is_told else []
+    flow = flow_of(passage.shell.script)
+    reading = read_headlined(flow, statement, True, True, _MOST_WORDS_OF_A_HEADLINE)
+    is_hard = _weight(hard) >= HARD
+    found = [only(reading.wording)] if is_hard and reading.known else []
+    found += reading.headlines if reading.known or not is_hard else ()
+    fitting = (
+        each
+        for each in found
+        if _is_brief(each.leaves) and not has(each.leaves, Feature.MORE)
+        if statement.header is None or not opens_with(each.leaves, Feature.OPENS)
+        if not is_hard or _weight(_explained(each.leaves, hard)) >= HARD
+    )
+    return list({sentence(each.leaves): each for each in fitting}.values())[:_MOST_WORDINGS]
+
+
+def _header(
+    explainer: "Explainer", candidate: Candidate, cancelled: "CancelCheck"
+) -> tuple[Text | None, list[str]]:
+    """Its summary, if that is worth it, and the lines that tell its interface."""
+    passage, function = candidate.passage, candidate.statement.header
+    assert isinstance(function, tree.Function)
+    if _is_one_plain_command(passage, function):
+        return None, []
+    said = _chosen(explainer, candidate, cancelled)
+    lines = headers.brief_interface(passage.shell.script, passage.statement, is_alone=said is None)
+    return said, [passage.shell.restored(line) for line in lines]
+
+
+def _commands(passage: Passage, function: tree.Function) -> list[tree.Command]:
+    return list(islice(Source(passage.statement.source).family(function.body), _MOST_COMMANDS + 1))
+
+
+def _is_one_plain_command(passage: Passage, function: tree.Function) -> bool:
+    """Then its name and that command say all that there is."""
+    body = passage.statement.source[function.body.start : function.body.end]
+    simple = [each for each in _commands(passage, function) if isinstance(each, tree.Simple)]
+    return len(simple) < 2 and not (may_be_hard(body) and "\n" in body)
+
+
+def _can_be_told(passage: Passage, function: tree.Function) -> bool:
+    """ "Call this, then run that" tells a reader of the body nothing."""
+    commands, is_function = (
+        _commands(passage, function),
+        passage.shell.script.function_names.__contains__,
+    )
+    simple = (each for each in commands if isinstance(each, tree.Simple))
+    return len(commands) <= _MOST_COMMANDS and all(is_known(each, is_function) for each in simple)
 
 
 def _read(passage: Passage, statement: Statement) -> Reading:
@@ -160,17 +237,19 @@ def _quotes(wording: Wording) -> list[str]:
     return [leaf.text for leaf in path(wording) if not isinstance(leaf, str)]
 
 
-def _is_brief(reading: Reading) -> bool:
-    """Whether it is whole, short, and free of code that the reader must still work out."""
-    quoted = _quotes(reading.wording)
+def _whole(wording: Wording) -> Text | None:
+    return None if any("…" in text for text in _quotes(wording)) else sentence(wording)
+
+
+def _is_brief(wording: Wording) -> bool:
+    quoted = _quotes(wording)
     return (
-        reading.known
-        and len(quoted) <= _MOST_QUOTES
-        and word_count(reading.wording) <= _MOST_WORDS
+        len(quoted) <= _MOST_QUOTES
+        and word_count(wording) <= _MOST_WORDS
         and not any(len(text) > _LONGEST_QUOTE or _OPAQUE.search(text) for text in quoted)
     )
 
 
-def _explained(reading: Reading, hard: Iterable[Difficulty]) -> Iterator[Difficulty]:
-    quoted = _quotes(reading.wording)
+def _explained(wording: Wording, hard: Iterable[Difficulty]) -> Iterator[Difficulty]:
+    quoted = _quotes(wording)
     return (d for d in hard if not (d.cryptic and any(d.cryptic in text for text in quoted)))

@@ -1,5 +1,6 @@
 """Readings become explanations. Every headline of a reading is true; the network picks one."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from bash2com.neural import sources
 from bash2com.neural.network import CancelCheck, Network
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.explanation import Explanation
+from bash2com.text import forks
 from bash2com.text.prose import Text
 from bash2com.text.wording import sentence
 from bash2com_model.devices import NO_MODEL, DeviceChoice, ModelChoice
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from bash2com_model.runner import Runner
 
 _MOST_WORDINGS = 4
+_LEAST_CHANCE_OF_A_COMMENT = 0.5
 
 
 class Writer:
@@ -47,6 +50,21 @@ class Writer:
         (scores,) = self.scores([sources.options(reading.headlines)], cancelled)
         found = [*_ranked(reading, scores)[: _MOST_WORDINGS - 1], sentence(reading.wording)]
         return list({text.plain(): text for text in found}.values())
+
+    def comment(
+        self,
+        wordings: Sequence[forks.Path],
+        code: str,
+        by_default: bool,
+        cancelled: CancelCheck = None,
+    ) -> forks.Path | None:
+        """The best wording, if the code is better for having one. The rules say `by_default`."""
+        (scores,) = self.scores([sources.comments(wordings, code)], cancelled)
+        if len(scores) < 2:
+            return wordings[0] if by_default else None
+        silence, *spoken = map(math.exp, (score - max(scores) for score in scores))
+        is_worth_it = sum(spoken) / (sum(spoken) + silence) >= _LEAST_CHANCE_OF_A_COMMENT
+        return wordings[spoken.index(max(spoken))] if is_worth_it else None
 
     def scores(
         self, choices: Sequence[Sequence[str]], cancelled: CancelCheck = None

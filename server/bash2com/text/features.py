@@ -41,6 +41,8 @@ class Feature(Enum):
     NUL = auto()
     NEGATES = auto()
     EMPTY = auto()
+    OPENS = auto()  # A verb for the first line of a block.
+    MORE = auto()  # Something is left out.
     DESTROYS = auto()
     LIMITS = auto()  # What it starts narrows the sentence, which is false without it.
     DOUBTS = auto()  # What it starts says that the command is not what it seems.
@@ -75,6 +77,8 @@ _LEXICON = {
     Feature.ITEMS: "lines files directories",
     Feature.INPUT: "input lines",
     Feature.NUL: "NUL NULs",
+    Feature.OPENS: "check loop choose",
+    Feature.MORE: "more certain",
     Feature.EMPTY: "empty",
     Feature.NEGATES: "not no cannot missing lacks",
     Feature.DESTROYS: "delete deleting deletes remove removing uninstall uninstalling purge "

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from bash2com.text.wording import Leaf
+from bash2com.text.wording import Leaf, Wording
+from bash2com.text.wording import path as leaves_of
 
 MOST_WORDS = 10
 _PER_WORD = 0.1
@@ -77,6 +78,11 @@ def paths(grammar: Grammar) -> Sequence[Path]:
         elif node != "":
             run.append(node)
     return _joined(found, [_plain(run)])
+
+
+def only(wording: Wording) -> Path:
+    """A complete wording, as a path."""
+    return _plain(list(leaves_of(wording)))
 
 
 def _plain(leaves: Sequence[Leaf]) -> Path:

@@ -175,5 +175,6 @@ def _acted_on(
     elif not pronouns and (done.changes or not clause.known):
         short = commands.program(earlier[0])
         fed = [((read(last).words, ", fed by ", short), 1.0 + 0.4 * len(earlier))] if short else []
-        ways += fed if not made.changes else []
+        is_direct = len(earlier) == 1 and command_of(last)[0] not in _VERBS
+        ways += fed if is_direct and not made.changes else []
     return ways

@@ -71,7 +71,9 @@ def _with_headlines(
         found = statements.body(reader, nodes)
         is_cut = header is not None and "\n" in reader.source[header.start : header.end]
         opening = gists.owning_up(abridged(clause.action()), found.deletes) if is_cut else None
-        grammar = fork((found.words, 0), *([(opening, _FOR_ONLY_THE_OPENING)] if opening else ()))
+        # A comment stands right above that line.
+        loss = _FOR_ONLY_THE_OPENING * (2 if reader.for_comment else 1)
+        grammar = fork((found.words, 0), *([(opening, loss)] if opening else ()))
     elif header is None:
         return reading
     else:
