@@ -128,7 +128,9 @@ class Chooser(Network):
         lengths = source.lengths.tolist()
         logits = [
             torch.from_numpy(pooling(ids.tolist(), self.architecture.end_token)).to(own) @ own
-            for ids, own in zip(source.tokens.split(lengths), scores.split(lengths), strict=True)
+            for ids, own in zip(
+                torch.split(source.tokens, lengths), torch.split(scores, lengths), strict=True
+            )
         ]
         return pad_sequence(logits, batch_first=True, padding_value=BANNED_LOGIT)
 

@@ -39,7 +39,7 @@ def explain_many(
 def comments(
     explainer: "Explainer", passages: Iterable[Passage], cancelled: "CancelCheck" = None
 ) -> Iterator[Text | None]:
-    """The complete sentence of each statement's line, or None where it would only repeat the code."""
+    """The complete sentence of each statement's line; None where it only repeats the code."""
     for shell, some, statements in _by_shell(passages):
         summaries = explainer.comments(shell.script, statements, cancelled)
         for passage, summary in zip(some, summaries, strict=True):

@@ -125,7 +125,7 @@ class Context(ABC):
         """The commands of a substitution."""
 
     @abstractmethod
-    def commands(self, body: Body) -> Iterator[Command]:
+    def walked(self, body: Body) -> Iterator[Command]:
         """Every command at any depth."""
 
     @abstractmethod

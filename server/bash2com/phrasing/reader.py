@@ -98,7 +98,7 @@ class Reader(Context):
     def inside(self, segment: Segment) -> Body | None:
         return self._source.inside(segment)
 
-    def commands(self, body: Body) -> Iterator[Command]:
+    def walked(self, body: Body) -> Iterator[Command]:
         return self._source.walk(body)
 
     def substitution(self, segment: Segment) -> Clause | None:

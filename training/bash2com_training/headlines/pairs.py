@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
+from bash2com.ide import choosing
+from bash2com.ide.files import opened
 from bash2com.ide.flows import flow_of
 from bash2com.neural import sources
 from bash2com.phrasing.headlines.reading import read_headlined
@@ -15,7 +17,7 @@ from bash2com.text.wording import sentence
 from bash2com_model.devices import SEPARATOR
 from bash2com_training.corpora import Pair
 from bash2com_training.errors import TrainingError
-from bash2com_training.headlines.labels import Labelled, labelled, projects
+from bash2com_training.headlines.labels import Labels, Project, projects
 from bash2com_training.recipe import checked
 
 # A picked headline that the grammar no longer has stands for one that is at least this like it.
@@ -28,35 +30,52 @@ class Options:
     """The settings of `data.options`."""
 
     held_out: int = 8  # One project in so many is for validation.
-    # With no pick, the headline nearest the free one is taken if it leads by this much.
-    lead: float = 0.15
+    comment_repeats: int = 1  # How often an epoch has each decision on a comment.
 
 
 def build_splits(table: dict[str, Any]) -> tuple[list[Pair], list[Pair]]:
     """No project and no template is in both splits."""
     options = checked(Options, table)
-    if not projects():
+    if not (found := projects()):
         raise TrainingError("There are no labelled scripts: train from a checkout of the project.")
     train: list[Pair] = []
     valid: list[Pair] = []
-    for path in projects():
-        is_held_out = zlib.crc32(path.stem.encode()) % options.held_out == 0
-        for each in labelled(path):
-            (valid if is_held_out else train).extend(
-                _pairs(each, 2 if is_held_out else options.lead)
-            )
+    for project in found:
+        is_held_out = zlib.crc32(project.name.encode()) % options.held_out == 0
+        pairs = [
+            *_headlines(project),
+            *list(_comments(project)) * (1 if is_held_out else options.comment_repeats),
+        ]
+        (valid if is_held_out else train).extend(pairs)
     seen = {_template(pair) for pair in train}
     return train, [pair for pair in valid if _template(pair) not in seen]
 
 
-def _pairs(each: Labelled, lead: float) -> Iterator[Pair]:
-    found = read_headlined(flow_of(each.script), each.statement, brief=True).headlines
-    if len(found) < 2:
-        return
-    likeness = similarities(each.picked or each.headline, found)
-    runner_up, top = sorted(likeness)[-2:]
-    if (top >= _SAME and top > runner_up) if each.picked else top - runner_up >= lead:
-        yield Pair(SEPARATOR.join(sources.options(found)), str(likeness.index(top)))
+def _headlines(project: Project) -> Iterator[Pair]:
+    for script, statement, labels in project.statements():
+        found = (
+            read_headlined(flow_of(script), statement, brief=True).headlines
+            if labels.picked
+            else ()
+        )
+        if len(found) > 1 and (index := _meant(labels.picked, found)) is not None:
+            yield Pair(SEPARATOR.join(sources.options(found)), str(index))
+
+
+def _comments(project: Project) -> Iterator[Pair]:
+    for candidate in choosing.candidates(opened("script.sh", project.text).passages()):
+        label = project.labels.get(candidate.statement.line, Labels()).comment
+        if label is None or not (found := choosing.wordings(candidate)):
+            continue
+        source = SEPARATOR.join(sources.comments(found, choosing.code_of(candidate.statement)))
+        index = _meant(label, found) if label else -1
+        if index is not None:
+            yield Pair(source, str(index + 1))
+
+
+def _meant(label: str, found: Sequence[Path]) -> int | None:
+    likeness = similarities(label, found)
+    return likeness.index(max(likeness)) if max(likeness) >= _SAME else None
 
 
 def similarities(label: str, headlines: Sequence[Path]) -> list[float]:
@@ -66,7 +85,7 @@ def similarities(label: str, headlines: Sequence[Path]) -> list[float]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[\w$]+|`", text.lower())
+    return re.findall(r"[\w$]+|[^\w\s]", text.lower())
 
 
 def _template(pair: Pair) -> str:

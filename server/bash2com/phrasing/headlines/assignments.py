@@ -173,7 +173,7 @@ def _captured(
         yield ("get ", what, abridged((" from ", context.value(files[0]).quote))), 0.6
     if read:
         yield (read(body).words, ", and keep the output in ", what), 0.3
-        if gists.deeds_of(context, body[0]).rank != gists.RANKS["download"]:
+        if not gists.deeds_of(context, body[0]).only_fetches:
             return
     if found is None:
         yield ("work out ", what), 3.2

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from bash2com.flow.calls import Definition
 from bash2com.flow.functions import interface, naming, printing
@@ -25,7 +24,8 @@ _RANK_OF_LOGGING = 6
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _DELETING_WORD = re.compile(r"(?i)(?<![a-z])(?:rm|del|delete|remove|purge|prune|destroy|drop)")
 _KEYED = re.compile(
-    r"s(?P<mark>[^\w\s\\])\^?(?:#\\?[?*]?|\\s\*| \*|\.\*)*(?P<key>[A-Za-z_][\w-]{2,})(?![\w*?{-]|\\[?{])"
+    r"s(?P<mark>[^\w\s\\])\^?(?:#\\?[?*]?|\\s\*| \*|\.\*)*"
+    r"(?P<key>[A-Za-z_][\w-]{2,})(?![\w*?{-]|\\[?{])"
     r"(?P<rest>(?:(?!(?P=mark)).)*)(?P=mark)(?:(?!(?P=mark)).)*(?P=mark)g?"
 )
 _WRITE_AND_NO_MORE = frozenset([
@@ -50,7 +50,7 @@ def is_as_it_seems(context: Context, node: tree.Command) -> bool:
     return all(each.kind in WORK_AS_MEANT for each in found)
 
 
-def program(node: tree.Command) -> Grammar | None:
+def program(node: tree.Command) -> Quote | None:
     """A command by its first plain words, as `git stash list`."""
     if not isinstance(node, tree.Simple) or not node.words:
         return None
@@ -134,7 +134,7 @@ def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int
 
 
 def is_its_effect(clause: Clause, done: gists.Deeds) -> bool:
-    """Whether what it changes is what it is for. A log is not, nor the folder that is unpacked in."""
+    """Whether what it changes is what it is for, as a log or an archive's folder is not."""
     if any(effect.kind in ("run", "unknown") for effect in done.own):
         return False
     if all(effect.kind in ("write", "permissions") for effect in done.changes):
@@ -219,9 +219,7 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     rest = () if clause.known else abridged(details)
     loss = 2.6 if clause.known else 1.6
     ways: list[Way] = [((name, rest), loss + 0.6 * bool(messages))]
-    operands = [
-        each for before, each in pairwise([None, *values]) if not before or before.text[:1] != "-"
-    ]
+    operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
     if messages:
         start = fork(*things.beginnings(things.tidied(messages[0].text)))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import lists
-from bash2com.phrasing.clause import Test
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.headlines import commands, gists, pipelines
 from bash2com.phrasing.headlines.abridging import abridged
@@ -79,8 +78,8 @@ def _by_program(
         loss = 2.0 if is_told else 0.2
         code = " ".join(word.text for word in walk.words(first))
         is_short = len(code) <= _LONGEST_CODE and "\n" not in code
-        short = fork((short, 0.9), (Quote(code), 0)) if is_short else fork((short, 0.6))
-        return [((short, " succeeds"), loss)], [((short, " fails"), loss)]
+        run = fork((short, 0.9), (Quote(code), 0)) if is_short else fork((short, 0.6))
+        return [((run, " succeeds"), loss)], [((run, " fails"), loss)]
     grep = commands.clause_of(context, last)
     patterns = [t for t in grep.tokens or () if not isinstance(t, str) and t.text != "/dev/null"]
     options = {token for token in grep.tokens or () if isinstance(token, str)}
@@ -90,9 +89,8 @@ def _by_program(
     if pipelines.source(context, [first]) is None or grep.inputs or patterns[1:]:
         return [], []
     pattern = patterns[0].quote
-    found = Test((" shows a match of ", pattern), (" shows no match of ", pattern))
-    holds, fails = ([((short, abridged(side)), 0.4)] for side in found)
-    return holds, fails
+    holds, fails = (abridged((f" shows {amount} match of ", pattern)) for amount in ("a", "no"))
+    return [((short, holds), 0.4)], [((short, fails), 0.4)]
 
 
 def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:

@@ -54,6 +54,12 @@ class Deeds(NamedTuple):
         return [e for e in self.own if e.kind in kinds and not deeds.is_on_a_device(e)]
 
     @property
+    def only_fetches(self) -> bool:
+        """Whether it is run for its output alone."""
+        harmless = self.rank == 3 or all(effect.kind == "download" for effect in self.changes)
+        return harmless and not self.deletions
+
+    @property
     def rank(self) -> int:
         """That of the gravest thing that it does. A file that only takes its output is not that."""
         called = (_rank(effect) - 1 for effect in self.called if effect.kind in RANKS)

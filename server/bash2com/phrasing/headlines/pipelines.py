@@ -114,7 +114,7 @@ def _filtered(
     found = source(context, stages)
     if found is None:
         return []
-    if gists.deeds_of(context, stages[0]).rank not in (3, gists.RANKS["download"]):
+    if not gists.deeds_of(context, stages[0]).only_fetches:
         return [((read(stages[0]).words, optional(" and filter its output", 0.8)), 0.6)]
     verbs = list(dict.fromkeys(found.verbs))
     loss = 1.4 + 0.3 * len(found.verbs)

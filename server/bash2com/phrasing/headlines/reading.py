@@ -23,6 +23,7 @@ _WORDS_OF_A_DEFINITION = 2
 # A larger block is told by its first line. It does too much for ten words, and is slow to read.
 _MOST_COMMANDS = 40
 _LONGEST_CODE = 4000
+_LONGEST_SEARCHED = 20_000  # For deletions.
 
 
 def read_headlined(
@@ -77,7 +78,8 @@ def _with_headlines(
     elif header is None:
         return reading
     else:
-        grammar = abridged(clause.action(), exact=True)
+        deletions = gists.deeds_of(reader, header).deletions if size <= _LONGEST_SEARCHED else ()
+        grammar = gists.owning_up(abridged(clause.action(), exact=True), deletions)
     # Words that are longer than a long line of code are seldom easier to read.
     is_long = header is None and size > _LONG_LINE and most_words == MOST_WORDS
     room = Room(most_words, size) if is_long else Room(most_words)
@@ -93,7 +95,7 @@ def _is_first(header: tree.Command, node: tree.AndOr) -> bool:
 def _is_small(context: Context, nodes: tree.Body) -> bool:
     if not nodes or nodes[-1].end - nodes[0].start > _LONGEST_CODE:
         return False
-    return next(islice(context.commands(nodes), _MOST_COMMANDS, None), None) is None
+    return next(islice(context.walked(nodes), _MOST_COMMANDS, None), None) is None
 
 
 def _branch(context: Context, header: tree.Branch | tree.Arm, clause: Clause) -> Grammar:

@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from bash2com.phrasing.headlines import assignments
 from bash2com.phrasing.headlines.abridging import abridged
-from bash2com.phrasing.headlines.gists import Gist, deleting, unbroken
+from bash2com.phrasing.headlines.gists import Gist, Role, deleting, unbroken
 from bash2com.text.forks import Grammar, Way, fork, optional, paths
 from bash2com.text.wording import Quote, listed
 
@@ -96,7 +96,7 @@ def _minor(found: Sequence[Gist], among: int) -> Gist:
         return Gist(words, "talk", 1) if is_sure else Gist(("may ", words), "talk", 1, core=words)
     if first.role == "move":
         return first
-    role = "skip" if any(gist.role == "skip" for gist in found) else "check"
+    role: Role = "skip" if any(gist.role == "skip" for gist in found) else "check"
     words = fork(((first.words, ", among other checks"), 0.8), (f"make {len(found)} checks", 3.2))
     return Gist(words, role, 2, core=first.loose)
 

@@ -6,6 +6,7 @@ from itertools import product
 
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import compounds, expansions, lists, subjects
+from bash2com.phrasing.chains import MAX_STEPS
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.headlines import (
@@ -64,7 +65,7 @@ def and_or(context: Context, node: tree.AndOr) -> Gist:
 def _chain(context: Context, node: tree.AndOr) -> Gist | None:
     if not node.operators:
         return pipeline(context, node.pipelines[0])
-    if len(node.operators) > lists.MAX_STEPS:
+    if len(node.operators) > MAX_STEPS:
         return None
     operators = [word.text for word in node.operators]
     *earlier, last = node.pipelines
@@ -93,11 +94,11 @@ def _chain(context: Context, node: tree.AndOr) -> Gist | None:
     if any(tests):
         return None
     if set(operators) == {"&&"}:
-        found = [pipeline(context, each) for each in node.pipelines]
-        depends = found[-1].role == "leave" or any(each.deletes for each in found[1:])
-        if depends and any(each.role != "talk" for each in found[:-1]):
-            return _on_outcome(_chain(context, before), found[-1], "success")
-        return sequences.sequence(found)
+        *first, final = steps = [pipeline(context, each) for each in node.pipelines]
+        depends = final.role == "leave" or any(each.deletes for each in steps[1:])
+        if depends and any(each.role != "talk" for each in first):
+            return _on_outcome(_chain(context, before), final, "success")
+        return sequences.sequence(steps)
     if operators[-1] == "||" and len(set(operators[:-1]) - {"&&"}) == 0:
         return _on_outcome(_chain(context, before), pipeline(context, last), "failure")
     return None
@@ -149,9 +150,9 @@ def _with_a_pronoun(action: Fork, condition: Grammar) -> Iterator[Way]:
         rest = rest[1:] if rest[:1] == ["the "] else rest
         named = [leaf.text for leaf in first.leaves if isinstance(leaf, Quote)]
         is_last = isinstance(first.leaves[-1], Quote) and len(named) == 1
-        if is_last and link in (" if ", " unless ") and rest[1:] and isinstance(rest[0], Quote):
-            if rest[0].text == named[0] and things.has_verb(rest[1]):
-                yield (first.leaves, link, "it", *rest[1:]), first.loss + second.loss
+        is_linked = is_last and link in (" if ", " unless ") and len(rest) > 1
+        if is_linked and getattr(rest[0], "text", None) == named[0] and things.has_verb(rest[1]):
+            yield (first.leaves, link, "it", *rest[1:]), first.loss + second.loss
 
 
 def pipeline(context: Context, node: tree.Pipeline) -> Gist:
@@ -253,8 +254,8 @@ def _if(context: Context, node: tree.If) -> Gist | None:
             loss = 0.6 + 2.2 * (_weight(other) >= _weight(own))
             ways.append((guarded(own, test).words, loss))
     if found[0].core is None and found[1].core is None:
-        first = (gists.unbroken(found[0].words), " if ", fork(*when.holds))
-        ways.append(((first, ", else ", found[1].words), 0))
+        taken = (gists.unbroken(found[0].words), " if ", fork(*when.holds))
+        ways.append(((taken, ", else ", found[1].words), 0))
     return either._replace(words=fork(*ways))
 
 
@@ -314,12 +315,12 @@ def _case(context: Context, node: tree.Case) -> Gist | None:
     if len(arms) == 1 and arms[0] is node.arms[0]:
         test = compounds.arm_test(context, arms[0], expansions.subject(value))
         if test:
-            sides = ([(abridged(side), 0.0)] for side in test)
-            return guarded(found[0], Condition(*sides, abridged(subject)))
+            when = Condition([(abridged(test.holds), 0)], [], abridged(subject))
+            return guarded(found[0], when)
     if not either.deletes:
         ways.append((("choose what to do by ", abridged(subject)), 2.8))
         if _are_options(node) and len(arms) > 2:
-            ways.append((("handle the option in ", value.quote), 1.2))
+            ways.append((("handle the option in ", abridged(subject)), 1.2))
     return either._replace(words=fork(*ways))
 
 
@@ -392,8 +393,8 @@ def _rounds(context: Context, node: tree.Command, origin: Grammar) -> list[Way]:
     if isinstance(node, tree.For):
         values = [context.value(word) for word in node.items or ()]
         items = "the arguments" if node.items is None else subjects.items(values)
-        name = identifiers.named(node.variable.text)
-        each = name.bare if name and name.is_english else Quote(node.variable.text)
+        noun = identifiers.named(node.variable.text)
+        each = noun.bare if noun and noun.is_english else Quote(node.variable.text)
         ways += [(("for each ", each), 1.0), (("for each ", each, abridged((" in ", items))), 0)]
     elif isinstance(node, tree.While):
         name, given = command_of(next(walk.stages(node.condition), None))
