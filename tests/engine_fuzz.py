@@ -3,12 +3,9 @@
 import random
 import sys
 
-from bash2com.neural.check import accepts
-from bash2com.neural.masking import mask
-
 from bash2com.glossary import entries, idiom_files
 from bash2com.ide.flows import flow_of
-from bash2com.phrasing.reader import read_statement
+from bash2com.phrasing.headlines.reading import read_headlined
 from bash2com.shell.script import Script
 from bash2com.text.wording import sentence
 from bash2com_training.labelled import labelled
@@ -48,13 +45,12 @@ def check(source):
     script = Script(source)
     statements = [statement for statement in script.statements() if not statement.problem]
     for statement in statements:
-        reading = read_statement(flow_of(script), statement)
+        reading = read_headlined(flow_of(script), statement)
         summary = sentence(reading.wording)
         assert summary.plain().isprintable() and summary.plain().strip(), source
         assert all(0 <= part.start < part.end for part in reading.parts), source
-        if masked := mask(reading):
-            restored = masked.restore(masked.target(reading.wording))
-            assert accepts(reading.wording, restored), source
+        for headline in reading.headlines:
+            assert sentence(headline.leaves).plain().isprintable(), source
     return len(statements)
 
 

@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterator
 from unittest.mock import patch
 
-from bash2com.neural.check import accepts
-
 import lint_effects
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry
@@ -114,8 +112,6 @@ def _example_faults(family: list[Entry]) -> Iterator[str]:
             reading = read_code(code)
         if reading is None or (has_forms and not reading.known and len(fits) == earlier):
             yield f"no full sentence: {code}  →  {describe(code)}"
-        elif not accepts(reading.wording, sentence(reading.wording)):
-            yield f"a choice of wordings splits a word: {code}"
     reached = {fit.form for fit in fits}
     rows = {row for fit in fits for row in fit.filling.rows}
     for entry in family:

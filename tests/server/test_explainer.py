@@ -1,25 +1,24 @@
 import pytest
-from bash2com.neural.masking import mask
 
 from bash2com.errors import Bash2ComError
 from bash2com.ide.explainer import Explainer
-from bash2com.phrasing.reader import read_code
 from bash2com.shell.script import Script
 from bash2com_model.errors import Cancelled
-from bash2com_model.runner import Candidate
+
+LONG = 'find "$log_dir" -name "*.gz" -mtime +30 -print0 | xargs -0 rm -f'
 
 
 class Scripted(Explainer):
-    """An explainer whose network gives the same candidates for everything."""
+    """An explainer whose network always prefers the option at one place."""
 
-    def __init__(self, *outputs):
+    def __init__(self, place=0):
         super().__init__()
-        self.outputs, self.calls = outputs, []
+        self.place, self.calls = place, []
         self._network.load = lambda: self
 
-    def generate(self, sources, beam, cancelled):
-        self.calls.append((sources, beam))
-        return [[Candidate(text, 0.0) for text in self.outputs[:beam]] for _ in sources]
+    def choose(self, sources, cancelled):
+        self.calls += sources
+        return [[9.0 * (at == self.place) for at in range(s.count("\t") + 1)] for s in sources]
 
 
 def answer(explainer, code):
@@ -27,36 +26,42 @@ def answer(explainer, code):
     return explanation.source, explanation.summary.plain()
 
 
-def test_a_passing_candidate_is_shown_in_the_networks_words():
-    explainer = Scripted("remove §1")
-    assert answer(explainer, "rm old") == ("model", "Remove `old`")
-    assert explainer.calls == [(["<house> rm §1"], 1)]
+def test_without_a_network_the_rules_choose_and_the_detail_is_complete():
+    explanation = Explainer("none").explain_code(LONG)
+    assert explanation.source == "composed"
+    assert explanation.summary.plain() == "Delete old `.gz` files under the log directory"
+    assert "modified at least 31 days ago" in explanation.detail.plain()
 
 
-def test_the_beam_widens_only_after_a_failure():
-    explainer = Scripted("copy §2 to §1", "copy §1 to §2")
-    assert answer(explainer, "cp a b") == ("model", "Copy `a` to `b`")
-    assert [beam for _, beam in explainer.calls] == [1, 4]
+def test_the_network_chooses_among_the_headlines():
+    assert answer(Scripted(1), LONG) == ("model", "Delete old `.gz` files under `$log_dir`")
 
 
-def test_wrong_candidates_are_never_shown():
-    assert answer(Scripted("list §1", "delete §2"), "rm old") == ("composed", "Delete `old`")
+def test_with_no_choice_there_is_no_call_and_no_detail():
+    explainer = Scripted()
+    explanation = explainer.explain_code("rm old")
+    assert (explanation.source, explanation.summary.plain()) == ("composed", "Delete `old`")
+    assert explanation.detail is None
+    assert explainer.calls == []
 
 
-def test_statements_with_one_template_are_decoded_once():
-    explainer = Scripted("remove §1")
-    assert [answer(explainer, f"rm {name}")[1] for name in "ab"] == ["Remove `a`", "Remove `b`"]
+def test_a_choice_is_made_once():
+    explainer = Scripted()
+    assert answer(explainer, LONG) == answer(explainer, LONG)
     assert len(explainer.calls) == 1
 
 
-def test_other_wordings_start_with_the_usual_one():
-    script = Script("tail -n 5 f")
-    wordings = Scripted("show the last §1 lines of §2").wordings(script, script.statement_at(0))
-    assert [text.plain() for text in wordings] == [
-        "Show the last 5 lines of `f`",
-        "Print the last 5 lines of `f`",
-        "Print the last 5 lines in `f`",
-    ]
+def test_the_rules_choose_while_the_network_loads():
+    explainer = Scripted(1)
+    explainer.go_on_while_loading()
+    assert answer(explainer, LONG) == answer(Explainer("none"), LONG)
+
+
+def test_other_wordings_start_with_the_usual_one_and_end_with_the_complete():
+    script = Script(LONG)
+    first, *_, last = Scripted(1).wordings(script, script.statement_at(0))
+    explanation = Scripted(1).explain_code(LONG)
+    assert (first, last) == (explanation.summary, explanation.detail)
 
 
 def test_cancellation():
@@ -70,20 +75,13 @@ def test_a_comment_alone_is_refused():
         Scripted().explain_code("# nothing")
 
 
-def test_a_bundle_that_was_just_trained_is_served(tiny_bundle):
+def test_a_bundle_of_format_1_opens_and_leaves_the_choice_to_the_rules(tiny_bundle):
     explainer = Explainer(tiny_bundle, "cpu")
-    assert answer(explainer, "mkdir out") == ("model", "Create directory `out`")
+    assert explainer.load().bundle.manifest.format == 1
+    assert answer(explainer, LONG) == answer(Explainer("none"), LONG)
 
 
-@pytest.mark.parametrize("code", ["rm -rf build", "tar -xzf a.tgz -C out", "git pull --rebase"])
-def test_the_shipped_network_words_everyday_commands(code):
-    assert Explainer().explain_code(code).source == "model"
-
-
-def test_a_statement_too_long_for_the_network_is_composed_whole():
-    code = "cat a | " + " | ".join(["sed -e s/x/y/g -e s/y/z/g"] * 7) + " | wc -c"
-    explainer = Explainer()
-    assert not explainer.load().fits(mask(read_code(code)).source)
-    source, summary = answer(explainer, code)
-    assert source == "composed"
-    assert summary.endswith("count the bytes")
+def test_the_shipped_network_chooses():
+    source, summary = answer(Explainer(), LONG)
+    assert source == "model"
+    assert "delete" in summary.lower()

@@ -49,6 +49,11 @@ class Batch(NamedTuple):
         )
 
 
+def label_count(examples: Sequence[Example], network: Network) -> int:
+    """A sentence has an end mark to predict too, and a choice has not."""
+    return sum(len(each.target) + (not isinstance(network, Chooser)) for each in examples)
+
+
 def encode_pairs(pairs: Sequence[Pair], model: Checkpoint, truncate: bool) -> list[Example]:
     """Tokenise pairs. One that passes a limit is cut short if `truncate`, and otherwise dropped."""
     limits = model.network.architecture

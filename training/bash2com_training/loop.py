@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from bash2com_model.checkpoint import BEST, LAST
 from bash2com_training.adversarial import attacked
-from bash2com_training.batches import Batch, Example, batches_per_epoch, encode_pairs, epoch_batches
+from bash2com_training.batches import Batch, Example, batches_per_epoch, encode_pairs, epoch_batches, label_count
 from bash2com_training.errors import TrainingError
 from bash2com_training.optimiser import make_optimiser, rate_share
 from bash2com_training.recipe import Recipe
@@ -134,7 +134,7 @@ class Trainer:
         torch.manual_seed(np.random.SeedSequence([recipe.seed, step, rank]).generate_state(1)[0])
         batch = Batch.of(examples[rank::processes], self.network)
         # Processes average their gradients, so this gives every token of the batch equal weight.
-        tokens = sum(len(example.target) + 1 for example in examples) / processes
+        tokens = label_count(examples, self.network) / processes
 
         def loss() -> Tensor:
             logits = self.parallel(batch.source, batch.target)

@@ -88,9 +88,9 @@ def candidates(statements: Iterable[Passage], cancelled: "CancelCheck" = None) -
 
 
 def _is_a_paragraph(statement: Statement) -> bool:
-    """Whether it opens a block that is too long to take in at a glance, but has one headline."""
+    """Whether it opens a short `while` loop. Other blocks' headlines are seldom worth keeping."""
     header = statement.header
-    if not isinstance(header, tree.If | tree.While | tree.For | tree.Case):
+    if not isinstance(header, tree.While):
         return False
     return statement.source.count("\n", header.start, header.end) + 1 in _LINES_OF_A_PARAGRAPH
 

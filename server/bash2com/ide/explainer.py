@@ -94,4 +94,4 @@ def _read(
 
 
 def _unread(problem: str) -> Reading:
-    return Reading(problem, (), (), None, known=False, informative=False)
+    return Reading(problem, (), (), known=False, informative=False)

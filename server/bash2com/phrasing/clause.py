@@ -12,9 +12,9 @@ from bash2com.text.features import Feature, has, marked, opens_with, word_count
 from bash2com.text.forks import Path
 from bash2com.text.wording import Choice, Details, Wording, separated
 
-# The statement as the network sees it, before masking. None if it is not for the network.
+# A command by its program, main options and operands. None if there is more to it than those.
 Tokens: TypeAlias = tuple[str | Value, ...] | None
-# Far more than a network reads. Giving up here keeps a huge statement's cost linear.
+# Giving up here keeps a huge statement's cost linear.
 _MAX_TOKENS = 256
 AFTER_THAT = marked(Feature.RESUMES, "; after that, ")
 OTHERWISE = marked(Feature.RESUMES, "otherwise, ")
@@ -115,7 +115,6 @@ class Reading:
     wording: Wording
     parts: tuple[Part, ...]
     risks: tuple[Wording, ...]
-    tokens: Tokens
     known: bool
     informative: bool
     example: Example | None = None
@@ -146,7 +145,7 @@ def filled(pieces: Template, fill: Callable[[Field], Wording]) -> Wording:
 
 
 def concatenated(*runs: Iterable[str | Value] | None) -> Tokens:
-    """Join runs of tokens. One that is not for the network rules out the whole."""
+    """Join runs of tokens. If one is None, so is the whole."""
     if any(run is None for run in runs):
         return None
     tokens = tuple(token for run in runs for token in run or ())

@@ -116,6 +116,9 @@ def _in_variable(
     values, sure = view.programs(node)
     if not values:
         return None
+    is_optional_sudo = len(values) > 1 and all(value in ([], ["sudo"]) for value in values)
+    if is_optional_sudo and _SUDO_VARIABLE.fullmatch(name.written):
+        return None
     held = [Quote(" ".join(value) or '""') for value in values]
     either = listed([*held, *([] if sure else ["what it is given from elsewhere"])], "or")
     meaning = ("a command in a variable, which holds ", either)

@@ -201,7 +201,6 @@ class Reader(Context):
             wording,
             self.parts.between(start, end),
             risks.worded(*found),
-            clause.tokens if clause.known else None,
             clause.known,
             informative=not clause.obvious,
             example=self.parts.example(start, end) if self.parts.examples else None,

@@ -9,7 +9,7 @@ from bash2com.languages.source import Program
 from bash2com.semantics import terms
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.shell.tree import Segment, Word
-from bash2com.text.wording import Origin, Quote, Wording, listed
+from bash2com.text.wording import Quote, Wording, listed
 
 # Longer code is cut short in a sentence, and longer lists are counted.
 _QUOTE_LENGTH = 90
@@ -22,6 +22,14 @@ _JOINED = re.compile(r'"\$(?:\*|\{(?:\*|!?\w+\[\*\])[^@]*\})"')
 # Without their quotes, these would read as something that the shell expands.
 _LOOKS_ACTIVE = re.compile(r"[$`*?]|^~")
 VARIABLE = r"(?:\$(?:\w+|[#?$!]|\{[^{}]*\}|\(.*\)))"
+
+
+class Origin(NamedTuple):
+    """The characters of an argument that a value stands for."""
+
+    argument: tuple[int, str]  # Its offset and its whole text.
+    start: int
+    end: int
 
 
 class Hole(NamedTuple):
@@ -93,7 +101,7 @@ class Value:
             return self.prose
         blank_edge = not self.text or self.text != self.text.strip()
         shown = self.shown or (f'"{self.text}"' if blank_edge else self.text)
-        return Quote(shortened(shown), (self.origin,))
+        return Quote(shortened(shown))
 
     @property
     def unquoted(self) -> str:
@@ -110,7 +118,7 @@ class Value:
     def number(self) -> Wording | None:
         """It as a count: plain digits or a variable, but nothing with a sign or a unit."""
         if self.text.isascii() and self.text.isdigit():
-            return Quote(self.text, (self.origin,), bare=True)
+            return Quote(self.text, bare=True)
         return self.quote if not self.literal and re.fullmatch(VARIABLE, self.text, re.S) else None
 
     def slice(self, start: int, end: int | None = None) -> "Value":
@@ -254,7 +262,7 @@ def joined(
         return values[0].quote
     spelled = [value for value in values if value.prose is None]
     code = " ".join((v.written if as_written else v.shown) or v.text or "''" for v in spelled)
-    quoted = [Quote(shortened(code, longest), tuple(v.origin for v in spelled))] if spelled else []
+    quoted = [Quote(shortened(code, longest))] if spelled else []
     return listed([*quoted, *(value.prose for value in values if value.prose is not None)])
 
 

@@ -1,24 +1,11 @@
-"""A wording is every sentence that a reading backs, held as a tree of choices.
+"""A wording is a complete sentence, held as a tree that shows where a headline may say less."""
 
-The composed sentence takes the first choice everywhere. The check asks whether a candidate is any
-path through the tree, and generated training pairs are random paths.
-"""
-
-import random
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from bash2com.text.prose import Code, Text
-
-
-class Origin(NamedTuple):
-    """The characters of an argument that a quote stands for."""
-
-    argument: tuple[int, str]  # Its offset and its whole text.
-    start: int
-    end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +13,6 @@ class Quote:
     """Text from the script. A bare one is a number, which needs no backticks."""
 
     text: str
-    origins: tuple[Origin, ...] = ()
     bare: bool = False
 
 
@@ -59,19 +45,14 @@ def shorter(whole: Wording, *ways: tuple[Wording, float]) -> Wording:
     return sequence
 
 
-# How often a random path leaves the first choice.
-_VARIETY = 0.2
-
-
-def path(wording: Wording, chance: random.Random | None = None) -> Iterator[Leaf]:
-    """Yield the leaves of the first path, or of a random one."""
+def path(wording: Wording) -> Iterator[Leaf]:
+    """Yield the leaves of the complete sentence."""
     match wording:
         case tuple(items) | Details(items):
             for item in items:
-                yield from path(item, chance)
+                yield from path(item)
         case Choice(options):
-            varied = chance is not None and chance.random() < _VARIETY
-            yield from path(chance.choice(options) if chance and varied else options[0], chance)
+            yield from path(options[0])
         case _:
             yield wording
 
@@ -122,9 +103,9 @@ def prose(wording: Wording) -> str:
     return "".join(leaf if isinstance(leaf, str) else "§" for leaf in path(wording))
 
 
-def phrase(wording: Wording, chance: random.Random | None = None) -> Text:
+def phrase(wording: Wording) -> Text:
     pieces: list[str | Code] = []
-    for leaf in path(wording, chance):
+    for leaf in path(wording):
         piece = (leaf.text if leaf.bare else Code(leaf.text)) if isinstance(leaf, Quote) else leaf
         if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
             pieces[-1] += piece
@@ -136,8 +117,8 @@ def phrase(wording: Wording, chance: random.Random | None = None) -> Text:
     return Text(tuple(tidy))
 
 
-def sentence(wording: Wording, chance: random.Random | None = None) -> Text:
-    first, *rest = phrase(wording, chance).pieces
+def sentence(wording: Wording) -> Text:
+    first, *rest = phrase(wording).pieces
     if isinstance(first, str):
         first = first[:1].upper() + first[1:]
     return Text((first, *rest))

@@ -2,7 +2,6 @@ import re
 from pathlib import Path
 
 import pytest
-from bash2com.neural.check import accepts
 
 from bash2com.ide.flows import flow_of
 from bash2com.phrasing.reader import read_code, read_statement
@@ -16,7 +15,6 @@ CASES = re.findall(r"^\$ (.*)\n(.*)", Path(__file__).with_name("sentences.txt").
 def test_composed_sentence(code, expected):
     wording = read_code(code).wording
     assert sentence(wording).plain() == expected
-    assert accepts(wording, sentence(wording))
 
 
 def reading_at_cursor(source):

@@ -1,39 +1,60 @@
-"""On real scripts: a random sample to judge, the options known, and what the network adds."""
+"""On a random sample of real statements: headlines to judge, and what the network adds."""
 
 import argparse
+import json
 import random
+import sys
 from pathlib import Path
+from statistics import fmean, median
 
+from bash2com.ide.choosing import code_of
 from bash2com.ide.explainer import Explainer
-from bash2com.ide.flows import flow_of
-from bash2com.phrasing.reader import read_statement
 from bash2com.shell.script import Script
-from bash2com.text.wording import sentence
+from bash2com_model.devices import NO_MODEL
+
+_LONG = 60
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+", metavar="SCRIPT")
-    parser.add_argument("--sample", type=int, default=200, help="how many statements to print")
+    parser.add_argument("--sample", type=int, default=2000, help="how many statements to print")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--model", type=Path, metavar="DIR")
     options = parser.parse_args()
-    scripts = [Script(file.read_text(encoding="utf-8", errors="replace")) for file in options.files]
+    scripts = [
+        Script(file.read_text(encoding="utf-8", errors="replace"), path=str(file))
+        for file in options.files
+    ]
     statements = [(script, s) for script in scripts for s in script.statements() if not s.problem]
-    explainer = Explainer()
-    for script, statement in random.Random(options.seed).sample(statements, options.sample):
-        answer = explainer.explain(script, statement)
-        print(f"{statement.code}\n  {answer.source}: {answer.summary.plain()}")
-    known: list[bool] = []
-    asked = changed = 0
-    for script, statement in statements:
-        reading = read_statement(flow_of(script), statement)
-        known += [part.meaning is not None for part in reading.parts if part.role == "option"]
-        if reading.tokens and (answer := explainer.explain(script, statement)).source == "model":
-            asked += 1
-            changed += answer.summary.plain() != sentence(reading.wording).plain()
-    print(f"{len(statements)} statements in {len(scripts)} scripts")
-    print(f"options with a meaning: {sum(known)}/{len(known)} ({sum(known) / len(known):.1%})")
-    print(f"the network wrote {asked} summaries, and {changed} differ from the composed ones")
+    count = min(options.sample, len(statements))
+    network, rules = Explainer(options.model), Explainer(NO_MODEL)
+    rows = []
+    for index in sorted(random.Random(options.seed).sample(range(len(statements)), count)):
+        script, statement = statements[index]
+        answer = network.explain(script, statement)
+        row = {
+            "file": script.path,
+            "line": str(statement.line),
+            "statement": statement.code,
+            "whole": code_of(statement),
+            "source": answer.source,
+            "network": answer.summary.plain(),
+            "rules": rules.explain(script, statement).summary.plain(),
+        }
+        rows.append(row)
+        print(json.dumps(row))
+    long = [row for row in rows if len(row["statement"]) > _LONG]
+    report = [
+        f"{count} of {len(statements)} statements, {len(long)} over {_LONG} characters",
+        f"the network chose for {fmean(row['source'] == 'model' for row in rows):.1%}",
+        f"it differs from the rules for {fmean(r['network'] != r['rules'] for r in rows):.1%}",
+    ]
+    for system in ("network", "rules") if long else ():
+        words = median(len(row[system].split()) for row in long)
+        longer = fmean(len(row[system]) > len(row["statement"]) for row in long)
+        report.append(f"{system}, long ones: median {words} words, {longer:.1%} longer than code")
+    print(*report, sep="\n", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from bash2com.phrasing.functions.body import Body, Point
 from bash2com.phrasing.functions.brevity import length
 from bash2com.text.features import Feature, has
 from bash2com.text.identifiers import words_of
-from bash2com.text.wording import Wording, listed, path, quotes, separated, shorter
+from bash2com.text.wording import Wording, listed, quotes, separated, shorter
 
 _MOST_POINTS = 3
 _LEAST_RANK_OF_AN_EXTRA = 5
@@ -76,7 +76,7 @@ def _briefly(kept: Sequence[Point], head: Wording | None) -> list[tuple[Wording,
             unsure = [("; may ", p.wording) for p in staying if not p.sure and p is not first]
             told = [first.wording, *sure]
             is_partial = first.wording is not head and len(main) > 1
-            more = is_partial and list(path(told[-1]))[-1] != "more"
+            more = is_partial and not has(told[-1], Feature.MORE)
             loss = max(0.7 * (len(kept) - 1), 0.6)
             ways.append((("may " * is_hedged, listed([*told, *["more"] * more]), *unsure), loss))
     return ways

@@ -26,7 +26,7 @@ _WORTH: list[tuple[re.Pattern[str], float | None]] = [
         ),
         (r"except (those|any directories) that are not empty|leaving out the starting point", 0.1),
         (
-            r"unless there are none|failing on |following redirects|separated by NULs|as raw text",
+            r"unless the input is empty|failing on |following redirects|as raw text",
             0.1,
         ),
         (r"including any missing|interpreting backslash|with(out a trailing| no) newline", 0.1),
@@ -144,6 +144,8 @@ class _Abridger:
         words = prose(detail).lstrip(", ")
         if re.match("discarding (the|all) output", words):
             return None if self.shows else 0.2
+        if has(detail, Feature.NUL) and not has(detail, Feature.DOUBTS) and not self.gives_text:
+            return 0.1
         if not self.exact and re.match("including .* (itself|themselves)", words):
             return 0.2
         for pattern, worth in _WORTH:

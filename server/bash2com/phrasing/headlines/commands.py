@@ -86,7 +86,7 @@ def simple(context: Context, node: tree.Simple) -> Gist:
         ways: list[Way] = [(complete, 0)]
         if name in ("exit", "return"):
             ways.append((name, 0 if status in ("", "$?") else 1.2))
-            ways += [(verb, 0)] if fails and status.isdigit() else []
+            ways += [(verb, -0.2 * (status == "1"))] if fails and status.isdigit() else []
         return Gist(fork(*ways), _ROLES[name], 1, fails=fails)
     ways = [(complete, 0.0)]
     if name in ("echo", "printf") and not called and not done.changes and _is_shown(context, node):

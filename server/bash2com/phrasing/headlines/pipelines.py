@@ -174,7 +174,7 @@ def _acted_on(
             ways.append((abridged(substituted(clause.action(), pronouns[0], picked), exact), 1.8))
     elif not pronouns and (done.changes or not clause.known):
         short = commands.program(earlier[0])
-        fed = [((read(last).words, ", fed by ", short), 1.0 + 0.4 * len(earlier))] if short else []
         is_direct = len(earlier) == 1 and command_of(last)[0] not in _VERBS
-        ways += fed if is_direct and not made.changes else []
+        if short and is_direct and not made.changes:
+            ways.append(((read(last).words, ", with input from ", short), 1.4))
     return ways

@@ -5,7 +5,8 @@ from itertools import combinations, product
 
 from bash2com.phrasing.headlines import assignments
 from bash2com.phrasing.headlines.abridging import abridged
-from bash2com.phrasing.headlines.gists import Gist, Role, deleting, unbroken
+from bash2com.phrasing.headlines.gists import Gist, Role, broken, deleting, unbroken
+from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork, optional, paths
 from bash2com.text.wording import Quote, listed
 
@@ -21,8 +22,9 @@ def joined(parts: Sequence[Grammar], link: str = "and") -> Grammar:
     if not rest:
         return last
     listing = (tuple((unbroken(part), ", ") for part in rest[:-1]), unbroken(rest[-1]))
-    apart = tuple((part, f"; {link} ") for part in rest)
-    ways: list[Way] = [((listing, f" {link} ", unbroken(last)), 0), ((apart, last), 0.6)]
+    apart: Grammar = (broken(rest[0]), *((f"; {link} ", part) for part in parts[1:]))
+    ways: list[Way] = [((listing, f" {link} ", unbroken(last)), 0), (apart, 0.6)]
+    ways.append(((listing, f" {link} ", broken(last)), 0.6))
     return fork(*ways, *(_with_one_verb(rest[0], last, link) if len(rest) == 1 else ()))
 
 
@@ -32,6 +34,12 @@ def _with_one_verb(first: Grammar, second: Grammar, link: str) -> Iterator[Way]:
         verbs = one.leaves[:1]
         if verbs == other.leaves[:1] and len(one.leaves) == len(other.leaves) == 2:
             yield (one.leaves, f" {link} ", other.leaves[1]), one.loss + other.loss
+
+
+def and_more(told: Sequence[Gist]) -> str:
+    """Nothing, if they say that themselves."""
+    says_so = all(has(path.leaves[-2:], Feature.MORE) for path in paths(told[-1].loose))
+    return "" if says_so else " and more"
 
 
 def distinct(gists: Sequence[Gist]) -> list[Gist]:
@@ -142,7 +150,8 @@ def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
         told = sorted((*kept, *chosen), key=lambda gist: order.get(id(gist), len(steps)))
         left = [gist for gist in others if all(gist is not each for each in chosen)]
         loss += min(sum(_PER_RANK * gist.rank for gist in left), _MOST_FOR_STEPS_LEFT_OUT)
-        rest = (" and more" * any(gist.rank > _MINOR or gist.rank >= top for gist in left), ending)
+        is_partial = any(gist.rank > _MINOR or gist.rank >= top for gist in left)
+        rest = (and_more(told) if is_partial else "", ending)
         loose.append(((joined([gist.loose for gist in told]), rest), loss))
         certain = [gist.words for gist in told if gist.core is None]
         possible = [gist.loose for gist in told if gist.core is not None]

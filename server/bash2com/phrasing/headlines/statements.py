@@ -290,7 +290,12 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
     )
     if not any(gist.deletes for gist in ranked[1:]):
         is_alone = all(gist.role in ("talk", "leave", "check") for gist in ranked[1:])
-        ways.append(((top.loose, " and more" * (not is_alone)), 0.8 * min(len(ranked[1:]), 3)))
+        ways.append(
+            (
+                (top.loose, "" if is_alone else sequences.and_more([top])),
+                0.8 * min(len(ranked[1:]), 3),
+            )
+        )
     if deletions:
         ways.append(((gists.deleting(deletions), " and more"), 3 + 0.4 * min(len(ranked), 3)))
     core = fork(*ways)
@@ -354,6 +359,8 @@ def _loop(
     action = found.words if found.core is None else fork((("may ", found.core), 1.0))
     rounds = fork(*ways)
     ways = [((gists.unbroken(action), " ", rounds), 0), ((rounds, ", ", found.words), 0.2)]
+    if isinstance(node, tree.For) and not _mentions(context, node, "(?:break|return)"):
+        ways += _with_each(action, node.variable.text)
     if isinstance(node, tree.While) and _only_waits(context, node, found):
         until = conditions.condition(context, node.condition)
         ends = until.fails if node.keyword.text == "while" else until.holds
@@ -362,6 +369,15 @@ def _loop(
     elif tried := _retried(context, node):
         ways = [((tried.words, ", retrying on failure"), 0), *ways] if not found.deletes else ways
     return found._replace(words=fork(*ways), core=(found.loose, " in a loop"))
+
+
+def _with_each(action: Grammar, variable: str) -> Iterator[Way]:
+    """ "Compress each file", from "compress the file"."""
+    name = identifiers.named(variable)
+    for path in paths(action) if name and not name.is_plural else ():
+        places = [at for at, leaf in enumerate(path.leaves) if name and leaf == name.bare]
+        if len(places) == 1 and path.leaves[places[0] - 1] == "the ":
+            yield (path.leaves[: places[0] - 1], "each ", path.leaves[places[0] :]), path.loss + 0.6
 
 
 def _only_waits(context: Context, node: tree.While, found: Gist) -> bool:

@@ -57,13 +57,19 @@ def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact:
         return fork(*(((opening, way), loss) for way, loss in message(verb[1], text)))
     if _PATTERN.search(before) and len(quote.text) > 16 and re.search(r"[\[\\(|]", quote.text):
         ways.append(((before, "a pattern"), 1.2))
-    elif name := in_variable(quote.text):
-        is_shared = any(o.text != quote.text and in_variable(o.text) == name for o in others)
+    elif name := in_variable(quote.text) or _directory(quote.text):
+        rest = (other.text.rstrip("/") for other in others if other.text != quote.text)
+        is_shared = name in map(in_variable, rest)
         is_switch = _VERB.match(after) and any(o.text.lower() in _SWITCHES for o in others)
         ways += () if is_shared or is_switch else _by_name(before, name, after)
     elif not _is_text(before, after):
         ways += _places(before, quote.text, after, others, exact)
     return fork(*ways) if ways[1:] else ways[0][0]
+
+
+def _directory(code: str) -> Name | None:
+    name = in_variable(code.removesuffix("/"))
+    return name if name and name.is_directory else None
 
 
 def _is_text(before: str, after: str) -> bool:
@@ -78,7 +84,7 @@ def _by_name(before: str, name: Name, after: str) -> Iterator[Way]:
     is_text = _is_text(before, after) or (verb and not _TESTS_A_PATH.match(after))
     if label := _LABEL.search(before):
         opening, noun = before[: label.start()], singular(label[1])
-        words = name.words[:-1] if name.words[1:] and name.noun == "name" else name.words
+        words = name.words[:-1] if name.words[1:] and name.noun in ("name", "id") else name.words
         if not _OPENS_A_PHRASE.search(opening):
             return
         if noun in map(singular, words) and (noun == label[1] or name.is_plural):

@@ -101,7 +101,7 @@ def regex_test(context: Context, subject: Wording, value: Value) -> Test:
         context.take_apart(value, pieces, sample, "an extended regular expression")
     if parsed and (test := _test(subject, predicates.claims(parsed))):
         return test
-    code = Quote(shortened(value.written), (value.origin,)) if value.unquoted else value.quote
+    code = Quote(shortened(value.written)) if value.unquoted else value.quote
     if all(segment.quoted for segment in value.segments):
         verbs, what = ("contains", "does not contain"), code
     else:

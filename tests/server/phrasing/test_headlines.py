@@ -1,0 +1,180 @@
+import random
+import re
+
+import pytest
+
+from bash2com.ide.flows import flow_of
+from bash2com.phrasing.headlines.reading import MOST_HEADLINES, read_headlined
+from bash2com.shell.script import Script
+from bash2com.text.forks import Room, best, fork, optional
+from bash2com.text.wording import sentence
+
+
+def headlines(source):
+    script = Script(source.replace("‸", ""))
+    statement = script.statement_at(max(source.find("‸"), 0))
+    found = read_headlined(flow_of(script), statement).headlines
+    return [sentence(path.leaves).plain() for path in found]
+
+
+DIE = 'die() { echo "$*" >&2; exit 1; }\n'
+FIRST = {
+    'find "$log_dir" -name "*.gz" -mtime +30 -print0 | xargs -0 rm -f': (
+        'Delete old `.gz` files under the log directory'
+    ),
+    'rm -rf "$build_dir"/*': (
+        'Delete the contents of the build directory'
+    ),
+    'mkdir -p "$backup_dir"': (
+        'Create the backup directory'
+    ),
+    'set -euo pipefail': (
+        'Exit on errors, reject unset variables and detect pipe failures'
+    ),
+    'branch="${branch:-main}"': (
+        'Default the branch to `main`'
+    ),
+    'local version="$1"': (
+        'Take the version from the first argument'
+    ),
+    'work_dir=$(mktemp -d)': (
+        'Create a temporary directory'
+    ),
+    'version=$(grep -m1 "^version" Cargo.toml | cut -d\'"\' -f2)': (
+        'Extract the version from `Cargo.toml`'
+    ),
+    'sed -i "s/^#Port .*/Port $port/" /etc/ssh/sshd_config': (
+        'Edit the `Port` lines in `/etc/ssh/sshd_config`'
+    ),
+    'echo "Could not find a configuration file. Run the set-up script first, please." >&2': (
+        'Print `Could not find a configuration file…`'
+    ),
+    'cat > "$conf_dir/app.conf" <<EOF\nport=1\nEOF': (
+        'Write `$conf_dir/app.conf`'
+    ),
+    DIE + '‸[ -n "$api_token" ] || die "Set a token in the environment before running this script"': (
+        'Exit with an error if no API token is set'
+    ),
+    '[ -d "$cache_dir" ] || mkdir -p "$cache_dir"': (
+        'Create the cache directory unless it exists'
+    ),
+    'if [ ! -f "$config_file" ]; then\n echo "No config" >&2\n exit 1\nfi': (
+        'Exit with an error unless the config file exists'
+    ),
+    'case "$(uname -m)" in\n x86_64) arch=amd64 ;;\n *) arch=arm64 ;;\nesac': (
+        'Set the architecture, depending on the machine architecture'
+    ),
+    'while [ $# -gt 0 ]; do\n case $1 in\n -v) verbose=1 ;;\n -q) quiet=1 ;;\n esac\n shift\ndone': (
+        'Parse the options'
+    ),
+    'until pg_isready -q; do\n sleep 1\ndone': (
+        'Wait until PostgreSQL accepts connections'
+    ),
+    'for file in "${files[@]}"; do\n gzip "$file"\ndone': (
+        'Compress each file with gzip, replacing the original'
+    ),
+    'for try in 1 2 3; do\n git push && break\n sleep 5\ndone': (
+        'Push the current branch to its remote, retrying on failure'
+    ),
+    'curl -fsSL "https://example.com/releases/v$version/tool-linux-amd64.tar.gz" -o "$archive"': (
+        'Download `tool-linux-amd64.tar.gz` from `example.com` to the archive'
+    ),
+    'SUDO=\n[ $UID = 0 ] || SUDO=sudo\n‸$SUDO systemctl restart nginx': (
+        'Restart service `nginx`'
+    ),
+    'clean() {\n rm -rf "$build_dir"\n}': (
+        'Define `clean` to delete the build directory'
+    ),
+}
+# No headline of the code may match.
+NEVER = {
+    # A variable's name, where the command takes it as text or as part of a name.
+    'echo "$config_file"': r"^Print the config file$",
+    '[ -z "$log_file" ]': r"the log file is empty",
+    'docker rm "$container_id"': r"container ID",
+    'chmod +x "$shims/$name"': r"the name",
+    'rm -rf "$root_dir"': r"the root directory",
+    'cp "$src_dir" "$source_dir"': r"the source directory",
+    # A value is not its last component.
+    'dir="$(git rev-parse --show-toplevel)/infra/terraform/analytics"': r"to `(…/\w+/)?analytics`",
+    ': "${HOME_DIR:=$HOME/.luaswitch}"': r"to `\.luaswitch`",
+    'rm -rf "$ROOT/usr/local/share/documentation"': r"^Delete `(…/\w+/)?documentation`",
+    # What narrows a command, or makes its text.
+    "git clean -fd -e uploads/": r"^(?!.*uploads)",
+    "day=$(date -v-1d +%F)": r"current date(?!.*1d)",
+    'name=$(echo "$name" | sed -e s/a/b/ -e s/c/d/)': r"to the (name|text `\$name`)$",
+    'gzip -c "$report" > report.gz': r"the contents",
+    "rsync -an --delete a/ b/": r"^(?!.*dry run)",
+    # A log is not the work.
+    'fsck.ext4 -fy "$part" 2>&1 | tee "$log_dir/fsck.txt"': r"^Write",
+    'frobnicate --all >> "$log_file" 2>&1': r"^Append",
+    'bash -c "$(curl -fsSL https://example.com/install.sh)"': r"^Download",
+    # One step or one branch is not the whole.
+    "git config a.b 1 && git config c.d 2": r"^(?!.*more)(?!.*a\.b.*c\.d)",
+    "if [ -f a ]; then\n cp a b\nelse\n cp c b\nfi": r"^Copy `.` to `b` (if|unless) [^,]*$",
+    "for f in *; do\n [ -d $f ] && continue\n gzip $f\ndone": r"^Compress",
+    "for n in 1 2; do\n frobnicate $n\n sleep 60\ndone": r"^(?!.*frobnicate).*[Ww]ait",
+    # Messages stay as they are.
+    'echo "Setup finished, now starting: $*"': r"\$`",
+    "exit 130": r"error\d",
+    # A pitfall is never left out.
+    "echo a | read name": r"^(?!.*lost)",
+}
+DELETING = [
+    'rm -rf "$cache_dir"',
+    'find "$d" -name "*.tmp" -delete',
+    "ls | xargs rm",
+    "rsync -a --delete a/ b/",
+    "apt-get purge -y nano",
+    "git branch -D old",
+    "wipe",
+]
+OTHERS = ["make all", 'echo "Still working on it"', "count=1", "cp a b", "systemctl restart app"]
+BLOCKS = [
+    "{} && {} && {}",
+    "{} || {{ {}; {}; }}",
+    "if [ -n $a ]; then\n{}\n{}\nelse\n{}\nfi",
+    "if [ -n $a ]; then\n{}\nelif [ -n $b ]; then\n{}\nelse\n{}\nfi",
+    "for x in a b; do\n{}\n{}\n{}\ndone",
+    "case $1 in\na) {} ;;\nb) {} ;;\n*) {} ;;\nesac",
+    "while read -r line; do\n{}\n[ -n $line ] || continue\n{}\n{}\ndone <list",
+    "work() {{\n{}\n{}\n{}\n}}",
+]
+
+
+@pytest.mark.parametrize("source", FIRST)
+def test_the_rules_best(source):
+    assert headlines(source)[0] == FIRST[source]
+
+
+@pytest.mark.parametrize("source", NEVER)
+def test_what_would_be_false_is_not_offered(source):
+    found = headlines(source)
+    assert found
+    assert [each for each in found if re.search(NEVER[source], each)] == []
+
+
+def test_no_headline_hides_a_deletion():
+    chance = random.Random(0)
+    for _ in range(250):
+        steps = [chance.choice(DELETING), *chance.sample(OTHERS, 2)]
+        chance.shuffle(steps)
+        source = "wipe() { rm -rf /srv/app; }\n‸" + chance.choice(BLOCKS).format(*steps)
+        found = headlines(source)
+        assert 0 < len(found) <= MOST_HEADLINES, source
+        assert all(re.search("(?i)delet|remov|purge", each) for each in found), (source, found)
+
+
+def test_a_block_too_long_to_read_still_owns_up_to_deleting():
+    source = "if [ -d a ]; then\n" + "make\n" * 50 + "rm -rf /srv/app\nfi"
+    assert headlines(source)[0] == "Check if `a` exists; may delete files"
+
+
+@pytest.mark.parametrize(("loss", "expected"), [(0.1, "Go"), (3, "Go a long way round")])
+def test_words_are_left_out_where_they_cost_more_than_they_tell(loss, expected):
+    first, *_ = best(("go", optional(" a long way round", loss)), 2, 9, Room())
+    assert sentence(first.leaves).plain() == expected
+
+
+def test_a_path_far_worse_than_the_best_is_no_choice():
+    assert len(best(fork(("one", 0), ("two", 1), ("three", 5)), 6, 2, Room())) == 2
