@@ -20,7 +20,14 @@ from tqdm import tqdm
 
 from bash2com_model.checkpoint import BEST, LAST
 from bash2com_training.adversarial import attacked
-from bash2com_training.batches import Batch, Example, batches_per_epoch, encode_pairs, epoch_batches, label_count
+from bash2com_training.batches import (
+    Batch,
+    Example,
+    batches_per_epoch,
+    encode_pairs,
+    epoch_batches,
+    label_count,
+)
 from bash2com_training.errors import TrainingError
 from bash2com_training.optimiser import make_optimiser, rate_share
 from bash2com_training.recipe import Recipe

@@ -20,71 +20,50 @@ def headlines(source):
 DIE = 'die() { echo "$*" >&2; exit 1; }\n'
 FIRST = {
     'find "$log_dir" -name "*.gz" -mtime +30 -print0 | xargs -0 rm -f': (
-        'Delete old `.gz` files under the log directory'
+        "Delete old `.gz` files under the log directory"
     ),
-    'rm -rf "$build_dir"/*': (
-        'Delete the contents of the build directory'
-    ),
-    'mkdir -p "$backup_dir"': (
-        'Create the backup directory'
-    ),
-    'set -euo pipefail': (
-        'Exit on errors, reject unset variables and detect pipe failures'
-    ),
-    'branch="${branch:-main}"': (
-        'Default the branch to `main`'
-    ),
-    'local version="$1"': (
-        'Take the version from the first argument'
-    ),
-    'work_dir=$(mktemp -d)': (
-        'Create a temporary directory'
-    ),
+    'rm -rf "$build_dir"/*': ("Delete the contents of the build directory"),
+    'mkdir -p "$backup_dir"': ("Create the backup directory"),
+    "set -euo pipefail": ("Exit on errors, reject unset variables and detect pipe failures"),
+    'branch="${branch:-main}"': ("Default the branch to `main`"),
+    'local version="$1"': ("Take the version from the first argument"),
+    "work_dir=$(mktemp -d)": ("Create a temporary directory"),
     'version=$(grep -m1 "^version" Cargo.toml | cut -d\'"\' -f2)': (
-        'Extract the version from `Cargo.toml`'
+        "Extract the version from `Cargo.toml`"
     ),
     'sed -i "s/^#Port .*/Port $port/" /etc/ssh/sshd_config': (
-        'Edit the `Port` lines in `/etc/ssh/sshd_config`'
+        "Edit the `Port` lines in `/etc/ssh/sshd_config`"
     ),
-    'echo "Could not find a configuration file. Run the set-up script first, please." >&2': (
-        'Print `Could not find a configuration file…`'
+    'echo "Could not find a configuration file. Run the set-up script first." >&2': (
+        "Print `Could not find a configuration file…`"
     ),
-    'cat > "$conf_dir/app.conf" <<EOF\nport=1\nEOF': (
-        'Write `$conf_dir/app.conf`'
+    'cat > "$conf_dir/app.conf" <<EOF\nport=1\nEOF': ("Write `$conf_dir/app.conf`"),
+    DIE
+    + '‸[ -n "$api_token" ] || die "Set a token in the environment before running this script"': (
+        "Exit with an error if no API token is set"
     ),
-    DIE + '‸[ -n "$api_token" ] || die "Set a token in the environment before running this script"': (
-        'Exit with an error if no API token is set'
-    ),
-    '[ -d "$cache_dir" ] || mkdir -p "$cache_dir"': (
-        'Create the cache directory unless it exists'
-    ),
+    '[ -d "$cache_dir" ] || mkdir -p "$cache_dir"': ("Create the cache directory unless it exists"),
     'if [ ! -f "$config_file" ]; then\n echo "No config" >&2\n exit 1\nfi': (
-        'Exit with an error unless the config file exists'
+        "Exit with an error unless the config file exists"
     ),
     'case "$(uname -m)" in\n x86_64) arch=amd64 ;;\n *) arch=arm64 ;;\nesac': (
-        'Set the architecture, depending on the machine architecture'
+        "Set the architecture, depending on the machine architecture"
     ),
-    'while [ $# -gt 0 ]; do\n case $1 in\n -v) verbose=1 ;;\n -q) quiet=1 ;;\n esac\n shift\ndone': (
-        'Parse the options'
+    "while [ $# -gt 0 ]; do\n case $1 in\n -v) verbose=1 ;;\n -q) quiet=1 ;;\n esac\n shift\ndone": (
+        "Parse the options"
     ),
-    'until pg_isready -q; do\n sleep 1\ndone': (
-        'Wait until PostgreSQL accepts connections'
-    ),
+    "until pg_isready -q; do\n sleep 1\ndone": ("Wait until PostgreSQL accepts connections"),
     'for file in "${files[@]}"; do\n gzip "$file"\ndone': (
-        'Compress each file with gzip, replacing the original'
+        "Compress each file with gzip, replacing the original"
     ),
-    'for try in 1 2 3; do\n git push && break\n sleep 5\ndone': (
-        'Push the current branch to its remote, retrying on failure'
+    "for try in 1 2 3; do\n git push && break\n sleep 5\ndone": (
+        "Push the current branch to its remote, retrying on failure"
     ),
     'curl -fsSL "https://example.com/releases/v$version/tool-linux-amd64.tar.gz" -o "$archive"': (
-        'Download `tool-linux-amd64.tar.gz` from `example.com` to the archive'
+        "Download `tool-linux-amd64.tar.gz` from `example.com` to the archive"
     ),
-    'SUDO=\n[ $UID = 0 ] || SUDO=sudo\n‸$SUDO systemctl restart nginx': (
-        'Restart service `nginx`'
-    ),
-    'clean() {\n rm -rf "$build_dir"\n}': (
-        'Define `clean` to delete the build directory'
-    ),
+    "SUDO=\n[ $UID = 0 ] || SUDO=sudo\n‸$SUDO systemctl restart nginx": ("Restart service `nginx`"),
+    'clean() {\n rm -rf "$build_dir"\n}': ("Define `clean` to delete the build directory"),
 }
 # No headline of the code may match.
 NEVER = {

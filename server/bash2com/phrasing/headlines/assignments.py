@@ -1,7 +1,7 @@
 """The headlines of an assignment, which may call its variable by the words of its name."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import expansions, idioms
@@ -40,7 +40,7 @@ def target(variable: str) -> Grammar:
     return fork((Quote(variable), 0), (name.definite, name.loss)) if name else Quote(variable)
 
 
-def gist(context: Context, node: tree.Simple, read: Callable[[tree.Body], Gist]) -> Gist:
+def gist(context: Context, node: tree.Simple, read: gists.Read) -> Gist:
     clause, done = commands.clause_of(context, node), gists.deeds_of(context, node)
     ways: list[Way] = [(abridged(clause.action(), exact=True), 0)]
     found = assigned(context, node)
@@ -70,7 +70,7 @@ def _one(
     node: tree.Assignment,
     verb: str,
     clause: Clause,
-    read: Callable[[tree.Body], Gist] | None,
+    read: gists.Read | None,
 ) -> Iterator[Way]:
     what = target(node.name)
     if node.elements is not None:
@@ -150,7 +150,7 @@ def _captured(
     body: tree.Body,
     what: Grammar,
     clause: Clause,
-    read: Callable[[tree.Body], Gist] | None,
+    read: gists.Read | None,
 ) -> Iterator[Way]:
     first = body[0].pipelines[0]
     ignored = [command_of(each.stages[0])[0] for each in body[0].pipelines[1:] if each.stages]

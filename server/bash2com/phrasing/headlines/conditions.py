@@ -12,6 +12,7 @@ from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.shell import tree, walk
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
+from bash2com.text.identifiers import asks_a_question
 from bash2com.text.wording import Quote, Wording, listed
 
 _MOST_NAMED = 2
@@ -112,3 +113,9 @@ def acts(context: Context, body: tree.Body) -> bool:
     """Whether it changes something, and so is more than a question."""
     found = [gists.deeds_of(context, each) for each in body]
     return any(each.changes or each.deletions for each in found)
+
+
+def is_a_test(context: Context, node: tree.Pipeline) -> bool:
+    clause = pipelines.clause_of(context, node)
+    asks = len(node.stages) == 1 and asks_a_question(command_of(node.stages[0])[0])
+    return (clause.test is not None or asks) and not acts(context, (gists.alone(node),))

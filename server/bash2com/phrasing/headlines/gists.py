@@ -1,7 +1,7 @@
 """A statement's headlines, with what is needed to fit them into those of a block."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.flow import redirecting
@@ -13,6 +13,7 @@ from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.targets import ON_A_TARGET, RANKS
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect
+from bash2com.shell import tree
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Fork, Grammar, Way, fork, paths
 from bash2com.text.wording import Quote, Wording
@@ -20,12 +21,14 @@ from bash2com.text.wording import Quote, Wording
 # `note` sets a variable; `move` changes directory; `check` may only stop the script with an error;
 # `skip` may pass over what follows it; `leave` surely does.
 Role: TypeAlias = Literal["work", "talk", "note", "move", "check", "skip", "leave"]
+# Ranks: of a command that changes nothing, and of one whose output goes to a file.
+ORDINARY, REDIRECTED = 3, 6
 
 
 class Gist(NamedTuple):
     words: Grammar
     role: Role = "work"
-    rank: int = 3  # How likely a maintainer is to mention it, from 1 to 10.
+    rank: int = ORDINARY  # How likely a maintainer is to mention it, from 1 to 10.
     deletes: tuple[Effect, ...] = ()
     # If its words have a condition or a loop: what it may do, without those.
     core: Grammar | None = None
@@ -35,6 +38,17 @@ class Gist(NamedTuple):
     @property
     def loose(self) -> Grammar:
         return self.words if self.core is None else self.core
+
+
+Read: TypeAlias = Callable[[tree.Body], Gist]
+
+
+def alone(node: tree.Pipeline) -> tree.AndOr:
+    return tree.AndOr(node.stages[0].start, node.stages[-1].end, (node,), (), None)
+
+
+def mentions(context: Context, node: tree.Command, word: str) -> bool:
+    return re.search(rf"\b{word}\b", context.source[node.start : node.end]) is not None
 
 
 class Deeds(NamedTuple):
@@ -56,7 +70,9 @@ class Deeds(NamedTuple):
     @property
     def only_fetches(self) -> bool:
         """Whether it is run for its output alone."""
-        harmless = self.rank == 3 or all(effect.kind == "download" for effect in self.changes)
+        harmless = self.rank == ORDINARY or all(
+            effect.kind == "download" for effect in self.changes
+        )
         return harmless and not self.deletions
 
     @property
@@ -64,14 +80,14 @@ class Deeds(NamedTuple):
         """That of the gravest thing that it does. A file that only takes its output is not that."""
         called = (_rank(effect) - 1 for effect in self.called if effect.kind in RANKS)
         own = [_rank(effect) for effect in self.changes]
-        return max((*own, *called), default=3)
+        return max((*own, *called), default=ORDINARY)
 
 
 def _rank(effect: Effect) -> int:
     if effect.rule.how == "create" or effect.kind == "permissions":
         return 2
     if is_redirected(effect):
-        return 6
+        return REDIRECTED
     return max(RANKS.get(effect.kind, 0), 4, 9 * bool(effect.rule.harm and effect.rule.say))
 
 

@@ -92,8 +92,7 @@ def _given(clause: Clause) -> Wording | None:
 
 def pipeline(context: Context, node: tree.Pipeline, read: Callable[[tree.Command], Gist]) -> Gist:
     clause = clause_of(context, node)
-    span = tree.AndOr(node.stages[0].start, node.stages[-1].end, (node,), (), None)
-    done = gists.deeds_of(context, span)
+    done = gists.deeds_of(context, gists.alone(node))
     deletions = done.deletions
     ways: list[Way] = [(abridged(clause.action(), bool(deletions)), 0)]
     is_plain = all(commands.is_as_it_seems(context, stage) for stage in node.stages)
