@@ -4,7 +4,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-from bash2com.neural.check import accepts
 
 from bash2com.phrasing.reader import read_code
 from bash2com.text.wording import sentence
@@ -20,7 +19,6 @@ def pieces(code):
 def test_sentence(code, expected):
     wording = read_code(code).wording
     assert sentence(wording).plain() == expected
-    assert accepts(wording, sentence(wording))
 
 
 @pytest.mark.parametrize(

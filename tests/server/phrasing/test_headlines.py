@@ -49,7 +49,7 @@ FIRST = {
     'case "$(uname -m)" in\n x86_64) arch=amd64 ;;\n *) arch=arm64 ;;\nesac': (
         "Set the architecture, depending on the machine architecture"
     ),
-    "while [ $# -gt 0 ]; do\n case $1 in\n -v) verbose=1 ;;\n -q) quiet=1 ;;\n esac\n shift\ndone": (
+    "while [ $# -gt 0 ]; do\n case $1 in\n -v) loud=1 ;;\n -q) quiet=1 ;;\n esac\n shift\ndone": (
         "Parse the options"
     ),
     "until pg_isready -q; do\n sleep 1\ndone": ("Wait until PostgreSQL accepts connections"),

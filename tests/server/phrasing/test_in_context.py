@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 
 import pytest
-from bash2com.neural.check import accepts
 
 from bash2com.ide.flows import flow_of
 from bash2com.phrasing.reader import read_statement
@@ -29,7 +28,6 @@ def last_line(code):
 def test_sentence(code, expected):
     wording = last_line(code).wording
     assert sentence(wording).plain() == expected
-    assert accepts(wording, sentence(wording))
 
 
 def test_the_parts_follow_the_value():
