@@ -48,7 +48,7 @@ def test_changed_or_missing_file(copy, name):
         (b"[]", "is not a JSON object"),
         (b'{"format": 1}', 'has no valid "encoder"'),
         (b'{"format": "1"}', 'has no valid "format"'),
-        (b'{"format": 2}', "has format 2, newer than the format 1"),
+        (b'{"format": 3}', "has format 3, newer than the format 2"),
     ],
 )
 def test_bad_manifest(tmp_path, content, message):

@@ -48,6 +48,6 @@ def test_unusable_checkpoints(tiny_run, tmp_path):
         (tmp_path / BEST).write_bytes(content)
         with pytest.raises(ModelError, match="is damaged, or is not a checkpoint"):
             Checkpoint.load(tmp_path)
-    torch.save({"format": 2}, tmp_path / BEST)
-    with pytest.raises(ModelError, match="has format 2; this version reads format 1"):
+    torch.save({"format": 3}, tmp_path / BEST)
+    with pytest.raises(ModelError, match="has format 3; this version reads up to 2"):
         Checkpoint.load(tmp_path)

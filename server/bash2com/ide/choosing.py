@@ -33,7 +33,6 @@ from bash2com.text.features import Feature, has, opens_with, word_count
 from bash2com.text.forks import Path, only
 from bash2com.text.prose import Text
 from bash2com.text.wording import Wording, path, sentence
-from bash2com_model.devices import NO_MODEL
 from bash2com_model.errors import Cancelled
 
 if TYPE_CHECKING:
@@ -44,6 +43,7 @@ _LONGEST_CODE = 240
 _MOST_COMMANDS = 30  # A longer function does too much for a sentence, and is slow to sum up.
 _MOST_WORDS = 22
 _MOST_WORDS_OF_A_HEADLINE = 14
+_FOR_A_HEADLINE = 0.25  # Its loss beside the complete sentence.
 _MOST_WORDINGS = 5
 _LINES_OF_A_PARAGRAPH = range(4, 21)
 _MOST_QUOTES = 5
@@ -148,17 +148,10 @@ def comments(
 
 
 def _chosen(explainer: "Explainer", candidate: Candidate, cancelled: "CancelCheck") -> Text | None:
-    """Without a network, only a function or a hard line gets a comment, in the first wording."""
-    statement = candidate.statement
-    is_plain = _weight(candidate.difficulties) < HARD and not isinstance(
-        statement.header, tree.Function
-    )
-    if is_plain and explainer.model == NO_MODEL:
+    """Without a network, it is the complete sentence or nothing."""
+    if not (found := wordings(candidate)):
         return None
-    found = wordings(candidate)
-    chosen = (
-        explainer.comment(found, code_of(statement), not is_plain, cancelled) if found else None
-    )
+    chosen = explainer.comment(found, code_of(candidate.statement), not found[0].loss, cancelled)
     return chosen and sentence(chosen.leaves)
 
 
@@ -180,7 +173,8 @@ def wordings(candidate: Candidate) -> list[Path]:
     reading = read_headlined(flow, statement, True, True, _MOST_WORDS_OF_A_HEADLINE)
     is_hard = _weight(hard) >= HARD
     found = [only(reading.wording)] if is_hard and reading.known else []
-    found += reading.headlines if reading.known or not is_hard else ()
+    shorter = reading.headlines if reading.known or not is_hard else ()
+    found += (each._replace(loss=each.loss + _FOR_A_HEADLINE) for each in shorter)
     fitting = (
         each
         for each in found
@@ -188,7 +182,10 @@ def wordings(candidate: Candidate) -> list[Path]:
         if statement.header is None or not opens_with(each.leaves, Feature.OPENS)
         if not is_hard or _weight(_explained(each.leaves, hard)) >= HARD
     )
-    return list({sentence(each.leaves): each for each in fitting}.values())[:_MOST_WORDINGS]
+    distinct: dict[Text, Path] = {}
+    for each in fitting:
+        distinct.setdefault(sentence(each.leaves), each)
+    return list(distinct.values())[:_MOST_WORDINGS]
 
 
 def _header(

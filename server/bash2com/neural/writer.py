@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from bash2com_model.runner import Runner
 
 _MOST_WORDINGS = 4
-_LEAST_CHANCE_OF_A_COMMENT = 0.5
+# Both were chosen on labelled statements of real scripts.
+_LEAD = 0.5
+_LEAST_CHANCE_OF_A_COMMENT = 0.6
 
 
 class Writer:
@@ -48,7 +50,8 @@ class Writer:
     def alternatives(self, reading: Reading, cancelled: CancelCheck = None) -> list[Text]:
         """The best few headlines, the usual one first, and then the complete sentence."""
         (scores,) = self.scores([sources.options(reading.headlines)], cancelled)
-        found = [*_ranked(reading, scores)[: _MOST_WORDINGS - 1], sentence(reading.wording)]
+        best = _order(reading, scores)[: _MOST_WORDINGS - 1]
+        found = map(sentence, (*(reading.headlines[at].leaves for at in best), reading.wording))
         return list({text.plain(): text for text in found}.values())
 
     def comment(
@@ -77,16 +80,17 @@ class Writer:
         return [next(answers) if len(options) > 1 else () for options in choices]
 
 
-def _ranked(reading: Reading, scores: Sequence[float]) -> list[Text]:
-    order = sorted(range(len(scores)), key=lambda index: -scores[index])
-    indices = order or range(len(reading.headlines))
-    return [sentence(reading.headlines[index].leaves) for index in indices]
+def _order(reading: Reading, scores: Sequence[float]) -> list[int]:
+    """The headlines, best first. The network overrules the rules only with a clear lead."""
+    weighed = [score + _LEAD * (index == 0) for index, score in enumerate(scores)]
+    ranked = sorted(range(len(scores)), key=lambda index: -weighed[index])
+    return ranked or list(range(len(reading.headlines)))
 
 
 def _explanation(code: str, reading: Reading, scores: Sequence[float]) -> Explanation:
     complete = sentence(reading.wording)
-    chosen = max(range(len(scores)), key=scores.__getitem__, default=0)
-    summary = sentence(reading.headlines[chosen].leaves) if reading.headlines else complete
+    order = _order(reading, scores)
+    summary = sentence(reading.headlines[order[0]].leaves) if order else complete
     return Explanation(
         code,
         summary,

@@ -129,7 +129,7 @@ def pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
 def _pipeline(context: Context, node: Pipeline, stdin: Input) -> Clause:
     for word in (*node.prefixes, *node.pipes):
         meaning = _OPERATORS.get(word.text, "the name of the coprocess")
-        context.note(word, "operator" if word.text[0] == "|" else "keyword", meaning)
+        context.note(word, "operator" if word.text[:1] == "|" else "keyword", meaning)
     stages: list[Clause] = []
     pipes = [pipe.text for pipe in node.pipes]
     for index, command in enumerate(node.stages):

@@ -38,7 +38,7 @@ UNREADABLE = [
 @pytest.fixture
 def save(run, explainer):
     """Writes a script without its comments, and returns it with them."""
-    comment = f"# {explainer.explain_code(CODE).summary.plain()}"
+    comment = f"# {explainer.explain_code(CODE).complete.plain()}"
 
     def save(template="~\n@\n", name="a.sh"):
         bare = template.replace("~\r\n", "").replace("~\n", "")

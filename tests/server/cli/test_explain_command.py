@@ -40,6 +40,7 @@ def test_json(run, explainer):
             "code": code,
             "line": 1,
             "summary": expected.summary.plain(),
+            "detail": None,
             "source": expected.source,
             "parts": part_records(expected.parts),
             "risks": [risk.plain() for risk in expected.risks],
@@ -80,6 +81,7 @@ def test_plain_text_in_a_pipe(run, explainer):
     assert run("explain", "rm -rf /", "frobnicate").out.splitlines() == [
         "rm -rf /",
         f"  {remove.summary.plain()}",
+        *([f"  {remove.detail.plain()}"] if remove.detail else []),
         *(f"  Risk: {risk.plain()}" for risk in remove.risks),
         *(f"    {a}  {b}" for a, b in zip(["rm", "-r", "-f", "/ "], meanings, strict=True)),
         "",

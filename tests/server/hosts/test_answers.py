@@ -28,7 +28,7 @@ def told(explainer, host, code):
     answer = passages.explain(explainer, next(opened(host[0], host[1] + code).passages()))
     parts = [f"{p.text}: {p.told().plain()}" for top in answer.parts for _, p in top.outline()]
     return "\n".join(
-        [answer.summary.plain(), *(f"Risk: {r.plain()}" for r in answer.risks), *parts]
+        [answer.complete.plain(), *(f"Risk: {r.plain()}" for r in answer.risks), *parts]
     )
 
 

@@ -28,6 +28,10 @@ _MOST_WORDS_INSIDE = 10
 _LINKS = {"verb": " to ", "may": ", which ", "other": ": "}
 
 
+class _Named(Quote):
+    """A function whose call the sentence tells of, and does not just quote."""
+
+
 def call(
     context: Context,
     definitions: Sequence[Definition],
@@ -37,7 +41,7 @@ def call(
 ) -> Clause:
     name, *arguments = words
     files = _files(context, definitions)
-    named: Wording = (name.quote, shorter((" from ", files), ((), 0.1)) if files else ())
+    named: Wording = (_Named(name.text), shorter((" from ", files), ((), 0.1)) if files else ())
     # Which of several definitions a call reaches is not known, so their comments must agree.
     said = {accounts.authors_comment(each) for each in definitions[:_MOST_DEFINITIONS]} - {""}
     comment = said.pop() if len(said) == 1 else ""
@@ -79,7 +83,7 @@ def glossed(
 ) -> Wording:
     """Adds what a function does, where a sentence only quotes the code that calls it."""
     shown = list(quotes(wording))
-    if any(words[0].quote in shown for _, words in calls):
+    if any(isinstance(quote, _Named) for quote in shown):
         return wording
     for definitions, (name, *arguments) in reversed(calls):
         quoted = any(name.text in quote.text for quote in shown)

@@ -178,7 +178,7 @@ def by_effect(effects: Iterable[Effect]) -> list[Way]:
 
 def target(effect: Effect) -> Wording | None:
     shown = terms.shown(effect.target or ())
-    if not shown or re.search(r"\{\}|…|^[-.]$|^>\(", shown):
+    if not shown or re.search(r"\{\}|…|^[-.]$|GITHUB_|^>\(", shown):
         return None
     if effect.written:
         is_whole = not re.match(r"-|\w+=", effect.written)
