@@ -33,7 +33,11 @@ def gather_splits(recipe: Recipe, corpora: Path | None) -> Splits:
             # Only this source needs the shell parser and the glossary.
             from bash2com_training.headlines.pairs import build_splits
 
-            return Splits(*build_splits(recipe.data.options))
+            if recipe.data.options or recipe.model.decoder_layers:
+                raise TrainingError(
+                    'The data source "product" takes no options, and needs decoder_layers = 0.'
+                )
+            return Splits(*build_splits())
         case "requests":
             from bash2com_training.requests.build import request_splits
 

@@ -30,6 +30,12 @@ def test_json_has_the_facts_of_a_function(run):
     assert {"label": "Arguments", "text": "`$1` as `dir`"} in record["facts"]
 
 
+def test_without_a_network_the_rules_choose(run):
+    (record,) = records(run("explain", "--json", "--model", "none", 'mkdir -p "$backup_dir"'))
+    assert (record["summary"], record["source"]) == ("Create the backup directory", "composed")
+    assert record["detail"] == "Create directory `$backup_dir`, including any missing parents"
+
+
 def test_json(run, explainer):
     code = "rm -rf --frob /"
     expected = explainer.explain_code(code)

@@ -1,14 +1,19 @@
 import pytest
 
+from bash2com.cli.drafts import Plan, draft_of
+from bash2com.ide.comments import applied
 from bash2com.ide.explainer import Explainer
+from bash2com.ide.files import opened
+from bash2com.phrasing.reader import read_code
 from bash2com.shell.script import Script
+from bash2com.text.wording import sentence
 from lsp_client import CAPABLE, URI, ResponseError
 
 GENERATE, FILE = "Generate comment", "Comment this file"
 COMMAND = {"command": "bash2com.commentFile", "arguments": [URI]}
 A, B = "mkdir -p logs", "cp -r src backup"
 HARD, HARDER = "name=${path##*/}", "shopt -s nullglob"
-# A marked script, and the same with `{code}` where the comment for that code must go.
+# A marked script, and the same with `{code}` for its headline and `[code]` for its sentence.
 COMMENTED = [
     (f"#!/bin/sh\n‸{A}\n", f"#!/bin/sh\n# {{{A}}}\n{A}\n"),
     (f"f() {{\r\n\t{A}‸\r\n}}", f"f() {{\r\n\t# {{{A}}}\r\n\t{A}\r\n}}"),
@@ -17,16 +22,24 @@ COMMENTED = [
     (f"{A}; ‸{B}\n", f"# {{{A}; {B}}}\n{A}; {B}\n"),
     ("cp -r \\\n ‸src backup\n", f"# {{{B}}}\ncp -r \\\n src backup\n"),
     ("‸frobnicate\n", "# {frobnicate}\nfrobnicate\n"),
-    (f"‸{A}\nfrobnicate\n{B}\n‸{A}\n", f"# {{{A}}}\n{A}\nfrobnicate\n# {{{B}}}\n{B}\n{A}\n"),
+    (f"‸{A}\nfrobnicate\n{B}\n‸{A}\n", f"# [{A}]\n{A}\nfrobnicate\n# [{B}]\n{B}\n{A}\n"),
     (f"‸# Mine\n{A}\n{B}‸", f"# Mine\n{A}\n# {{{B}}}\n{B}"),
 ]
 LEFT_ALONE = ["‸", "ls\n‸\nls", f"# Mine\n‸{A}", "‸#!/bin/sh\nls", "‸echo 'half"]
 LONG = "".join(f"{A}{n}\n" for n in range(20_000))
 
 
+def commented(code):
+    text = applied(code, draft_of(Explainer(), opened("a.sh", code), Plan(500)).edits)
+    assert text.startswith("# ")
+    return text
+
+
 def with_summaries(template, summary):
     for code in (A, B, f"{A}; {B}", "frobnicate"):
+        complete = sentence(read_code(code).wording)
         template = template.replace(f"{{{code}}}", summary(code).plain())
+        template = template.replace(f"[{code}]", complete.plain())
     return template
 
 
@@ -68,16 +81,16 @@ def test_a_client_that_cannot_resolve_gets_the_edit_at_once(start, summary):
     assert FILE not in actions
 
 
-def test_a_client_that_cannot_apply_edits_resolves_the_file(start, summary):
+def test_a_client_that_cannot_apply_edits_resolves_the_file(start):
     client = start({"textDocument": CAPABLE["textDocument"]})
     action = client.request(
         "codeAction/resolve", client.actions(*client.open(f"‸\n{HARD}\n"))[FILE]
     )
-    assert client.edited(action["edit"]) == f"\n# {summary(HARD).plain()}\n{HARD}\n"
+    assert client.edited(action["edit"]) == f"\n{commented(HARD)}\n"
 
 
 @pytest.mark.parametrize("code", [A, B, "ls -l", "rm -rf build"])
-def test_other_wordings_are_the_checked_ones(client, code):
+def test_other_wordings_are_offered_when_asked_for(client, code):
     client.configure(commentWidth=500)
     script = Script(code)
     others = [text.plain() for text in Explainer().wordings(script, script.statement_at(0))[1:]]
@@ -95,16 +108,15 @@ def test_other_kinds_of_action_are_left_to_other_servers(client, only, offered):
     assert bool(client.actions(*client.open(f"‸{A}"), only=[only])) == offered
 
 
-def test_comment_this_file_is_one_edit_with_progress(client, summary):
+def test_comment_this_file_is_one_edit_with_progress(client):
     client.configure(commentWidth=500)
     [cursor] = client.open(f"‸{HARD}\n{A}\n{B}\n{HARDER}\necho 'half\n")
     command = client.actions(cursor)[FILE]["command"]
     assert command == COMMAND | {"title": FILE}
     client.request("workspace/executeCommand", COMMAND)
-    [applied] = client.take("workspace/applyEdit")
-    assert client.edited(applied["edit"]) == (
-        f"# {summary(HARD).plain()}\n{HARD}\n{A}\n{B}\n"
-        f"# {summary(HARDER).plain()}\n{HARDER}\necho 'half\n"
+    [change] = client.take("workspace/applyEdit")
+    assert client.edited(change["edit"]) == (
+        f"{commented(HARD)}\n{A}\n{B}\n{commented(HARDER)}\necho 'half\n"
     )
     steps = [(p["value"]["kind"], p["value"].get("percentage")) for p in client.take("$/progress")]
     assert steps == [("begin", 0), ("report", 50), ("report", 100), ("end", None)]

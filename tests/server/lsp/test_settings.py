@@ -16,6 +16,7 @@ GOOD = [
     (({"device": "cpu", "commentWidth": 60}, {"commentWidth": 70}), Settings(None, "cpu", 70)),
     (({"model": "mine"}, {"model": ""}), Settings()),
     (({"model": "mine"},), Settings(Path("/project/mine"))),
+    (({"model": "none"},), Settings("none")),
     (({"model": "~/mine"},), Settings(Path.home() / "mine")),
 ]
 BAD = [
@@ -48,6 +49,18 @@ def test_a_bad_setting_is_reported_once_and_the_others_apply(client, summary):
         client.configure(device="tpu", hoverDetail="summary")
     assert client.hover(*client.open(f"‸{CODE}"))["contents"]["value"] == summary(CODE).markdown()
     assert len(client.messages()) == 1
+
+
+def test_without_a_network_the_rules_answer(start):
+    client = start(options={"model": "none"})
+    status = client.loaded()
+    assert (status["state"], status["model"]) == ("ready", "none")
+    hover = client.hover(*client.open('‸mkdir -p "$backup_dir"'))["contents"]["value"]
+    assert hover.split("\n\n")[:2] == [
+        "Create the backup directory",
+        "Create directory `$backup_dir`, including any missing parents",
+    ]
+    assert client.messages() == []
 
 
 def test_comment_width(client, summary):

@@ -3,9 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Any
 
 from bash2com.ide import choosing
 from bash2com.ide.files import opened
@@ -18,48 +16,32 @@ from bash2com_model.devices import SEPARATOR
 from bash2com_training.corpora import Pair
 from bash2com_training.errors import TrainingError
 from bash2com_training.headlines.labels import Labels, Project, projects
-from bash2com_training.recipe import checked
 
 # A picked headline that the grammar no longer has stands for one that is at least this like it.
 _SAME = 0.8
+_ONE_HELD_OUT_IN = 8
 _CODE = re.compile(r"` .*? `")
 
 
-@dataclass(frozen=True)
-class Options:
-    """The settings of `data.options`."""
-
-    held_out: int = 8  # One project in so many is for validation.
-    comment_repeats: int = 1  # How often an epoch has each decision on a comment.
-
-
-def build_splits(table: dict[str, Any]) -> tuple[list[Pair], list[Pair]]:
+def build_splits() -> tuple[list[Pair], list[Pair]]:
     """No project and no template is in both splits."""
-    options = checked(Options, table)
     if not (found := projects()):
         raise TrainingError("There are no labelled scripts: train from a checkout of the project.")
     train: list[Pair] = []
     valid: list[Pair] = []
     for project in found:
-        is_held_out = zlib.crc32(project.name.encode()) % options.held_out == 0
-        pairs = [
-            *_headlines(project),
-            *list(_comments(project)) * (1 if is_held_out else options.comment_repeats),
-        ]
-        (valid if is_held_out else train).extend(pairs)
+        is_held_out = zlib.crc32(project.name.encode()) % _ONE_HELD_OUT_IN == 0
+        (valid if is_held_out else train).extend([*_headlines(project), *_comments(project)])
     seen = {_template(pair) for pair in train}
     return train, [pair for pair in valid if _template(pair) not in seen]
 
 
 def _headlines(project: Project) -> Iterator[Pair]:
     for script, statement, labels in project.statements():
-        found = (
-            read_headlined(flow_of(script), statement, brief=True).headlines
-            if labels.picked
-            else ()
-        )
-        if len(found) > 1 and (index := _meant(labels.picked, found)) is not None:
-            yield Pair(SEPARATOR.join(sources.options(found)), str(index))
+        if labels.picked:
+            found = read_headlined(flow_of(script), statement, brief=True).headlines
+            if len(found) > 1 and (index := _meant(labels.picked, found)) is not None:
+                yield Pair(SEPARATOR.join(sources.options(found)), str(index))
 
 
 def _comments(project: Project) -> Iterator[Pair]:
@@ -74,11 +56,11 @@ def _comments(project: Project) -> Iterator[Pair]:
 
 
 def _meant(label: str, found: Sequence[Path]) -> int | None:
-    likeness = similarities(label, found)
+    likeness = _similarities(label, found)
     return likeness.index(max(likeness)) if max(likeness) >= _SAME else None
 
 
-def similarities(label: str, headlines: Sequence[Path]) -> list[float]:
+def _similarities(label: str, headlines: Sequence[Path]) -> list[float]:
     """The share of words that each has in common with a label, in order."""
     spelled = (sentence(each.leaves).plain() for each in headlines)
     return [SequenceMatcher(None, _words(label), _words(text)).ratio() for text in spelled]
