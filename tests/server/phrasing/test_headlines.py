@@ -95,6 +95,9 @@ NEVER = {
     "for n in 1 2; do\n frobnicate $n\n sleep 60\ndone": r"^(?!.*frobnicate).*[Ww]ait",
     # Messages stay as they are.
     'echo "Setup finished, now starting: $*"': r"\$`",
+    'echo -e "${red:-}It did not work${normal:-}"': r":-",
+    'if [ -n "$a" ]; then\n notify "It has begun"\n notify "It goes on"\nfi': r"[Pp]rint",
+    'nvm ls-remote > "$list_file"': r"^(?!.*list)|^Download the list of Node.js versions$",
     "exit 130": r"error\d",
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",

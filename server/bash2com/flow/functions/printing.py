@@ -38,7 +38,8 @@ _REPORTING_NAME = re.compile(
 # Variables that hold a colour or a mark to put before a message.
 DECORATION = re.compile(
     r"\$\{?(?:COL(?:OU?R)?_\w+|[BCI]?_?(?:RED|GREEN|YELLOW|BLUE|CYAN|MAGENTA|WHITE|BOLD|RESET|NC)"
-    r"|NORMAL|INFO|TICK|CROSS|OVER|WARN|tty_\w+|(?:bld|txt)[a-z]{3}|SGR_\w+|PURPLE|ORANGE)\b\}?",
+    r"|NORMAL|INFO|TICK|CROSS|OVER|WARN|tty_\w+|(?:bld|txt)[a-z]{3}|SGR_\w+|PURPLE|ORANGE)"
+    r"\b(?::?-(?=\}))?\}?",
     re.IGNORECASE,
 )
 _USAGE = re.compile(r"^\W*usage(?::|\s*$| \S+ [\[<-])|\Aoptions:?$", re.IGNORECASE | re.MULTILINE)

@@ -31,7 +31,7 @@ _WORTH: list[tuple[re.Pattern[str], float | None]] = [
         ),
         (r"including any missing|interpreting backslash|with(out a trailing| no) newline", 0.1),
         (r"(sending the output to standard|stopping at the first) error|editing in place", 0.1),
-        (r"through the command in §, if any|described as", 0.3),
+        (r"through the command in §, if any|described as|bypassing functions", 0.3),
         (r"as root$|with the options in §$|(writing|appending) errors", 0.6),
         (r"as (the calling )?user §$|with §(, §)*( and §)? in the environment", 0.6),
         (r"(writing|appending) (the|its) output|inverting|with input from|in the background", None),

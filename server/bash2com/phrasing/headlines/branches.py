@@ -72,7 +72,15 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
     if len(variables) == 1 and top.variable and top.role == "note" and not deletions:
         what = assignments.target(top.variable)
         ways: list[Way] = [(("set ", what, ", depending on ", basis), 0.3)] if basis else []
-        ways.append((("choose " if is_total else "may set ", what), 1.9))
+        ways.append(
+            (
+                (
+                    "choose " if is_total and all(g.role != "talk" for g in found) else "may set ",
+                    what,
+                ),
+                1.9,
+            )
+        )
         return Gist(fork(*ways), role, 2, (), ("set ", what), top.variable)
     told = [gist for gist in found if any(gist is each for each in ranked[:2])]
     both = sequences.joined([gist.loose for gist in told], "or")

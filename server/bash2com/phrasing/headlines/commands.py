@@ -20,7 +20,7 @@ from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
 from bash2com.text.wording import Details, Quote
 
-_RANK_OF_LOGGING = 6
+_WITH_A_MESSAGE, _RANK_OF_LOGGING = 2, 6
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _DELETING_WORD = re.compile(r"(?i)(?<![a-z])(?:rm|del|delete|remove|purge|prune|destroy|drop)")
 _KEYED = re.compile(
@@ -116,12 +116,15 @@ def simple(context: Context, node: tree.Simple) -> Gist:
         return Gist(gists.owning_up(words, deletions), rank=done.rank, deletes=deletions)
     if deletions and (told := gists.mentions_deleting(words)).paths:
         words = told
+    if clause.known and not called:
+        return Gist(words, "work", 1 if name == "sleep" else done.rank, deletions)
     if not called and naming.suggests_giving_up(name):
-        return Gist(words, "leave", 1, fails=True)
-    is_talk = not called and naming.suggests_logging(name) and not done.changes
-    rank = _guessed_rank(context, node, done) if called or not clause.known else done.rank
-    rank = 1 if name == "sleep" else rank
-    return Gist(words, "talk" if is_talk else "work", 1 if is_talk else rank, deletions)
+        return Gist(words, "leave", 1, fails=True, guessed=True)
+    rank = _guessed_rank(context, node, done)
+    is_talk = rank == _WITH_A_MESSAGE or (not called and naming.suggests_logging(name))
+    if is_talk and not done.changes and not deletions and (called or naming.is_unknown(name)):
+        return Gist(words, "talk", 1, guessed=True)
+    return Gist(words, "work", rank, deletions)
 
 
 def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int:
@@ -130,7 +133,7 @@ def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int
     plain = [text for text in texts if printing.kind_of(text) != "message"]
     if any(map(_DELETING_WORD.search, plain)):
         return 9
-    return 2 if len(plain) < len(texts) and done.rank < 7 else max(done.rank, 5)
+    return _WITH_A_MESSAGE if len(plain) < len(texts) and done.rank < 7 else max(done.rank, 5)
 
 
 def is_its_effect(clause: Clause, done: gists.Deeds) -> bool:

@@ -34,6 +34,7 @@ class Gist(NamedTuple):
     core: Grammar | None = None
     variable: str = ""  # The one that it sets.
     fails: bool = False  # It leaves with an error.
+    guessed: bool = False  # Its role is, which is enough to leave it out and never to name it.
 
     @property
     def loose(self) -> Grammar:
@@ -158,6 +159,8 @@ def by_effect(effects: Iterable[Effect]) -> list[Way]:
     """A command by the one thing that it surely changes, as it spells that."""
     found = [effect for effect in effects if effect.kind != "run"]
     if len({effect.kind for effect in found} - {"write", "permissions"}) > 1:
+        return []
+    if len(set(map(is_redirected, found))) > 1:
         return []
     top = max((RANKS[effect.kind] for effect in found), default=0)
     found = [effect for effect in found if RANKS[effect.kind] == top]

@@ -100,8 +100,10 @@ def _minor(found: Sequence[Gist], among: int) -> Gist:
         ways = [
             (gist.loose, 0.6 + 0.3 * index - 0.5 * gist.rank) for index, gist in enumerate(shown)
         ]
-        words = fork(("print messages", 2.2), *ways)
-        return Gist(words, "talk", 1) if is_sure else Gist(("may ", words), "talk", 1, core=words)
+        is_guess = all(gist.guessed for gist in found)
+        words = fork(*ways, *([] if is_guess else [("print messages", 2.2)]))
+        said = Gist(words, "talk", 1, guessed=is_guess)
+        return said if is_sure else said._replace(words=("may ", words), core=words)
     if first.role == "move":
         return first
     role: Role = "skip" if any(gist.role == "skip" for gist in found) else "check"

@@ -191,12 +191,10 @@ def message(verb: str, text: str) -> list[Way]:
 
 def tidied(text: str) -> str:
     """A message without its colours, and the marks that frame it."""
-    text = " ".join(
-        printing.DECORATION.sub("", _COLOUR.sub("", text[:_LONGEST_MESSAGE]))
-        .replace("\\t", " ")
-        .split()
-    )
-    text = text[1:-1] if text[:1] == text[-1:] and text[:1] in "\"'" else text
+    text = printing.DECORATION.sub("", _COLOUR.sub("", text[:_LONGEST_MESSAGE]))
+    if text[:1] in ('"', "'") and text[-1] in (text[0], "…"):
+        text = text[1:].removesuffix(text[0])
+    text = " ".join(text.replace("\\t", " ").replace("\\`", "`").split())
     return re.sub(r"^(?:[ =*#>!]|:+(?= )|-+(?=[ >])|\\n)+|(?<!\$)(?:[ =*#<:-]|\\n)+$", "", text)
 
 
