@@ -305,7 +305,7 @@ def main() -> None:
     worded = sum(explainer.explain_code(command).source == "model" for command in COMMANDS)
     print(f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
     print(f"Encoder {runner.bundle.manifest.encoder} on {runner.device}; peer {version}.")
-    print(f"The network words {worded} of the {len(COMMANDS)} summaries.")
+    print(f"The network chooses {worded} of the {len(COMMANDS)} summaries.")
     compare_hovers(subject, peer)
 
     large, small = time_after_edit(subject, 10_000), time_after_edit(subject, 100)

@@ -4,9 +4,11 @@ The status is 1 if any is missed. Use an idle machine.
 """
 
 import argparse
+import json
 import os
 import platform
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,13 +50,19 @@ def against_the_peer(subject: Subject, peer: Subject) -> Iterator[Row]:
 
 
 def one_explain(options: list[str]) -> Iterator[Row]:
-    pairs = [
-        (cost([BASH2COM, *options, "explain", code], 1).seconds, cost(BARE_PYTHON, 1).seconds)
-        for code in COMMANDS
-    ]
-    ours, bare = (1000 * median(times) for times in zip(*pairs, strict=True))
-    measure = f"One `explain`, in processor time, against `python -c '{BARE_PYTHON[-1]}'`"
-    yield Row(measure, [ours], bare, "ms", 8)
+    """Only a command that gives the network a choice loads it, so there are two medians."""
+    explain = [BASH2COM, *options, "explain"]
+    records = subprocess.check_output([*explain, "--json", *COMMANDS]).splitlines()
+    ours: dict[str, list[float]] = {"composed": [], "model": []}
+    bare = []
+    for code, record in zip(COMMANDS, records, strict=True):
+        ours[json.loads(record)["source"]].append(1000 * cost([*explain, code], 1).seconds)
+        bare.append(1000 * cost(BARE_PYTHON, 1).seconds)
+    measure = (
+        f"One `explain`, in processor time, against `python -c '{BARE_PYTHON[-1]}'`: "
+        f"{len(ours['composed'])} commands without the network and {len(ours['model'])} with it"
+    )
+    yield Row(measure, [median(times) for times in ours.values() if times], median(bare), "ms", 8)
 
 
 def whole_scripts(options: list[str], paths: list[Path]) -> Iterator[Row]:

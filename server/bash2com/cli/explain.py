@@ -3,10 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from bash2com.cli.files import read_file, read_text
 from bash2com.cli.terminal import Progress, complain, harmless, print_json
 from bash2com.errors import Bash2ComError
-from bash2com.ide import passages
 from bash2com.ide.explainer import Explainer
 from bash2com.phrasing.explanation import Explanation, Part
 from bash2com.text.prose import Text, printable
@@ -19,6 +17,8 @@ def explain_arguments(explainer: Explainer, codes: Sequence[str], *, as_json: bo
     printer = _Printer(as_json, numbered=False)
     status = 0
     if not codes:
+        from bash2com.cli.files import read_text
+
         if sys.stdin.isatty():
             complain("Reading a command from the terminal. End it with Ctrl-D.")
         try:
@@ -38,6 +38,9 @@ def explain_arguments(explainer: Explainer, codes: Sequence[str], *, as_json: bo
 
 def explain_file(explainer: Explainer, name: str, *, as_json: bool) -> int:
     """One answer for each statement, in order."""
+    from bash2com.cli.files import read_file
+    from bash2com.ide import passages
+
     try:
         file = read_file(name)
     except Bash2ComError as error:

@@ -94,7 +94,9 @@ def _run(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bash2com.ide.explainer import Explainer
 
-    explainer = Explainer(arguments.model, arguments.device)
+    # For so little work, the shipped network's second thread costs more than it saves.
+    is_light = arguments.command in ("explain", "comment") and arguments.model is None
+    explainer = Explainer(arguments.model, arguments.device, 1 if is_light else 0)
     if arguments.command == "doctor":
         from bash2com.cli.doctor import doctor
 

@@ -16,7 +16,7 @@ FOLDER = Path(__file__).with_name("commands")
 _FILE_NAMES = {":": "colon", ".": "source", "[": "test"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Option:
     """Its key is its spellings, then a capitalised name for each value: `"--arg NAME VALUE"`.
 

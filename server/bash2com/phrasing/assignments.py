@@ -9,7 +9,6 @@ from bash2com.phrasing import arithmetic, expansions, filters, idioms, subjects
 from bash2com.phrasing.clause import Clause, Setting, Test, concatenated, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.filling import Filling, Unfit
-from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import Value
 from bash2com.shell.tree import Assignment, Segment, Simple, Word
 from bash2com.shell.words import assignment
@@ -106,6 +105,8 @@ def _assigned(context: Context, node: Assignment, kind: str) -> Clause:
         )
     value = context.value(node.value)
     if not context.brief and value.literal and context.view and context.view.is_a_regex(node.name):
+        from bash2com.phrasing.pieces import shell_patterns
+
         shell_patterns.note_regex(context, value)
     target = (kind, name.quote)
     segments = [s for s in value.segments if s.kind != "literal" or s.inner]

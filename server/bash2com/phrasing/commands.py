@@ -8,6 +8,7 @@ from importlib import import_module
 from bash2com.flow.surprises import Pitfall
 from bash2com.flow.view import View
 from bash2com.glossary import entries
+from bash2com.glossary.languages import by_program
 from bash2com.phrasing import (
     assignments,
     breakdown,
@@ -23,7 +24,6 @@ from bash2com.phrasing import (
 from bash2com.phrasing.clause import Clause, say
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
-from bash2com.phrasing.pieces import arguments as languages
 from bash2com.phrasing.programs import builtins, refinements, twists
 from bash2com.phrasing.programs.inputs import wrapped_program
 from bash2com.semantics.arguments import HELP, VERSION, Call, manual_entry, read_call
@@ -198,12 +198,16 @@ def _called(context: Context, call: Call, stdin: Input) -> Clause | None:
     if call.entry.name == "yq" and (queried := _on_demand("yq")(Filling(context, call, stdin))):
         return queried
     _count_newline(call, stdin)
-    languages.note(context, call, stdin)
+    # The parsers of patterns are slow to import, and most programs take none.
+    if takes_a_language := call.entry.name in by_program() or call.entry.name == "perl":
+        from bash2com.phrasing.pieces import arguments as languages
+
+        languages.note(context, call, stdin)
     fit = forms.choose(context, call, stdin)
     if fit is None:
         return None
     breakdown.note_roles(context, call, fit.filling)
-    clause = unquoted.hedged(fit, languages.reworded(fit))
+    clause = unquoted.hedged(fit, languages.reworded(fit) if takes_a_language else fit.clause)
     return twists.told(call, refinements.refined(context, call, stdin, clause))
 
 

@@ -14,7 +14,6 @@ from bash2com.phrasing import (
 )
 from bash2com.phrasing.clause import OTHERWISE, Clause, Test, say
 from bash2com.phrasing.context import Context, Input
-from bash2com.phrasing.pieces import shell_patterns
 from bash2com.semantics.values import enumerated
 from bash2com.shell import tree
 from bash2com.text.features import Feature, agreeing, marked, opens_with
@@ -181,6 +180,8 @@ def arm_test(context: Context, arm: tree.Arm, subject: Wording) -> Test | None:
         _keyword(context, arm.terminator)
     if any(pattern.written == "*" for pattern in patterns):
         return None
+    from bash2com.phrasing.pieces import shell_patterns
+
     wild = any(map(expansions.is_pattern, patterns))
     if wild and (test := shell_patterns.glob_test(context, subject, patterns)):
         return test

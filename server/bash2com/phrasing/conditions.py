@@ -10,7 +10,6 @@ from bash2com.phrasing.arithmetic import COMPARISONS
 from bash2com.phrasing.clause import Clause, Test, say
 from bash2com.phrasing.context import Context
 from bash2com.phrasing.explanation import Role
-from bash2com.phrasing.pieces import shell_patterns
 from bash2com.phrasing.redirections import STREAMS
 from bash2com.semantics.values import VARIABLE, Value, joined
 from bash2com.shell.tree import Conditional, Segment, Word
@@ -301,6 +300,8 @@ class _Expression:
         self._note(operator, "option" if operator.text[0] == "-" else "operator", meaning)
         for side in (left, right):
             self._note(side, "operand", f"{kind} to compare")
+        from bash2com.phrasing.pieces import shell_patterns
+
         if operator.text == "=~":
             return shell_patterns.regex_test(
                 self.context, subjects.subject(self.context, left), right

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from bash2com.phrasing import arithmetic, step_files
 from bash2com.phrasing.clause import say
 from bash2com.phrasing.context import Context
-from bash2com.phrasing.pieces import parameters, shell_patterns
 from bash2com.semantics.values import Value, shortened
 from bash2com.shell.tree import Segment, Word
 from bash2com.shell.words import PARAMETER, segments
@@ -87,7 +86,10 @@ def note_all(context: Context, pieces: Iterable[Segment]) -> None:
         meaning: Wording | None = None
         if segment.kind == "parameter":
             meaning = _SET_BY_BASH.get(segment.inner) or parameter(segment.inner)
-            parameters.note(context, segment)
+            if segment.inner[1:] and not segment.inner.isidentifier():
+                from bash2com.phrasing.pieces import parameters
+
+                parameters.note(context, segment)
             found = PARAMETER.fullmatch(segment.inner)
             for piece in ("index", "rest"):
                 if found and re.search("[$`]", found[piece] or ""):
@@ -117,7 +119,10 @@ def note_all(context: Context, pieces: Iterable[Segment]) -> None:
 
 def note_shorthands(context: Context, value: Value) -> None:
     """Note `~` and `{a,b}`, in a word where the shell expands them."""
-    shell_patterns.note_path(context, value)
+    if re.search(r"[?\[(]", value.unquoted):
+        from bash2com.phrasing.pieces import shell_patterns
+
+        shell_patterns.note_path(context, value)
     if re.match("~(/|$)", value.written):
         context.note(Word("~", value.start), "expansion", "the user's home directory")
     for segment in value.segments:

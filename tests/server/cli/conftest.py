@@ -24,7 +24,7 @@ def run(capfdbinary, monkeypatch, tmp_path, explainer):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
         "bash2com.ide.explainer.Explainer",
-        lambda *choice: explainer if choice == (None, "auto") else Explainer(*choice),
+        lambda *choice: explainer if choice[:2] == (None, "auto") else Explainer(*choice),
     )
 
     def run(*arguments, stdin=b""):

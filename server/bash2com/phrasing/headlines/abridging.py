@@ -1,10 +1,11 @@
 """Turns a complete wording into a grammar: its details may go, and its code may be named."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+
+import tomli
 
 from bash2com.phrasing.headlines import things
 from bash2com.text.features import Feature, has, opens_with
@@ -42,7 +43,7 @@ _WORTH: list[tuple[re.Pattern[str], float | None]] = [
 
 @cache
 def _phrases() -> tuple[re.Pattern[str], dict[str, tuple[str, float]]]:
-    table = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text())
+    table = tomli.loads(Path(__file__).with_name("phrases.toml").read_text())
     longest_first = sorted(table, key=len, reverse=True)
     return re.compile(f"({'|'.join(map(re.escape, longest_first))})(?!(?<=\\w)\\w)"), table
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from bash2com.phrasing.clause import Clause, Setting, say
-from bash2com.phrasing.pieces.arguments import found_in
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.commands import entry_of
 from bash2com.semantics.conditions import Subject
@@ -117,6 +116,8 @@ def _notes(call: Call) -> Iterator[Wording]:
 
 
 def _in_patterns(call: Call) -> Iterator[Wording]:
+    from bash2com.phrasing.pieces.arguments import found_in
+
     for found in found_in(call):
         for value in found.values if found.row.filter == "grep" else ():
             yield from _in_pattern(value, found.language)
