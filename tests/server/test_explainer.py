@@ -79,3 +79,9 @@ def test_a_bundle_of_format_1_opens_and_leaves_the_choice_to_the_rules(tiny_bund
     explainer = Explainer(tiny_bundle, "cpu")
     assert explainer.load().bundle.manifest.format == 1
     assert answer(explainer, LONG) == answer(Explainer("none"), LONG)
+
+
+def test_the_shipped_network_chooses():
+    source, summary = answer(Explainer(), LONG)
+    assert source == "model"
+    assert "delete" in summary.lower()

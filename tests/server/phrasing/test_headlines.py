@@ -98,6 +98,11 @@ NEVER = {
     'echo -e "${red:-}It did not work${normal:-}"': r":-",
     'if [ -n "$a" ]; then\n notify "It has begun"\n notify "It goes on"\nfi': r"[Pp]rint",
     'nvm ls-remote > "$list_file"': r"^(?!.*list)|^Download the list of Node.js versions$",
+    "case $a in\n1) echo One; exit 1 ;;\n*) echo Two; exit 1 ;;\nesac": r"Exit with an error, dep",
+    'n=$(ftl sqlite3 "$db" "DELETE FROM queries; SELECT changes()")': r"^(?!.*DELETE)",
+    "check_packages() {\n dpkg -s $1 || {\n  apt-get update\n  echo a\n  echo b\n  echo c\n"
+    "  apt-get -y install $1\n }\n}": r"to check the packages$",
+    "sed -i s/ROOTDEV/sda/ fstab": r"the first(?!.*each line)",
     "exit 130": r"error\d",
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",

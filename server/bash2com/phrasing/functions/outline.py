@@ -18,6 +18,7 @@ from bash2com.text.features import Feature, has
 from bash2com.text.identifiers import words_of
 from bash2com.text.wording import Wording, listed, quotes, separated, shorter
 
+_LEAST_RANK_OF_A_CHANGE = 7
 _MOST_POINTS = 3
 _LEAST_RANK_OF_AN_EXTRA = 5
 
@@ -61,25 +62,23 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
     whole = (head, ": ", told) if head else told
-    return Outline(shorter(whole, *_briefly(kept, head)), not head and not sure)
+    is_hedged = not head and not sure
+    # The name alone would mislead if the function does something graver than its verb says.
+    main = max(kept, key=lambda point: (not point.stays, point.rank))
+    is_enough = lent and (main.rank < _LEAST_RANK_OF_A_CHANGE or lent.needs & main.kinds)
+    firsts = [*([Point(head, True, 10)] if head and is_enough else ()), main]
+    ways = [_briefly(first, kept, is_hedged) for first in firsts if first.sure or is_hedged]
+    return Outline(shorter(whole, *ways), is_hedged)
 
 
-def _briefly(kept: Sequence[Point], head: Wording | None) -> list[tuple[Wording, float]]:
-    """Ways to say less, which start as the whole does and keep every deletion."""
-    staying = [point for point in kept if point.stays]
-    main = [point for point in kept if not point.stays] or staying
-    is_hedged = not head and not any(point.sure for point in kept)
-    ways: list[tuple[Wording, float]] = []
-    for first in [*([Point(head, True, 10)] if head else ()), max(main, key=lambda p: p.rank)]:
-        if first.sure or is_hedged:
-            sure = [p.wording for p in staying if p.sure and p is not first]
-            unsure = [("; may ", p.wording) for p in staying if not p.sure and p is not first]
-            told = [first.wording, *sure]
-            is_partial = first.wording is not head and len(main) > 1
-            more = is_partial and not has(told[-1], Feature.MORE)
-            loss = max(0.7 * (len(kept) - 1), 0.6)
-            ways.append((("may " * is_hedged, listed([*told, *["more"] * more]), *unsure), loss))
-    return ways
+def _briefly(first: Point, kept: Sequence[Point], is_hedged: bool) -> tuple[Wording, float]:
+    """A way to say less, which starts as the whole does and keeps every deletion."""
+    staying = [point for point in kept if point.stays and point is not first]
+    told = [first.wording, *(point.wording for point in staying if point.sure)]
+    unsure = [("; may ", point.wording) for point in staying if not point.sure]
+    is_partial = first in kept and len(kept) > len(staying) + 1
+    more = ["more"] if is_partial and not has(told[-1], Feature.MORE) else []
+    return ("may " * is_hedged, listed([*told, *more]), *unsure), max(0.7 * (len(kept) - 1), 0.6)
 
 
 def _adds(lent: names.Lent, name: str, main: Point) -> bool:

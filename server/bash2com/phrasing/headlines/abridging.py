@@ -43,9 +43,9 @@ _WORTH: list[tuple[re.Pattern[str], float | None]] = [
 
 @cache
 def _phrases() -> tuple[re.Pattern[str], dict[str, tuple[str, float]]]:
-    table = tomli.loads(Path(__file__).with_name("phrases.toml").read_text())
-    longest_first = sorted(table, key=len, reverse=True)
-    return re.compile(f"({'|'.join(map(re.escape, longest_first))})(?!(?<=\\w)\\w)"), table
+    table = tomli.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
+    keys = "|".join(map(re.escape, sorted(table, key=len, reverse=True))).replace("§", r"\Z")
+    return re.compile(f"({keys})(?!(?<=\\w)\\w)"), {k.rstrip("§"): v for k, v in table.items()}
 
 
 def abridged(wording: Wording, exact: bool = False) -> Grammar:

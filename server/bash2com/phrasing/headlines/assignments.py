@@ -12,7 +12,7 @@ from bash2com.phrasing.headlines import commands, gists, identifiers, pipelines
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist
 from bash2com.semantics.values import Value
-from bash2com.shell import tree
+from bash2com.shell import tree, walk
 from bash2com.shell.words import assignment
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork, optional
@@ -153,6 +153,8 @@ def _captured(
     read: gists.Read | None,
 ) -> Iterator[Way]:
     first = body[0].pipelines[0]
+    if not clause.known and any(commands.speaks_of_deleting(context, s) for s in walk.stages(body)):
+        return
     ignored = [command_of(each.stages[0])[0] for each in body[0].pipelines[1:] if each.stages]
     is_one = len(body) == 1 and len(ignored) < 2 and bool(first.stages)
     has_fallback = ignored not in ([], ["true"], [":"])

@@ -72,15 +72,8 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
     if len(variables) == 1 and top.variable and top.role == "note" and not deletions:
         what = assignments.target(top.variable)
         ways: list[Way] = [(("set ", what, ", depending on ", basis), 0.3)] if basis else []
-        ways.append(
-            (
-                (
-                    "choose " if is_total and all(g.role != "talk" for g in found) else "may set ",
-                    what,
-                ),
-                1.9,
-            )
-        )
+        always = is_total and all(gist.role != "talk" for gist in found)
+        ways.append((("choose " if always else "may set ", what), 1.9))
         return Gist(fork(*ways), role, 2, (), ("set ", what), top.variable)
     told = [gist for gist in found if any(gist is each for each in ranked[:2])]
     both = sequences.joined([gist.loose for gist in told], "or")
@@ -103,7 +96,7 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
     core = fork(*ways)
     ways = [(("may ", core, how), 1.0)]
     if len(ranked) <= 2 and is_total and all(gist.core is None for gist in found):
-        ways.append(((both, how), 0.8))
+        ways = [*ways, ((both, how), 0.8)] if ranked[1:] else [(both, 0.8)]
     return Gist(fork(*ways), role, top.rank, deletions, core)
 
 

@@ -15,7 +15,7 @@ from bash2com.phrasing.headlines.gists import Gist, Role
 from bash2com.phrasing.headlines.identifiers import VARIABLE
 from bash2com.phrasing.lists import WORK_AS_MEANT
 from bash2com.semantics.values import Value
-from bash2com.shell import tree
+from bash2com.shell import tree, walk
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
 from bash2com.text.wording import Details, Quote
@@ -33,6 +33,7 @@ _WRITE_AND_NO_MORE = frozenset([
     "sed", "tee", "touch", "tr", "yq",
 ])  # fmt: skip
 _WRAPPERS = ("command", "env", "exec", "ionice", "nice", "nohup", "sudo", "timeout", "xargs")
+_DELETING_SQL = re.compile(r"(?i)\b(?:delete\s+from|drop\s+(?:table|database)|truncate\s+table)\b")
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("exit", "return", "break", "continue"), "leave"),
     **dict.fromkeys(("cd", "pushd"), "move"),
@@ -127,13 +128,21 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     return Gist(words, "work", rank, deletions)
 
 
+def speaks_of_deleting(context: Context, node: tree.Command) -> bool:
+    """Whether an argument that is no message does. Of an unknown program, that is all to go by."""
+    texts = (context.value(word).text for word in walk.words(node)[1:])
+    return any(
+        (_DELETING_SQL if printing.kind_of(text) == "message" else _DELETING_WORD).search(text)
+        for text in texts
+    )
+
+
 def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int:
     """Only which step a block's headline names depends on it."""
-    texts = [context.value(word).text for word in node.words]
-    plain = [text for text in texts if printing.kind_of(text) != "message"]
-    if any(map(_DELETING_WORD.search, plain)):
+    if speaks_of_deleting(context, node) or _DELETING_WORD.search(node.words[0].text):
         return 9
-    return _WITH_A_MESSAGE if len(plain) < len(texts) and done.rank < 7 else max(done.rank, 5)
+    tells = any(printing.kind_of(context.value(word).text) == "message" for word in node.words)
+    return _WITH_A_MESSAGE if tells and done.rank <= _RANK_OF_LOGGING else max(done.rank, 5)
 
 
 def is_its_effect(clause: Clause, done: gists.Deeds) -> bool:
@@ -148,6 +157,8 @@ def is_its_effect(clause: Clause, done: gists.Deeds) -> bool:
 def _is_shown(context: Context, node: tree.Simple) -> bool:
     """Whether what it prints goes to a person."""
     seen = all(each.duplicates and each.target.text in "12" for each in node.redirects)
+    runs = (run for word in node.words for run in context.value(word).segments)
+    seen &= not any(run.kind == "command" and run.source.text[0] == "`" for run in runs)
     return seen and not context.capturing and "-v" not in [word.text for word in node.words[1:2]]
 
 
@@ -215,13 +226,13 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
         return []
     if clause.program not in ("", "function") or _is_a_variable(node.words[0].text):
         return []  # It may only wrap the command that matters.
-    if any(_DELETING_WORD.search(each.text) for each in values if each not in messages):
+    if speaks_of_deleting(context, node):
         return []
     name = ("call " if is_call else "run ", short)
     details = Details(tuple((", ", each) for each in (*clause.modifiers, *clause.asides)))
     rest = () if clause.known else abridged(details)
     loss = 2.6 if clause.known else 1.6
-    ways: list[Way] = [((name, rest), loss + 0.6 * bool(messages))]
+    ways: list[Way] = [((name, rest), loss + 1.4 * bool(messages))]
     operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
     if messages:
