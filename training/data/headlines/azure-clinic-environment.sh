@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 #> Stop on errors, unset variables and pipe failures
-#+ Exit on errors, reject unset variables and detect pipe failures
 set -euo pipefail
 
 #> Find the directory above this script

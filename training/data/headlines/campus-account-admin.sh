@@ -3,7 +3,6 @@
 #+ Fail a pipeline if any of its commands fails
 set -o pipefail
 #> Make unmatched globs expand to nothing
-#+ Make globs that match nothing expand to nothing
 shopt -s nullglob
 #> Set the default roster file from the registrar
 #= Take the roster file from `$ROSTER` or a default

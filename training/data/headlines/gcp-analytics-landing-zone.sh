@@ -1,6 +1,5 @@
 #!/bin/bash
 #> Exit on any error, unset variable or failed pipe
-#+ Exit on errors, reject unset variables and detect pipe failures
 set -euo pipefail
 #> Split words only on newlines and tabs
 IFS=$'\n\t'

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 #> Exit on errors, unset variables and failed pipes
-#+ Exit on errors, reject unset variables and detect pipe failures
 set -euo pipefail
 #> Find the directory that holds this script
 #+ Set `script_dir` to the absolute path of the script's directory
@@ -18,7 +17,6 @@ run_id="$(hostname -s)-$(date -u +%Y%m%dT%H%M%SZ)"
 #= Set `sources` to `/etc` and 6 more
 sources=(/etc /home /root /srv /usr/local /var/lib/dpkg /var/spool/cron)
 #> Keep new files private to the owner
-#+ Set the file creation mask to `077`, so that only the owner can access new files
 umask 077
 #> Define a logger that writes to stderr and syslog
 log() {

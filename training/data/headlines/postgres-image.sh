@@ -253,7 +253,6 @@ stamp="$(date -u +%Y%m%dT%H%M%SZ)"
 #= Set `backup_dir` to `${BACKUP_ROOT:-/var/backups/postgresql}/${stamp}`
 backup_dir="${BACKUP_ROOT:-/var/backups/postgresql}/${stamp}"
 #> Keep new files private to this user
-#+ Set the file creation mask to `077`, so that only the owner can access new files
 umask 077
 #> Open the backup lock file on descriptor 9
 #= Open `postgres-backup.lock` for writing as file descriptor 9

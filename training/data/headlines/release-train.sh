@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 #> Exit on errors, unset variables and failed pipes
-#+ Exit on errors, reject unset variables and detect pipe failures
 set -euo pipefail
 #> Find the repository root from this script's location
 #+ Set `REPO_ROOT` to the absolute path of `../..`, taken from the script's directory

@@ -4,7 +4,6 @@
 PATH=/usr/local/sbin:/usr/local/bin:/sbin:/bin:/usr/sbin:/usr/bin
 export PATH
 #> Keep new files private to their owner
-#+ Set the file creation mask to `077`, so that only the owner can access new files
 umask 077
 #> Get the script's name without its directory
 #-

@@ -5,7 +5,6 @@ set -e
 #= Trace commands if `$SHED_DEBUG` is set
 [ -n "$SHED_DEBUG" ] && set -x
 #> Let unmatched globs expand to nothing
-#+ Make globs that match nothing expand to nothing
 shopt -s nullglob
 
 #> Default the root to `toolshed` in the user's data directory

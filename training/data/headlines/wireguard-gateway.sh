@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 #> Exit on errors, unset variables and pipeline failures
-#+ Exit on errors, reject unset variables and detect pipe failures
 set -euo pipefail
 #> Find the directory that holds this script
 #+ Set `SCRIPT_DIR` to the absolute path of the script's directory
@@ -108,7 +107,6 @@ WG_PORT="${WG_PORT:-$(shuf -i 49152-65535 -n 1)}"
 #= May exit with `UDP port ${WG_PORT} is already in use`
 ss -Hlun "sport = :${WG_PORT}" | grep -q . && die "UDP port ${WG_PORT} is already in use"
 #> Make new files private to their owner
-#+ Set the file creation mask to `077`, so that only the owner can access new files
 umask 077
 #> Create root-only directories for keys and clients
 #= Create the directories `/etc/wireguard/keys` and `/etc/wireguard/clients`
