@@ -131,7 +131,7 @@ class GraphBuilder:
         """Give each row of `states` a scale of its own.
 
         ONNX Runtime's dynamic quantisation has one for the whole tensor, which would make a
-        sentence depend on the others in its batch.
+        sentence depend on the others in its batch. `MatMulNBits` does not, but is slower on AVX2.
         """
         step = self.constant(np.array(1 / 127, dtype=np.float32))
         zero = self.constant(np.array(128, dtype=np.uint8))
