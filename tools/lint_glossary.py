@@ -9,14 +9,7 @@ from unittest.mock import patch
 import lint_effects
 from bash2com.glossary import entries
 from bash2com.glossary.entries import Entry
-from bash2com.glossary.templates import (
-    Alternatives,
-    Field,
-    PhraseName,
-    Template,
-    condition,
-    template,
-)
+from bash2com.glossary.templates import Field, PhraseName, Template, condition, template
 from bash2com.phrasing import forms
 from bash2com.phrasing.filters import FILTERS
 from bash2com.phrasing.reader import read_code
@@ -82,10 +75,7 @@ def _condition_faults(entry: Entry, text: str) -> Iterator[str]:
 
 def _template_faults(entry: Entry, pieces: Template) -> Iterator[str]:
     for piece in pieces:
-        if isinstance(piece, Alternatives):
-            for option in piece.options:
-                yield from _template_faults(entry, option)
-        elif isinstance(piece, PhraseName):
+        if isinstance(piece, PhraseName):
             if not any(piece.name in relative.phrases for relative in entry.lineage()):
                 yield f"{entry.name}: there is no phrase <{piece.name}>"
         elif isinstance(piece, Field):

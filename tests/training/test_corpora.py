@@ -13,20 +13,6 @@ from bash2com_training import corpora, upstream
 from bash2com_training.errors import TrainingError
 
 PAGE = "# ls\n\n> Lists.\n\n- List [a]ll of `it`:\n\n`ls -a {{path}}`\n\n- List:\n\n`ls`\n"
-SHEET = """---
-# Not a comment:
-tags: [ files ]
----
-# To list
-# everything:
-ls -a
-
-# Two steps:
-cd /
-ls
-
-# A remark alone.
-"""
 
 
 def write_archive(path, files, top="top"):
@@ -38,23 +24,10 @@ def write_archive(path, files, top="top"):
             archive.addfile(member, io.BytesIO(text.encode()))
 
 
-def test_nl2bash(tmp_path):
-    (tmp_path / "nl2bash").mkdir()
-    (tmp_path / "nl2bash" / "all.cm").write_bytes("echo '\u2028'\r\npwd\r\n".encode())
-    (tmp_path / "nl2bash" / "all.nl").write_bytes(b"Print it\nShow where")
-    assert corpora.nl2bash(tmp_path) == [("echo '\u2028'", "Print it"), ("pwd", "Show where")]
-
-
 def test_tldr(tmp_path):
     pages = {"pages/linux/ls.md": PAGE, "pages/osx/ls.md": PAGE, "pages.fr/common/ls.md": PAGE}
     write_archive(tmp_path / "tldr" / "pages.tar.gz", pages)
     assert corpora.tldr(tmp_path) == [("ls -a {{path}}", "List [a]ll of `it`"), ("ls", "List")]
-
-
-def test_cheatsheets(tmp_path):
-    sheets = {"ls": SHEET, "README.md": SHEET, ".github/notes": SHEET}
-    write_archive(tmp_path / "cheatsheets" / "sheets.tar.gz", sheets)
-    assert corpora.cheatsheets(tmp_path) == [("ls -a", "To list everything")]
 
 
 def test_the_paper_split_has_lower_case_comments(tmp_path):

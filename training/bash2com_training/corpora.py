@@ -22,17 +22,6 @@ class Pair(NamedTuple):
     target: str
 
 
-def nl2bash(corpora: Path | None) -> list[Pair]:
-    """Return NL2Bash's raw commands and descriptions (Lin et al. 2018)."""
-    files = upstream.read(upstream.NL2BASH, corpora)
-    return [
-        Pair(command.decode().strip(), english.decode().strip())
-        for command, english in zip(
-            files["all.cm"].splitlines(), files["all.nl"].splitlines(), strict=True
-        )
-    ]
-
-
 def nlc2cmd(corpora: Path | None) -> list[Pair]:
     """Return the NLC2CMD competition's training pairs, a cleaned NL2Bash (Agarwal et al. 2021)."""
     (content,) = upstream.read(upstream.NLC2CMD, corpora).values()
@@ -48,22 +37,6 @@ def tldr(corpora: Path | None) -> list[Pair]:
         for page in upstream.read(upstream.TLDR, corpora).values()
         for english, command in _TLDR_EXAMPLE.findall(page.decode())
     ]
-
-
-def cheatsheets(corpora: Path | None) -> list[Pair]:
-    """Return each comment of the cheat sheets that stands above a single line.
-
-    Several lines may be steps or alternatives, so their comment is true of none of them alone.
-    """
-    pairs = []
-    for sheet in upstream.read(upstream.CHEATSHEETS, corpora).values():
-        body = re.sub(r"\A---\n.*?^---\n", "", sheet.decode(), flags=re.DOTALL | re.MULTILINE)
-        for block in re.split(r"\n\s*\n", body):
-            *comments, command = [line.strip() for line in block.strip().split("\n")]
-            if comments and all(line[0] == "#" for line in comments) and command[0] != "#":
-                english = " ".join(line.lstrip("# ") for line in comments)
-                pairs.append(Pair(command, english.strip().removesuffix(":")))
-    return pairs
 
 
 def paper_split(corpora: Path | None, split: Literal["train", "valid", "test"]) -> list[Pair]:

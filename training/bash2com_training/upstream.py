@@ -32,10 +32,8 @@ class Upstream:
 
 _RAW = "https://raw.githubusercontent.com"
 _BASHEXPLAINER = f"{_RAW}/NTDXYG/BASHEXPLAINER/388322cc251cf031c376bb7616f8ba441fc88928"
-_NL2BASH = f"{_RAW}/TellinaTool/nl2bash/466c5fe873ab08c7cc0112ea1521cc6ad9c20992/data/bash"
 _MAGNUM = f"{_RAW}/magnumresearchgroup/Magnum-NLC2CMD/e63da427e7f3bbce6d8b16f176fe229f54b4c54f"
 _TLDR = "https://github.com/tldr-pages/tldr/archive/08e345f42639f67d99282813247ac670dc6e87cb"
-_SHEETS = "https://github.com/cheat/cheatsheets/archive/36bdb99dcfadde210503d8c2dcf94b34ee950e1d"
 
 BASHEXPLAINER = Upstream(
     "bashexplainer",
@@ -47,11 +45,6 @@ BASHEXPLAINER = Upstream(
     },
     "ab5f8521fd6f9495340b4a9b709cfa0caec76dfee7cbe0074764b8ac433b5675",
 )
-NL2BASH = Upstream(
-    "nl2bash",
-    {"all.cm": f"{_NL2BASH}/all.cm", "all.nl": f"{_NL2BASH}/all.nl"},
-    "eb0edb6c03857bd0ddbdf17fb077082599d1124b492532cb6766caf229f8a820",
-)
 NLC2CMD = Upstream(
     "nlc2cmd",
     {"nl2bash-data.json": f"{_MAGNUM}/src/data/nl2bash-data.json"},
@@ -62,12 +55,6 @@ TLDR = Upstream(
     {"pages.tar.gz": f"{_TLDR}.tar.gz"},
     "e9ad8dd3474a198479afa0d718e480457bb993f28a699731e4b9b7f4aa649609",
     members=r"pages/(common|linux)/[^/]+\.md",
-)
-CHEATSHEETS = Upstream(
-    "cheatsheets",
-    {"sheets.tar.gz": f"{_SHEETS}.tar.gz"},
-    "ba38641b059738efce583bdf7359e60aeb2dadf82cb061b91e3b9443e6362893",
-    members=r"[^./][^/]*(?<!\.md)",
 )
 
 

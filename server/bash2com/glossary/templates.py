@@ -1,7 +1,6 @@
 """The template and condition languages of glossary entries. docs/glossary.md describes them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
@@ -21,53 +20,31 @@ class PhraseName:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Alternatives:
-    options: tuple["Template", ...]
-
-
-Template: TypeAlias = tuple[str | Code | Field | PhraseName | Alternatives, ...]
+Piece: TypeAlias = str | Code | Field | PhraseName
+Template: TypeAlias = tuple[Piece, ...]
 
 _PIECE = re.compile(
     r"\\(?P<escaped>.)|`(?P<code>[^`]*)`|\{(?P<field>[^{}]*)\}|<(?P<phrase>[\w-]+)>"
-    r"|(?P<mark>[(|)])|(?P<text>[^\\`{<(|)]+|.)",
+    r"|(?P<text>[^\\`{<]+|.)",
     re.DOTALL,
 )
 
 
 @cache
 def template(text: str) -> Template:
-    pieces = _PIECE.finditer(text)
-    options, closed = _alternatives(pieces)
-    if closed or len(options) > 1:
-        raise ValueError(f"a `)` or `|` stands outside parentheses in {text!r}")
-    return options[0]
+    return tuple(map(_piece, _PIECE.finditer(text)))
 
 
-def _alternatives(pieces: Iterator[re.Match[str]]) -> tuple[list[Template], bool]:
-    """Read up to the closing parenthesis, and say whether there was one."""
-    options: list[Template] = [()]
-    for piece in pieces:
-        if piece["mark"] == ")":
-            return options, True
-        if piece["mark"] == "|":
-            options.append(())
-        elif piece["mark"] == "(":
-            inner, closed = _alternatives(pieces)
-            if not closed:
-                raise ValueError(f"a `(` is not closed in {piece.string!r}")
-            options[-1] += (Alternatives(tuple(inner)),) if inner[1:] else ("(", *inner[0], ")")
-        elif piece["code"] is not None:
-            options[-1] += (Code(piece["code"]),)
-        elif piece["field"] is not None:
-            name, _, rest = piece["field"].partition(":")
-            filter_name, _, argument = rest.partition(" ")
-            options[-1] += (Field(name, filter_name, argument),)
-        elif piece["phrase"]:
-            options[-1] += (PhraseName(piece["phrase"]),)
-        else:
-            options[-1] += (piece["escaped"] or piece["text"],)
-    return options, False
+def _piece(found: re.Match[str]) -> Piece:
+    if found["code"] is not None:
+        return Code(found["code"])
+    if found["field"] is not None:
+        name, _, rest = found["field"].partition(":")
+        filter_name, _, argument = rest.partition(" ")
+        return Field(name, filter_name, argument)
+    if found["phrase"]:
+        return PhraseName(found["phrase"])
+    return found["escaped"] or found["text"]
 
 
 class Term(NamedTuple):

@@ -192,7 +192,7 @@ def _captured(context: Context, segment: Segment, target: Wording) -> Clause:
         return replace(shared, say=say("set {0} to {1}", target, value), gives=None)
     # A function's result may be taken for its status.
     kept = "what it prints" if clause.program == "function" else "the result"
-    stored = say(f"{{0}}, and (store|keep) {kept} in {{1}}", clause.action(), target)
+    stored = say(f"{{0}}, and store {kept} in {{1}}", clause.action(), target)
     return replace(shared, say=stored, gives=None, lead=(), modifiers=(), asides=())
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
-from bash2com.glossary.templates import Alternatives, Field, PhraseName, Template, template
+from bash2com.glossary.templates import Field, PhraseName, Template, template
 from bash2com.phrasing.explanation import Example, Fact, Part
 from bash2com.semantics.values import Value, enumerated
 from bash2com.text.features import Feature, has, marked, opens_with, word_count
 from bash2com.text.forks import Path
-from bash2com.text.wording import Choice, Details, Wording, separated
+from bash2com.text.wording import Details, Wording, separated
 
 # A command by its program, main options and operands. None if there is more to it than those.
 Tokens: TypeAlias = tuple[str | Value, ...] | None
@@ -80,7 +80,7 @@ class Clause:
         if self.gives is not None:
             return say("print {0}", self.gives)
         assert self.test is not None
-        return say("(check|test) whether {0}", self.test.holds)
+        return say("check whether {0}", self.test.holds)
 
     def modified(self, head: Wording) -> Wording:
         added = (*self.modifiers, *self.asides)
@@ -106,7 +106,7 @@ class Clause:
 def _modifiers(modifiers: Sequence[Wording]) -> Wording:
     adverbs = [m for m in modifiers if opens_with(m, Feature.ADVERB) and word_count(m) == 1]
     others = [(", ", m) for m in modifiers if m not in adverbs]
-    first = [(Choice((" ", ", ")), adverb) for adverb in adverbs[:1]]
+    first = [(" ", adverb) for adverb in adverbs[:1]]
     return Details((*first, *((", ", adverb) for adverb in adverbs[1:]), *others))
 
 
@@ -137,8 +137,6 @@ def filled(pieces: Template, fill: Callable[[Field], Wording]) -> Wording:
         assert not isinstance(piece, PhraseName)
         if isinstance(piece, Field):
             wordings.append(fill(piece))
-        elif isinstance(piece, Alternatives):
-            wordings.append(Choice(tuple(filled(option, fill) for option in piece.options)))
         else:
             wordings.append(piece)
     return tuple(wordings)

@@ -125,7 +125,7 @@ def _in_variable(
     if len(values) > 1:
         context.note(name, "command", meaning)
         breakdown.note_unknown(context, words[1:])
-        worded = say("run {0} \\({1}\\){2}", name, either, _with(words[1:]))
+        worded = say("run {0} ({1}){2}", name, either, _with(words[1:]))
         return Clause(worded, known=False, obvious=True)
     spelled = [Value.of(word, name.start, name.start) for word in values[0]]
     if not (*spelled, *words[1:]) or (spelled and context.is_function(spelled[0].text)):

@@ -137,7 +137,7 @@ def _group(context: Context, node: tree.Group, whole: bool, stdin: Input) -> Cla
 
 def _checked(context: Context, condition: tree.Body) -> Clause:
     clause, lead, test, _ = lists.condition(context, condition)
-    worded = (lead, say("(check|test) whether {0}", test.holds))
+    worded = (lead, say("check whether {0}", test.holds))
     return lists.combined(worded, [clause])
 
 

@@ -273,9 +273,9 @@ class _Expression:
             subject = (subject, _AS_WRITTEN if self.extended else _GLOBBED)
         if operator.text == "-n" and not self.extended and re.fullmatch(VARIABLE, operand.written):
             # With no quotes an empty value leaves `[ -n ]`, which holds.
-            holds = say("{0} is not empty \\(unquoted, it passes when empty too\\)", operand)
+            holds = say("{0} is not empty (unquoted, it passes when empty too)", operand)
             fails = say(
-                "the test {0} fails \\(unquoted, it passes even when {1} is empty\\)",
+                "the test {0} fails (unquoted, it passes even when {1} is empty)",
                 joined([operator, operand], as_written=True),
                 operand,
             )
@@ -344,5 +344,5 @@ class _Expression:
         ]
         if self.extended or not wrong:
             return test
-        error = say(" \\(an error, as {0} is not an integer\\)", wrong[0])
+        error = say(" (an error, as {0} is not an integer)", wrong[0])
         return Test((test.holds, error), (test.fails, error))

@@ -5,15 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bash2com.glossary.entries import Option
-from bash2com.glossary.templates import (
-    Alternatives,
-    Field,
-    PhraseName,
-    Template,
-    Term,
-    condition,
-    template,
-)
+from bash2com.glossary.templates import Field, PhraseName, Template, Term, condition, template
 from bash2com.phrasing.clause import Clause, Setting, Tokens, concatenated, say
 from bash2com.phrasing.context import ITEM_PRONOUNS, Context, Input
 from bash2com.phrasing.filters import FILTERS, plural
@@ -21,7 +13,7 @@ from bash2com.semantics.arguments import Call
 from bash2com.semantics.conditions import Subject
 from bash2com.semantics.values import Value, shortened
 from bash2com.text.features import Feature, marked, takes_pronoun
-from bash2com.text.wording import Choice, Quote, Wording, listed
+from bash2com.text.wording import Quote, Wording, listed
 
 _CHANGE_USER = ("sudo", "doas", "su", "runuser")
 _OF_A_MACHINE = ("HOME", "HOSTNAME", "PATH", "PWD", "SHELL", "USER", "?", "$", "!")
@@ -84,11 +76,6 @@ class Filling:
                 filled.append(self._field(piece, groups, own, (before, *filled)))
             elif isinstance(piece, PhraseName):
                 filled.append(self._phrase(piece.name, groups, (before, *filled)))
-            elif isinstance(piece, Alternatives):
-                so_far = (before, *filled)
-                filled.append(
-                    Choice(tuple(self._fill(o, groups, own, so_far) for o in piece.options))
-                )
             else:
                 filled.append(piece)
         return tuple(filled)

@@ -262,7 +262,7 @@ def _errors(errors: Destination, moved: bool = True) -> tuple[Wording, ...]:
     if errors == _ERRORS:
         return ()
     if errors == _NOWHERE:
-        return (marked(Feature.HIDES_ERRORS, say("(hiding|discarding) errors")),)
+        return (marked(Feature.HIDES_ERRORS, say("hiding errors")),)
     if errors == _OUTPUT and moved:
         return ("sending errors to where the output went before",)
     if errors.file is None:

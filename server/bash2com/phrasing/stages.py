@@ -10,13 +10,13 @@ from bash2com.text.features import Feature, has, is_the, marked
 
 # By the stage before and the stage itself, each as its program and options.
 _AFTER = {
-    ("sort", "uniq"): "(drop|remove) the duplicates",
-    ("sort", "uniq -c"): "count how often each (one|line) occurs",
+    ("sort", "uniq"): "drop the duplicates",
+    ("sort", "uniq -c"): "count how often each one occurs",
     ("sort", "uniq -d"): "keep one copy of each duplicate line",
     ("sort", "uniq -u"): "keep only the lines that occur once",
-    ("sort -n", "uniq -c"): "count how often each (one|line) occurs",
-    ("uniq -c", "sort -n -r"): "(sort|rank) them with the most frequent first",
-    ("uniq -c", "sort -n"): "(sort|rank) them with the least frequent first",
+    ("sort -n", "uniq -c"): "count how often each one occurs",
+    ("uniq -c", "sort -n -r"): "sort them with the most frequent first",
+    ("uniq -c", "sort -n"): "sort them with the least frequent first",
 }
 _NUL_OPTIONS = {"-0", "-z"}
 _NUL_OUTPUT = {"-z", "-Z"}

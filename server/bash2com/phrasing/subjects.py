@@ -43,7 +43,7 @@ def items(values: Sequence[Value]) -> Wording:
         splits = segment and not segment.quoted and "!" not in item.text
         return ("the words in " if splits else "", expansions.described(item))
     if not item.literal and re.fullmatch(r"\{[^,]*\.\.[^,]*\}", item.written):
-        return say("the one word {0} \\(a range in braces cannot use a variable\\)", item)
+        return say("the one word {0} (a range in braces cannot use a variable)", item)
     if found := re.fullmatch(r"\{(\d+)\.\.(\d+)\}|\$\(seq (\d+) (\d+)\)", item.written):
         first, last = filter(None, found.groups())
         rising = int(first[:18]) <= int(last[:18])

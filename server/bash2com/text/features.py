@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import TypeAlias
 
-from bash2com.text.wording import Choice, Details, Wording
+from bash2com.text.wording import Details, Wording
 
 
 class Feature(Enum):
@@ -125,7 +125,7 @@ def _of_piece(piece: str) -> tuple[Features, ...]:
 
 
 def features(wording: Wording) -> Iterator[Features]:
-    """Yield the features of each word on the first path."""
+    """Yield the features of each word."""
     pending, stack = _NONE, [wording]
     while stack:
         node = stack.pop()
@@ -133,8 +133,6 @@ def features(wording: Wording) -> Iterator[Features]:
             if isinstance(node, Marked):
                 pending |= {node.feature}
             stack += node[::-1]
-        elif isinstance(node, Choice):
-            stack.append(node.options[0])
         elif isinstance(node, Details):
             stack += node.items[::-1]
         else:

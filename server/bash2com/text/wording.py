@@ -17,11 +17,6 @@ class Quote:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
-    options: tuple["Wording", ...]
-
-
-@dataclass(frozen=True, slots=True)
 class Details:
     """Afterthoughts, each with its comma. A headline may leave some out."""
 
@@ -30,7 +25,7 @@ class Details:
 
 Leaf: TypeAlias = str | Code | Quote
 # A tuple is a sequence.
-Wording: TypeAlias = Leaf | Choice | Details | tuple["Wording", ...]
+Wording: TypeAlias = Leaf | Details | tuple["Wording", ...]
 
 
 class Shorter(tuple[Wording, ...]):
@@ -51,38 +46,25 @@ def path(wording: Wording) -> Iterator[Leaf]:
         case tuple(items) | Details(items):
             for item in items:
                 yield from path(item)
-        case Choice(options):
-            yield from path(options[0])
         case _:
             yield wording
 
 
 def quotes(wording: Wording) -> Iterator[Quote]:
-    """Yield the quotes on every path."""
-    match wording:
-        case tuple(items) | Details(items) | Choice(items):
-            for item in items:
-                yield from quotes(item)
-        case Quote():
-            yield wording
+    return (leaf for leaf in path(wording) if isinstance(leaf, Quote))
 
 
 def quoted_texts(wording: Wording) -> Iterator[str]:
-    """Yield the code on every path: the script's, and our own."""
-    match wording:
-        case tuple(items) | Details(items) | Choice(items):
-            for item in items:
-                yield from quoted_texts(item)
-        case Quote() | Code():
-            yield wording.text
+    """Yield the code: the script's, and our own."""
+    return (leaf.text for leaf in path(wording) if isinstance(leaf, Quote | Code))
 
 
 def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
     match wording:
         case _ if wording == old:
             return new
-        case Choice(items) | Details(items):
-            return type(wording)(tuple(substituted(item, old, new) for item in items))
+        case Details(items):
+            return Details(tuple(substituted(item, old, new) for item in items))
         case tuple(items) if (changed := tuple(substituted(i, old, new) for i in items)) != items:
             return changed
     return wording
@@ -91,15 +73,15 @@ def substituted(wording: Wording, old: Wording, new: Wording) -> Wording:
 def without_quotes(wording: Wording) -> Wording:
     """Its shape: two wordings that differ only in what they quote have the same."""
     match wording:
-        case Choice(items) | Details(items):
-            return type(wording)(tuple(map(without_quotes, items)))
+        case Details(items):
+            return Details(tuple(map(without_quotes, items)))
         case tuple(items):
             return tuple(map(without_quotes, items))
     return Quote("") if isinstance(wording, Quote) else wording
 
 
 def prose(wording: Wording) -> str:
-    """The first path with a mark for each piece of code: to measure, and never to decide by."""
+    """The sentence with a mark for each piece of code: to measure, and never to decide by."""
     return "".join(leaf if isinstance(leaf, str) else "§" for leaf in path(wording))
 
 

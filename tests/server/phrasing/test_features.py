@@ -12,7 +12,7 @@ def test_the_text_of_a_script_has_no_grammar(text, bare):
 
 
 def test_a_mark_goes_to_the_first_word_and_changes_none():
-    wording = ("", marked(Feature.LOOP, (), say("(for|with) each {0}", Quote("x"))))
+    wording = ("", marked(Feature.LOOP, (), say("for each {0}", Quote("x"))))
     assert opens_with(wording, Feature.LOOP)
     assert not opens_with(("then ", wording), Feature.LOOP)
     assert sentence(wording).plain() == "For each `x`"

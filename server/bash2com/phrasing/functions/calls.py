@@ -21,7 +21,7 @@ from bash2com.phrasing.functions.retelling import Reteller, Setting, retold
 from bash2com.semantics.values import Value, joined
 from bash2com.shell import tree
 from bash2com.text.features import Feature, has
-from bash2com.text.wording import Choice, Quote, Wording, listed, quotes, shorter, substituted
+from bash2com.text.wording import Quote, Wording, listed, quotes, shorter, substituted
 
 _MOST_DEFINITIONS = 4
 _MOST_WORDS_INSIDE = 10
@@ -244,12 +244,12 @@ def _filled(found: Account, definition: Definition, arguments: Sequence[Value]) 
 
     wording = found.wording
     changes = {
-        quote: Choice((replace(quote, text=text),))
+        quote: replace(quote, text=text)
         for quote in quotes(wording)
         if found.clause is None
         and (text := re.sub(r"\$(\d|[A-Za-z_]\w*)|\$\{(\w+)\}", value, quote.text)) != quote.text
     }
-    if any(new.options[0] in changes for new in changes.values()):
+    if any(new in changes for new in changes.values()):
         return found
     for old, new in changes.items():
         wording = substituted(wording, old, new)

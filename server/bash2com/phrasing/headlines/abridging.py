@@ -11,7 +11,7 @@ from bash2com.phrasing.headlines import things
 from bash2com.text.features import Feature, has, opens_with
 from bash2com.text.forks import Fork, Grammar, fork, optional
 from bash2com.text.prose import Code
-from bash2com.text.wording import Choice, Details, Quote, Shorter, Wording, prose, quotes
+from bash2com.text.wording import Details, Quote, Shorter, Wording, prose, quotes
 
 _SEPARATORS = (", ", " and ")
 _GOES_WITH_QUOTE = re.compile(r" and (\d+) more| is (?:not )?(?:empty(?! or| and is)|a directory)")
@@ -129,8 +129,6 @@ class _Abridger:
             case tuple(items):
                 for item in items:
                     yield from self._flat(item)
-            case Choice(options):
-                yield from self._flat(options[0])
             case Details(items):
                 for item in items:
                     worth = self._worth(item)

@@ -172,7 +172,7 @@ def reworded(fit: Fit) -> Clause:
             clause = _substituted(clause, filled[0], new)
     if call.has("-v") and "<pattern>" in (fit.form.say or ""):
         dropped = _lines(call, "plural", negated=False) or ()
-        return replace(clause, say=say("(drop|filter out) the lines that {0}", dropped))
+        return replace(clause, say=say("drop the lines that {0}", dropped))
     return clause
 
 

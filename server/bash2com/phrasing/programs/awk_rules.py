@@ -46,7 +46,7 @@ def is_pure(node: Node | None) -> bool:
 class Rules:
     def __init__(self, words: Statements, inputs: list[Value], rules: list[tree.Rule]) -> None:
         self.words, self.say, self.inputs = words, words.say, inputs
-        self.source = say(" (of|in) {0}", inputs) if inputs else ()
+        self.source = say(" of {0}", inputs) if inputs else ()
         self.begin: list[Node] = []
         self.end: list[Node] = []
         self.main: list[Rule] = []

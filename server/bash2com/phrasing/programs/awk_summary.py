@@ -174,7 +174,7 @@ class _Summary(Totals):
             return Clause(gives=printed, modifiers=(formatted,))
         if self.inputs:
             return Clause(gives=chosen)
-        return Clause(say("keep only {0}" if whole else "(take|keep) {0}", chosen))
+        return Clause(say("keep only {0}" if whole else "take {0}", chosen))
 
     def _first_sightings(self, pattern: Node | None) -> Clause | None:
         match pattern:

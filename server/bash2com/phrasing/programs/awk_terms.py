@@ -184,7 +184,7 @@ class Terms(Written):
     def _field(self, index: Node) -> Wording:
         match index:
             case tree.Number("0"):
-                return self.say("the whole (text|line)")
+                return self.say("the whole text")
             case tree.Name("NF"):
                 return "the last field"
             case tree.Binary("-", tree.Name("NF"), tree.Number("1")):

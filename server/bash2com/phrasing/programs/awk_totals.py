@@ -56,13 +56,11 @@ class Totals(Rules):
         if not others and printed in (total, tree.Binary("+", total, ZERO)):
             if amount == ONE:
                 return Clause(gives=("the number of ", self.lines(pattern, "lines")))
-            return Clause(gives=(say("the (sum|total) of {0}", self.words.subject(amount)), over))
+            return Clause(gives=(say("the sum of {0}", self.words.subject(amount)), over))
         counts = [target for target, step in others if step == ONE and target != total]
         divisors = counts if others else [] if pattern else [NR]
         if len(others) < 2 and any(printed == tree.Binary("/", total, n) for n in divisors):
-            return Clause(
-                gives=(say("the (average|mean) of {0}", self.words.subject(amount)), over)
-            )
+            return Clause(gives=(say("the average of {0}", self.words.subject(amount)), over))
         return None
 
     def _extreme(self) -> Clause | None:

@@ -181,9 +181,7 @@ def trap(filling: Filling) -> Clause:
         if s.kind != "literal"
     }
     now = (
-        say(" \\(with {0} expanded now, as the trap is set\\)", listed(early.values()))
-        if early
-        else ()
+        say(" (with {0} expanded now, as the trap is set)", listed(early.values())) if early else ()
     )
     return Clause((occasions, ", ", handler.nested(), now), compound=True)
 

@@ -173,7 +173,7 @@ class _Reader:
 
     def _scope(self) -> tuple[Wording, list[Wording]]:
         """Where it looks, by the options that hold wherever they stand."""
-        where = " (under|in) {0}"
+        where = " under {0}"
         scopes: list[Wording] = []
         options = {primary.name: primary for primary in self.search.options()}
         for name in (name for name in options if name in ("-mindepth", "-maxdepth")):
@@ -189,7 +189,7 @@ class _Reader:
                 raise Unfit
             elif depth.text != "0":
                 bound = "at most" if name == "-maxdepth" else "at least"
-                scopes.append(say(f"{bound} {{0}} levels (deep|down)", depth.number))
+                scopes.append(say(f"{bound} {{0}} levels deep", depth.number))
         # Of `-H`, `-L` and `-P`, the last wins.
         overruled = [name for name in self.names if name in ("-H", "-L", "-P")]
         kept = [name for name in options if name not in overruled or name == overruled[-1]]
@@ -246,7 +246,7 @@ class _Reader:
             return Clause(("delete ", found), modifiers=(*modifiers, *late))
         if only and only.name in _LISTINGS:
             modifiers += [say(text, *self._values(only)) for text in _LISTINGS[only.name]]
-            return Clause(say("(find|list) {0}", found), found, modifiers=(*modifiers, *late))
+            return Clause(say("find {0}", found), found, modifiers=(*modifiers, *late))
         searched = Clause(("find ", found), modifiers=tuple(modifiers)).action()
         link = ", and " if modifiers or choice.qualifiers[1:] else " and "
         return Clause((searched, link, self._in_turn(deeds, [*how, *late])))

@@ -7,7 +7,7 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.filling import Unfit
 from bash2com.phrasing.filters import count
 from bash2com.semantics.values import Value, enumerated
-from bash2com.text.wording import Choice, Wording, listed
+from bash2com.text.wording import Wording, listed
 
 _KINDS = {
     "f": "files",
@@ -123,7 +123,7 @@ def _age(value: Value, in_days: bool, by_calendar: bool) -> Wording:
     if not in_days:
         if by_calendar or number.text == "0":
             raise Unfit
-        text = {"+": "more than {0} ago", "-": "(in|within) the last {0}", "": "{1} to {0} ago"}
+        text = {"+": "more than {0} ago", "-": "in the last {0}", "": "{1} to {0} ago"}
         before = str(int(number.text) - 1) if number.literal else ""
         return say(text[sign], _counted(number, "minute"), before)
     if by_calendar:
@@ -133,11 +133,10 @@ def _age(value: Value, in_days: bool, by_calendar: bool) -> Wording:
     if written in ("0", "-1", "+0"):
         return "at least 24 hours ago" if sign == "+" else "in the last 24 hours"
     if sign == "-":
-        return say("(in|within) the last {0}", _counted(number, "day"))
+        return say("in the last {0}", _counted(number, "day"))
     beyond = _counted(number, "day", added=1)
     if sign:
-        either = "(at least {0} ago|more than {1} ago, not counting part of a day)"
-        return say(either, beyond, _counted(number, "day"))
+        return say("at least {0} ago", beyond)
     return (number.number or (), " to ", beyond, " ago")
 
 
@@ -153,17 +152,16 @@ def _size(value: Value) -> Wording:
     else:
         amount = _counted(number, "byte" if unit == "c" else "512-byte block")
     if sign == "+":
-        return say("(larger|bigger) than {0}", amount)
+        return say("larger than {0}", amount)
     if unit == "c":
         return ("smaller than " if sign else "of exactly ", amount)
     if not sign:
         return ("of a size that rounds up to ", amount)
-    rounded = ("smaller than ", amount, " even when rounded up to whole units")
     if not number.literal:
-        return rounded
+        return ("smaller than ", amount, " even when rounded up to whole units")
     less = int(number.text) - 1
     limit = f"{less} {_SIZE_UNITS[unit]}" if unit in _SIZE_UNITS else f"{less * 512} bytes"
-    return Choice((f"of at most {limit}", rounded))
+    return f"of at most {limit}"
 
 
 def _permissions(value: Value) -> Wording:

@@ -178,7 +178,7 @@ class _Namer:
     def _values(self, result: _Result, nodes: Sequence[Node]) -> Wording | None:
         if not all(within(node, _MOST_NODES // 2) and node != tree.IDENTITY for node in nodes):
             return None
-        link = "(from|of)" if not any(map(is_atom, nodes)) else "for"
+        link = "from" if not any(map(is_atom, nodes)) else "for"
         return say(f"{{0}} {link} {{1}}", self.words.terms(nodes), result.name)
 
     def _after(self, result: _Result, step: Node) -> _Result | None:
@@ -234,7 +234,7 @@ class _Namer:
             case tree.Binary("//", left, right) if is_path(left) and not may_give_many(right):
                 other = "nothing" if right == tree.Call("empty") else words.term(right)
                 text = say(
-                    "{0} from {1} \\({2} if it is null or false\\)",
+                    "{0} from {1} ({2} if it is null or false)",
                     words.code(left),
                     subject,
                     other,

@@ -168,7 +168,7 @@ class Terms(Written):
         elif self.builtin(left) in vocabulary.RESULTS:
             named = self.filled(vocabulary.RESULTS[self.builtin(left)], left, subject)
         elif is_path(left):
-            named = say("{0} (from|of) {1}", self.code(left), subject)
+            named = say("{0} from {1}", self.code(left), subject)
         else:
             return None
         texts = operator in TEXT_ORDER and tree.String in (type(left), type(right))
@@ -198,7 +198,7 @@ class Terms(Written):
             if first < cut or (path.base and not first):
                 end = steps[cut - 1].end if cut else path.base.end if path.base else start
                 keys = self.program.slice(start, end).quote
-                link = "of" if first else "in" if cuts else "(from|of)"
+                link = "of" if first else "in" if cuts else "from"
                 result = keys if result is None else say(f"{{0}} {link} {{1}}", keys, result)
             if cut < len(steps):
                 whole = result is None and steps[cut] == tree.Each()
@@ -211,7 +211,7 @@ class Terms(Written):
 
     def _part(self, step: Node) -> Wording:
         if not isinstance(step, tree.Slice):
-            return say("each item (of|in)")
+            return "each item of"
         match step.first, step.stop:
             case None | tree.Constant("0"), tree.Constant() as stop:
                 return say("the first {0} items or characters of", self.number(stop))

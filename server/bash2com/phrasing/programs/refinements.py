@@ -71,7 +71,7 @@ def _unusual_status(verb: str, call: Call) -> Wording | None:
         return say(f"{verb} with status 2 and an error, as {{0}} is not a valid status", status)
     if str(byte := int(status.text) % 256) == status.text or status.text == "-1":
         return None
-    why = "" if byte == int(status.text) else say(" \\({0} modulo 256\\)", status)
+    why = "" if byte == int(status.text) else say(" ({0} modulo 256)", status)
     return (f"{verb} with status {byte}", why)
 
 

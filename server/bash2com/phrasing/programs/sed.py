@@ -159,10 +159,10 @@ def _worded(source: Source, whole: Summary, inputs: list[Value], call: Call) -> 
             (read, say("print nothing, as {0} hides all that the script does", Code("-n")))
         )
     if picked is not None and inputs:
-        text = "{0} (in|of) {1}" if is_lines or picked == LINE_COUNT else "{0}, from {1}"
+        text = "{0} in {1}" if is_lines or picked == LINE_COUNT else "{0}, from {1}"
         return Clause(gives=say(text, picked, inputs), modifiers=modifiers)
     if picked is not None and is_lines:
-        return Clause(say("keep (only |){0}", picked), modifiers=modifiers)
+        return Clause(say("keep only {0}", picked), modifiers=modifiers)
     if picked is not None:
         return Clause(gives=picked, modifiers=modifiers)
     instructions = in_turn(edits) if edits else "pass on every line"
@@ -177,12 +177,12 @@ def _in_place(whole: Summary, done: list[Wording], inputs: list[Value]) -> Claus
         text = "empty {0}, editing in place: with {1}, the script prints nothing to keep"
         return Clause(say(text, inputs, Code("-n")))
     if whole.picked is not None:
-        kept = say("keep only {0} in {1}, (editing |)in place", whole.picked, inputs)
+        kept = say("keep only {0} in {1}, editing in place", whole.picked, inputs)
         return Clause(kept, modifiers=(*done, *whole.remarks))
     if whole.hides_the_rest or not whole.edits:
         raise Unfit
     instructions = in_turn(
         [Edit(DELETE, ("everything ", e.loses)) if e.verb == STOP else e for e in whole.edits]
     )
-    edited = say("{0} in {1}, (editing |)in place", instructions, inputs)
+    edited = say("{0} in {1}, editing in place", instructions, inputs)
     return Clause(edited, modifiers=tuple(whole.remarks))

@@ -8,7 +8,7 @@ from bash2com.phrasing.clause import say
 from bash2com.phrasing.filters import count
 from bash2com.phrasing.programs.sed_shapes import anchored, blanks, literal_text
 from bash2com.phrasing.programs.sed_source import Source, spelled
-from bash2com.text.wording import Choice, Wording
+from bash2com.text.wording import Wording
 
 
 class Lines(NamedTuple):
@@ -39,7 +39,6 @@ def that_match(source: Source, pattern: Pattern, negated: bool = False) -> Lines
     """What follows "the lines", and what follows "each line"."""
     verbs = ("match", "matches")
     what = source.regex_value(pattern).quote if pattern.program.text else "the last regex used"
-    as_written = what
     shape, parsed = anchored(source, pattern), source.regex(pattern)
     text = literal_text(shape.items, parsed) if shape and parsed and shape.items else None
     simpler = text and text.isprintable() and text != pattern.program.text
@@ -48,13 +47,9 @@ def that_match(source: Source, pattern: Pattern, negated: bool = False) -> Lines
     note = " (in any case)" * pattern.ignores_case
     if source.never_matches(pattern):
         note += " (which never happens, as a line is read without its newline)"
-
-    def clauses(plural: str, singular: str, thing: Wording) -> tuple[Wording, Wording]:
-        many, one = (f"do not {plural}", f"does not {plural}") if negated else (plural, singular)
-        return (f" that {many} ", thing, note), (f" that {one} ", thing, note)
-
-    plain = clauses("match", "matches", as_written)
-    return Lines(*(Choice(pair) for pair in zip(clauses(*verbs, what), plain, strict=True)))
+    plural, singular = verbs
+    many, one = (f"do not {plural}", f"does not {plural}") if negated else (plural, singular)
+    return Lines((f" that {many} ", what, note), (f" that {one} ", what, note))
 
 
 def place(source: Source, address: Address, noun: str = "one") -> Wording:

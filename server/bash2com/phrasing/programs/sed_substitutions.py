@@ -102,7 +102,7 @@ class _Reader:
             return ("match of ", written.quote)
         if text in _UNSEEN:
             return _UNSEEN[text]
-        return say("(|match of ){0}", written) if text == written.text else _code(text)
+        return written.quote if text == written.text else _code(text)
 
     def _some(self, items: Sequence[Node]) -> Wording:
         """The same, standing alone."""

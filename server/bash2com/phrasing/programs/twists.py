@@ -106,7 +106,7 @@ def _notes(call: Call) -> Iterator[Wording]:
     if name == "date":
         fixed = [value for value in call.values("-v") if value.text[:1].isalnum()]
         if fixed:
-            yield say("where a value with no sign \\({0}\\) sets that part of the date", fixed)
+            yield say("where a value with no sign ({0}) sets that part of the date", fixed)
     if name == "echo":
         yield from _in_echo(call)
     if name == "expr" and any(value.written == "*" for value in call.operands):
