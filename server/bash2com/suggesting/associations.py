@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -18,6 +18,9 @@ from bash2com.suggesting.steps import Step
 # The chance given to a word or a fact that nothing on the other side has ever gone with.
 _LEAST = 0.01
 _LEVELS = 255
+# In a fact's place: the chance that the word is itself an operand.
+OPERAND = "§"
+_STRANGE_OPERAND = 0.8
 
 
 class Fit(NamedTuple):
@@ -28,6 +31,9 @@ class Fit(NamedTuple):
     facts: float
     worst_fact: float
     strange_words: int  # No request that was learnt from has them.
+    # Of its bare words, the likeliest to be prose that it takes for an operand, and the reverse.
+    prose_taken: float
+    operand_left: float
 
 
 def facts_of(steps: Sequence[Step], request: Request) -> list[str]:
@@ -49,14 +55,23 @@ def facts_of(steps: Sequence[Step], request: Request) -> list[str]:
     return list(dict.fromkeys(filter(None, facts)))
 
 
+def bare_stems(request: Request, slots: Set[str]) -> list[str]:
+    literals = (literal for slot, literal in request.slots.items() if slot in slots)
+    return content_stems(" ".join(each.text.lower() for each in literals if each.kind == "word"))
+
+
 @dataclass(frozen=True)
 class Associations:
     # By a word and a fact: the chance of the word given the fact, and of the fact given the word.
     chances: Mapping[str, Mapping[str, tuple[float, float]]]
 
-    def fit(self, asked: str, facts: Sequence[str]) -> Fit:
-        """`asked` is the request's prose."""
-        stems = content_stems(asked)
+    def fit(self, request: Request, used: Set[str], facts: Sequence[str]) -> Fit:
+        """`used` has the slots that the command takes."""
+        stems = content_stems(request.prose(used))
+        taken, left = (
+            list(map(self._as_operand, bare_stems(request, slots)))
+            for slots in (used, request.slots.keys() - used)
+        )
         rows = [
             [self.chances[stem].get(fact, (0.0, 0.0)) for fact in facts]
             for stem in stems
@@ -64,7 +79,20 @@ class Associations:
         ]
         words = [_strength(max(map(max, row), default=0)) for row in rows] or [0]
         columns = [_strength(max(map(max, column))) for column in zip(*rows, strict=True)] or [0]
-        return Fit(fmean(words), min(words), fmean(columns), min(columns), len(stems) - len(rows))
+        return Fit(
+            words=fmean(words),
+            worst_word=min(words),
+            facts=fmean(columns),
+            worst_fact=min(columns),
+            strange_words=len(stems) - len(rows),
+            prose_taken=1 - min(taken, default=1),
+            operand_left=max(left, default=0),
+        )
+
+    def _as_operand(self, stem: str) -> float:
+        return (
+            self.chances[stem].get(OPERAND, (0, 0))[0] if stem in self.chances else _STRANGE_OPERAND
+        )
 
     def saved(self) -> bytes:
         rows = ("\t".join([word, *facts]) for word, facts in self.chances.items())

@@ -29,7 +29,7 @@ def evidence_for(
         rivals = [math.exp(other.house) for _, other in offers]
         evidence["share"] = math.exp(proposal.house) / sum(rivals)
         if associations:
-            fit = associations.fit(vetted.asked, facts_of(vetted.steps, request))
+            fit = associations.fit(request, vetted.used, facts_of(vetted.steps, request))
             evidence |= fit._asdict()
         found.append(evidence)
     return found

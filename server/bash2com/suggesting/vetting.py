@@ -49,7 +49,6 @@ class Vetted:
     doubts: frozenset[Doubt]
     changes: Sequence[Change]
     used: frozenset[str]  # Slots.
-    asked: str  # The request's prose, with `§` for the command's operands.
 
 
 def vet(filled: Filled, request: Request) -> Vetted:
@@ -103,7 +102,7 @@ def vet(filled: Filled, request: Request) -> Vetted:
         sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None
         _vet_reading_of_changes(changes, sweeps, reading, match, asked)
     return Vetted(
-        code, reading, match, steps, len(left_out), frozenset(doubts), changes, filled.used, asked
+        code, reading, match, steps, len(left_out), frozenset(doubts), changes, filled.used
     )
 
 

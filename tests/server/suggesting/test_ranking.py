@@ -40,7 +40,7 @@ def test_a_word_with_no_fact_behind_it_lowers_the_fit():
     request = read_request("list hidden in /srv")
     known = Associations({"list": {"ls": (1, 1)}, "hidden": {"ls -a": (0.2, 1)}})
     whole, short = (
-        Associations.read(known.saved()).fit(request.prose(), facts_of(steps_of(code), request))
+        Associations.read(known.saved()).fit(request, {"§1"}, facts_of(steps_of(code), request))
         for code in ("ls --all /srv", "ls /srv")
     )
     assert (whole.worst_word, short.worst_word, short.worst_fact) == (1, 0, 1)

@@ -1,12 +1,12 @@
 """Builds a bundle's examples and associations from the project's requests and the glossary."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bash2com.suggesting.associations import Associations, facts_of
+from bash2com.suggesting.associations import OPERAND, Associations, bare_stems, facts_of
 from bash2com.suggesting.examples import Examples, Vectors, outline, unit
 from bash2com.suggesting.match import content_stems
 from bash2com.suggesting.operands import fill
@@ -31,6 +31,7 @@ class Known(NamedTuple):
     outline: str
     words: list[str]
     facts: list[str]
+    operands: Sequence[str] = ()  # The bare words that its command takes.
 
 
 def known(pairs: Sequence[Pair]) -> list[Known]:
@@ -41,7 +42,8 @@ def known(pairs: Sequence[Pair]) -> list[Known]:
         if target and (filled := fill(target, request)):
             words = content_stems(request.prose(filled.used))
             facts = facts_of(steps_of(filled.code) or (), request)
-            found.append(Known(f"{HOUSE} {request.source()}", outline(target), words, facts))
+            source, operands = f"{HOUSE} {request.source()}", bare_stems(request, filled.used)
+            found.append(Known(source, outline(target), words, facts, operands))
     return found
 
 
@@ -73,6 +75,10 @@ def associations(rows: Sequence[Known]) -> Associations:
     chances: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
     for word, fact in sorted({*facts, *((word, fact) for fact, word in words)}):
         chances[word][fact] = (words.get((fact, word), 0), facts.get((word, fact), 0))
+    as_prose = Counter(word for row in rows for word in row.words)
+    for word, times in Counter(word for row in rows for word in row.operands).items():
+        if word in chances:
+            chances[word][OPERAND] = (times / (times + as_prose[word]), 0)
     return Associations(chances)
 
 
