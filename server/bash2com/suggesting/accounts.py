@@ -24,6 +24,7 @@ _VERSION = re.compile(
 # Here "with" brings in a text, and no tool.
 _WITH_A_TEXT = r"replac|swap|substitut|(lines?|files?|process\w*|\w+ing|starts?|ends?|begins?) with"
 _BEFORE_A_FILE = r"(files?|folder|dir\w*|named|called|copy|move|rename|of|in|from)$"
+_FOLDER = "(folder|directory|dir)"
 _ASKS_A_VERSION = re.compile(r"-{0,2}version|-[vV]")
 _ACTS_ON_A_NAME = r"^((re)?start|stop|kill|enable|disable|reload|(un)?install)$"
 _IN_A_NAME = re.compile(r"[A-Za-z$]\d|\d\.[a-z]")
@@ -148,6 +149,8 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         if text == literal.text and not mentions(_BEFORE_A_FILE, literal.before):
             fits_not.append("source|input")
         return any(re.fullmatch(names, argument.name) for names in fits_not)
+    if _takes_a_folder_for_a_file(literal, step, argument):
+        return True
     if label and _follows_another_label(argument, step, label):
         return True
     # "Backups" are a kind of file, and not the name or the owner of one.
@@ -163,6 +166,18 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     # In "drain node a", `node` says what `a` is.
     is_label = text in word_list("labels") and literal.after not in word_list("function")
     return is_label and literal.kind == "word" and argument.name.removesuffix("s") == text
+
+
+def _takes_a_folder_for_a_file(literal: Literal, step: Step, argument: Argument) -> bool:
+    """As `rm dist` does for "delete the dist folder"."""
+    if step.name not in ("rm", "cp", "scp", "zip") or argument.value.text != literal.text:
+        return False
+    assert step.call
+    is_a_folder = mentions(f"{_FOLDER}( called| named)?$", literal.before) or mentions(
+        f"{_FOLDER}$", literal.after
+    )
+    is_acted_on = argument.name not in ("target", "destination") and not literal.is_destination
+    return is_a_folder and is_acted_on and not step.call.has("-r", "-R", "-a", "-d")
 
 
 def _follows_another_label(argument: Argument, step: Step, label: str) -> bool:

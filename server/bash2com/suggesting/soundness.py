@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bash2com.languages import awk, find, sed
 from bash2com.languages.source import Program
@@ -41,6 +42,8 @@ def uses_real_options(step: Step, system: System = "linux") -> bool:
 
 
 def is_sound(steps: Sequence[Step], request: Request) -> bool:
+    if _stutters(steps):
+        return False
     named = {literal.text for literal in request.slots.values() if literal.kind in ("file", "path")}
     for step in steps:
         # The user may name a script of their own, or leave the command open.
@@ -73,6 +76,20 @@ def may_be_known(step: Step, argument: Argument) -> bool:
     if argument.kind == "path":
         return bool(_SYSTEM_PATH.match(argument.value.text))
     return of_the_system and not step.search
+
+
+def _stutters(steps: Sequence[Step]) -> bool:
+    """Whether a step does nothing after the one before it, or throws that one's output away."""
+    for before, step in pairwise(step for step in steps if step.start is not None):
+        ours, theirs = ([word.text for word in each.words] for each in (step, before))
+        has_input = any(a.name == "input" and a.value.text != "-" for a in step.arguments)
+        counted = before.name == "wc" or (before.name == "grep" and "-c" in theirs)
+        again = step.name == before.name and theirs[: len(ours)] == ours
+        if step.piped and (has_input or again or (counted and step.name == "wc")):
+            return True
+        if ours and ours == theirs:
+            return True
+    return False
 
 
 def _repeats_an_option(step: Step) -> bool:
@@ -114,6 +131,11 @@ def _is_well_formed(step: Step, argument: Argument) -> bool:
     text = argument.value.text
     if "**" in argument.value.unquoted:
         return False  # It goes deeper than `*` only with the shell's option globstar.
+    bare_ending = re.search(r"(?:^|/)\*(\w+)$", text)
+    if re.search(r"(^|\*)\.\.\w|\*\*\.", text) or (bare_ending and extension(bare_ending[1])):
+        return False  # As in `*..log` or `*pdfs`.
+    if argument.kind == "path" and argument.option and re.fullmatch("-[a-zA-Z]", text):
+        return False
     edits = step.name == "sed" and argument.kind == "code"
     renames = step.name == "rename" and text.startswith("s/")
     if edits or renames:

@@ -6,9 +6,11 @@ from string import ascii_lowercase
 
 from bash2com.glossary import entries
 from bash2com.suggesting.request import Request
-from bash2com.suggesting.words import plain_words
+from bash2com.suggesting.words import plain_words, word_list
 
 _SHORTEST = 4
+# With an `s`, these extensions are words or other extensions.
+_ORDINARY = frozenset({"bin", "c", "class", "go", "h", "jar", "log", "o", "rs", "tar", "ts", "zip"})
 _ENDINGS = ("", "s", "d", "es", "ed", "er", "ly", "ing")
 
 
@@ -22,7 +24,14 @@ def respelt(request: Request, is_word: Callable[[str], bool]) -> Request:
             return word
         return next((near for near in _neighbours(word) if near in plain_words()), word)
 
-    return replace(request, pieces=tuple((mended(*piece), piece[1]) for piece in request.pieces))
+    pieces: list[tuple[str, str | None]] = []
+    for word, slot in request.pieces:
+        # In pieces, "pngs" looks to the network like "ping".
+        if slot and word.endswith("s") and word[:-1] in word_list("extensions") - _ORDINARY:
+            pieces += [(word[:-1], slot), ("files", None)]
+        else:
+            pieces.append((mended(word, slot), slot))
+    return replace(request, pieces=tuple(pieces))
 
 
 def _neighbours(word: str) -> Iterator[str]:

@@ -16,7 +16,7 @@ from bash2com_training.requests.sources import Case
 
 _SHRINKAGE = 1.0
 # Of the held-out requests that get a suggestion, this share must have a right one first.
-PRECISION = 0.92
+PRECISION = 0.85
 
 
 class Judged(NamedTuple):
