@@ -34,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         checkpoint = Checkpoint.load(arguments.checkpoint)
         runner = Runner(arguments.bundle, arguments.device)
+        runner.generate([], 1)  # A network that writes nothing is refused.
     except ModelError as error:
         print(error, file=sys.stderr)
         return 1
