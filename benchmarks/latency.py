@@ -229,22 +229,6 @@ def statement_rates(subject: Subject, paths: list[Path]) -> tuple[int, float, fl
     return count, 1000 * count / milliseconds(run, command), 1000 * count / hovering
 
 
-def time_decoding(explainer: Explainer, path: Path, beam: int) -> tuple[float, float]:
-    """Median milliseconds for a sentence: the bundle, then the checkpoint in eager PyTorch."""
-    from bash2com_model.checkpoint import Checkpoint
-
-    runner, checkpoint = explainer.load(), Checkpoint.load(path)
-    network = checkpoint.network.to(runner.device)
-    fitting = dict.fromkeys(source for source, _ in checkpoint.validation if runner.fits(source))
-    sources = list(fitting)[: len(COMMANDS)]
-
-    def eager(source: str) -> None:
-        network.generate([checkpoint.source_tokenizer.encode(source).ids], beam)
-
-    ours = [milliseconds(runner.generate, [source], beam) for source in sources]
-    return median(ours), median(milliseconds(eager, source) for source in sources)
-
-
 def row(name: str, ours: float, other: float | None, unit: str, target: str, met: bool) -> None:
     against = "" if other is None else f"{other:,.2f} {unit}"
     verdict = "met" if met else "MISSED"
@@ -281,8 +265,6 @@ def main() -> None:
     parser.add_argument("--peer", default="bash-language-server", help="the peer's program")
     parser.add_argument("--model", type=Path, help="a bundle (default: the shipped one)")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--checkpoint", type=Path, help="the bundle's checkpoint, for PyTorch")
-    parser.add_argument("--beams", type=int, nargs="+", default=[1, 4, 10], help="against PyTorch")
     parser.add_argument("--scripts", type=Path, nargs="+", help="default: some from /usr/bin")
     parser.add_argument("--hosts", action="store_true", help="only a workflow against a script")
     arguments = parser.parse_args()
@@ -316,13 +298,6 @@ def main() -> None:
     count, batched, single = statement_rates(subject, paths)
     name = f"`comment` against hovers, {count:,} statements in {len(paths)} files"
     row(name, batched, single, "a second", "≥ 5 times", batched >= 5 * single)
-    if arguments.checkpoint:
-        for beam in arguments.beams:
-            onnx, eager = time_decoding(explainer, arguments.checkpoint, beam)
-            name = f"Decoding against eager PyTorch, beam {beam}"
-            row(name, onnx, eager, "ms", "≥ 10 times faster", eager >= 10 * onnx)
-    else:
-        print("\nDecoding against PyTorch is skipped: it needs --checkpoint.")
 
     print("\n| Lines | Open and hover the last | Memory added |\n|---|---|---|")
     for lines in (1_000, 10_000, 100_000):

@@ -130,10 +130,12 @@ class Room(NamedTuple):
     words: int = MOST_WORDS
     characters: int = 1000
 
-    def cost(self, path: Path) -> float:
+    def holds(self, path: Path) -> bool:
         quotes = sum(not isinstance(leaf, str) for leaf in path.leaves)
-        is_long = path.characters + 2 * quotes > self.characters
-        return path.cost(self.words) + _FOR_TOO_MANY_CHARACTERS * is_long
+        return path.characters + 2 * quotes <= self.characters
+
+    def cost(self, path: Path) -> float:
+        return path.cost(self.words) + _FOR_TOO_MANY_CHARACTERS * (not self.holds(path))
 
 
 def best(grammar: Grammar, most: int, margin: float, room: Room) -> list[Path]:
@@ -150,6 +152,7 @@ def best(grammar: Grammar, most: int, margin: float, room: Room) -> list[Path]:
         path: _vocabulary(path)
         for path, cost in costs.items()
         if path is not first and cost <= costs[first] + margin and path.words <= longest
+        if room.holds(path) or not room.holds(first)
     }
     chosen = {first: _vocabulary(first)}
 

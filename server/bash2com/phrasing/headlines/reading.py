@@ -81,8 +81,11 @@ def _with_headlines(
         deletions = gists.deeds_of(reader, header).deletions if size <= _LONGEST_SEARCHED else ()
         grammar = gists.owning_up(abridged(clause.action(), exact=True), deletions)
     # Words that are longer than a long line of code are seldom easier to read.
-    is_long = header is None and size > _LONG_LINE and most_words == MOST_WORDS
-    room = Room(most_words, size) if is_long else Room(most_words)
+    line = reader.source[nodes[0].start : nodes[0].start + min(size, _LONGEST_CODE)]
+    shown = size if header is None else len(line.partition("\n")[0])
+    is_long = shown > _LONG_LINE and most_words == MOST_WORDS
+    is_long &= not isinstance(header, tree.Branch | tree.Arm)
+    room = Room(most_words, shown) if is_long else Room(most_words)
     return replace(reading, headlines=best(grammar, MOST_HEADLINES, _MARGIN, room))
 
 
