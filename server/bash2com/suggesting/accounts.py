@@ -24,6 +24,7 @@ _VERSION = re.compile(
 # Here "with" brings in a text, and no tool.
 _WITH_A_TEXT = r"replac|swap|substitut|(lines?|files?|process\w*|\w+ing|starts?|ends?|begins?) with"
 _BEFORE_A_FILE = r"(files?|folder|dir\w*|named|called|copy|move|rename|of|in|from)$"
+_BEFORE_A_STRING = "(string|phrase|sentence|the (text|word))$"
 _FOLDER = "(folder|directory|dir)"
 _ASKS_A_VERSION = re.compile(r"-{0,2}version|-[vV]")
 _ACTS_ON_A_NAME = r"^((re)?start|stop|kill|enable|disable|reload|(un)?install)$"
@@ -127,6 +128,11 @@ def _is(step: Step, program: str) -> bool:
 
 def misplaces(steps: Sequence[Step], request: Request) -> bool:
     """Whether an operand stands where the words around it say that it cannot."""
+    paths = [a.value.text for step in steps for a in step.arguments if a.kind == "path"]
+    for name in (each.text for each in request.slots.values() if each.kind == "file"):
+        # One named file is neither a folder nor the end of a pattern.
+        if any(path.endswith((f"*{name}", f"*.{name}")) or f"{name}/*." in path for path in paths):
+            return True
     return any(
         _is_misplaced(literal, step, argument)
         for literal in request.slots.values()
@@ -149,7 +155,9 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         if text == literal.text and not mentions(_BEFORE_A_FILE, literal.before):
             fits_not.append("source|input")
         return any(re.fullmatch(names, argument.name) for names in fits_not)
-    if _takes_a_folder_for_a_file(literal, step, argument):
+    is_a_string = literal.kind in ("name", "text") and mentions(_BEFORE_A_STRING, literal.before)
+    is_opened = argument.kind == "path" and text == literal.text
+    if (is_a_string and is_opened) or _takes_a_folder_for_a_file(literal, step, argument):
         return True
     if label and _follows_another_label(argument, step, label):
         return True

@@ -16,6 +16,7 @@ from bash2com.suggesting.words import mentions, table
 _SPARES_FOLDERS = re.compile(
     r"(but )?(not|keep\w*|leav\w+)( the)? (dirs|directories|folders|\w+ structure)$"
 )
+_ONLY_HERE = re.compile(r"\b(non|not).?recurs\w*|(not|without)( \w+){0,2} sub-?(dir|folder)\w*")
 _EXCEPTION = r"except|but\b|keep|other than|exclud|skip|spar|leav|unless"
 # Ages are compared with their negation in `match.py`.
 _NEGATION = (
@@ -41,6 +42,7 @@ def is_aimed_right(
         all(_overwrites_right(each, steps, request, asked) for each in changes if each.overwrites)
         and _goes_the_right_way(changes, request)
         and all(_deletes_right(each, request, asked) for each in changes if each.deletes_files)
+        and not _moves_the_place(changes, request, asked)
         and not _renames_many_to_one(changes, asked)
         and not (changes_found and any(_finds_too_much(s, request, asked) for s in searches))
     )
@@ -108,6 +110,14 @@ def _deletes_right(change: Change, request: Request, asked: str) -> bool:
     )
 
 
+def _moves_the_place(changes: Sequence[Change], request: Request, asked: str) -> bool:
+    """For "move everything in a to b", neither `a` itself nor what is here may be moved."""
+    places = {_bare(each.text) for each in request.slots.values() if each.is_container}
+    moved = {_bare(change.target) for change in changes if change.rule.how == "moved"}
+    is_wrong = not places.isdisjoint(moved) or bool(places and "*" in moved)
+    return is_wrong and mentions(r"(all|every\w*|contents?|files)\b", asked)
+
+
 def _renames_many_to_one(changes: Sequence[Change], asked: str) -> bool:
     """`mv *draft* final` gives no file a new name of its own."""
     moves = [change for change in changes if change.rule.how == "moved" and change.rule.tree]
@@ -124,6 +134,7 @@ def _renames_many_to_one(changes: Sequence[Change], asked: str) -> bool:
 def _finds_too_much(search: find.Search, request: Request, asked: str) -> bool:
     """For a search whose results are changed: a wider place, or the other side of an exception."""
     names = {primary.name for primary in search.primaries()}
+    asked = _ONLY_HERE.sub("", asked)
     if "-type" in names:
         asked = _SPARES_FOLDERS.sub("", asked)
     nodes = find.walk(search.expression)

@@ -42,6 +42,7 @@ _COMPLAINT = re.compile(
     r"\b(won'?t|can'?t|cannot|couldn't|no (idea|space|clue)|command not found|yes or no|or not"
     r"|(not|\w+n't) (respond|work|start|load|show|see|remember)\w*)\b"
 )
+_BOTH_KINDS = r"files? (or|and) (directories|folders|dirs)\b"
 # A megabyte may be 1,000 or 1,024 kilobytes.
 _TOLERANCE = 0.08
 # What an operand says, which the reading only quotes.
@@ -109,6 +110,7 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
         contradicts=_is_opposite(asked, said)
         or any(mentions(a, asked) and mentions(b, said) for a, b in table("clashes").values())
         or _differs_in_amount(asked, bounds)
+        or _compares_the_other_way(asked, steps)
         or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
         coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
@@ -151,6 +153,18 @@ def _nominal_bounds(steps: Sequence[Step]) -> Iterator[str]:
                 yield f"less than {found[1]} {found[2].lower()}ib"
 
 
+def _compares_the_other_way(asked: str, steps: Sequence[Step]) -> bool:
+    """As `awk '$2 > 18'` does for "under 18"."""
+    programs = [a.value.text for s in steps if s.name == "awk" for a in s.arguments[:2]]
+    for found in re.finditer(r"\d+", asked):
+        bound = _DIRECTION.search(before := asked[: found.start()].replace("shorter", "less"))
+        if bound and not _NEGATED.search(before[: bound.start()]):
+            wrong = rf"{'<' if bound['more'] else '>'}=? *{found[0]}\b"
+            if any(re.search(wrong, program) for program in programs):
+                return True
+    return False
+
+
 def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
     finds = (step.call for step in steps if step.name == "find" and step.call)
     kinds = {value.text for call in finds for value in call.values("-type")}
@@ -159,6 +173,8 @@ def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
         mentions("files\\b", asked),
         mentions("(sub-?)?(directories|folders|dirs)", asked),
     )
+    if kinds in ({"f"}, {"d"}) and mentions(_BOTH_KINDS, asked) and len(steps) == 1:
+        return True
     # In "delete *.pyc in all subdirectories", the directories are only where to look.
     sought, places = _AS_A_PLACE.subn("", asked)
     only_a_place = places and not mentions(r"(sub-?)?(director|folder|dir)", sought)

@@ -8,6 +8,7 @@ from bash2com.suggesting.changes import Change
 from bash2com.suggesting.steps import Step
 from bash2com.suggesting.words import mentions, table
 
+_KILLERS = ("kill", "pkill", "killall", "fuser")
 _NEGATION = re.compile(
     r"(\bnot?|n't|\bdont|never|without|instead of|rather than|before|avoid|nothing)( \w+){0,2} $"
 )
@@ -68,7 +69,7 @@ def unasked(changes: Sequence[Change], asked: str) -> list[Change]:
 
 def may_be_implied(change: Change, asked: str) -> bool:
     """Whether a request with no order for it can still mean it, as "timezone to UTC" does."""
-    stops = change.rule.does == "process" and change.step.name in ("kill", "pkill", "killall")
+    stops = change.rule.does == "process" and change.step.name in _KILLERS
     only_looks = _ONLY_LOOKS.match(asked) and not _ASKS_WHAT_TO_TYPE.match(asked)
     is_a_wish = not only_looks or change.rule.does == "run"
     return change.is_mild and not stops and is_a_wish and len(asked.split()) > 1
@@ -118,6 +119,8 @@ def _wishes_for(change: Change) -> tuple[str, ...]:
             return ("permissions",) if "mode" in roles else ("permissions", "owner")
         case "configure", _ if rule.harm == "loss":
             return ("edit", "delete")
+        case "process", _ if change.step.name in _KILLERS:
+            return ("kill",)
         case "upload", _:
             return ("copy", "upload")
         case "uninstall", _:

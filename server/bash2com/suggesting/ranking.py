@@ -10,8 +10,8 @@ from bash2com.suggesting.vetting import Vetted
 from bash2com.text.wording import phrase
 
 MOST = 5
-# Of the best one's confidence, a command needs this much, and more if we cannot say what it does.
-_LEAST_SHARE, _UNREAD_SHARE = 0.1, 0.5
+# Of the best one's confidence, a command needs this much, and more if it could do harm.
+_LEAST_SHARE, _RISKY_SHARE = 0.12, 0.7
 # If a command answers to no word of the request, the network must be this sure of it.
 _LEAST_SCORE, _MOST_REFUSAL = -2.0, 0.05
 # What a command is still worth beside one with the same programs, or the same options too.
@@ -53,7 +53,8 @@ class Ranking:
         # Commands with the same reading are one suggestion.
         different: dict[str, Ranked] = {}
         for each in ranked:
-            share = _LEAST_SHARE if each.vetted.reading.known else _UNREAD_SHARE
+            is_safe = each.vetted.reading.known and not each.vetted.changes
+            share = _LEAST_SHARE if is_safe else _RISKY_SHARE
             if each.confidence >= ranked[0].confidence * share:
                 different.setdefault(phrase(each.vetted.reading.wording).plain(), each)
         return _varied(list(different.values()))
@@ -79,7 +80,7 @@ USUAL = Ranking(
         "uncovered": -0.19,
         "missed": -0.43,
         "added": -0.26,
-        "unused_numbers": -0.68,
+        "unused_symbols": -0.68,
         "placeholders": 0.35,
         "unread": -0.55,
         "waits_for_input": -0.44,

@@ -45,7 +45,7 @@ class Vetted:
     reading: Reading
     match: Match
     steps: Sequence[Step]
-    unused_numbers: int
+    unused_symbols: int
     doubts: frozenset[Doubt]
     changes: Sequence[Change]
     used: frozenset[str]  # Slots.
@@ -101,9 +101,8 @@ def vet(filled: Filled, request: Request) -> Vetted:
     if changes:
         sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None
         _vet_reading_of_changes(changes, sweeps, reading, match, asked)
-    return Vetted(
-        code, reading, match, steps, len(left_out), frozenset(doubts), changes, filled.used
-    )
+    symbols = sum(literal.kind == "symbol" for literal in left_out)
+    return Vetted(code, reading, match, steps, symbols, frozenset(doubts), changes, filled.used)
 
 
 def _vet_changes(

@@ -51,6 +51,7 @@ def evaluate(system: System, split: Split, repairs: Repairs, test: bool = True) 
         "gain": gain,
         "one": _with_interval(_one(judged[best])),
         "five": _with_interval(_five(judged[best], gain)),
+        "five_where_answered": _with_interval(_five([r for r in judged[best] if r] or [[]], gain)),
         "five_without_gain": _with_interval(_five(judged[best], 1)),
         "one_by_repair": {name: round(fmean(_one(each)), 3) for name, each in judged.items()},
     }

@@ -8,8 +8,9 @@ from bash2com.ide.explainer import Explainer
 from bash2com.suggesting.suggester import Suggester
 from bash2com.suggesting.words import PLAIN_WORDS
 from bash2com_model.bundle import EXAMPLES, RANKING, WORDS
+from bash2com_training.nlc2cmd.split import nlc2cmd_split
 from bash2com_training.requests import memory, sources
-from bash2com_training.requests.calibration import calibrate, firsts, judged
+from bash2com_training.requests.calibration import calibrate, firsts, has_the_options, judged
 from bash2com_training.requests.everyday import measure
 from bash2com_training.requests.lexicon import plain_words
 from bash2com_training.requests.searches import search_pair
@@ -33,7 +34,7 @@ def main() -> None:
         case "remember":
             _remember(suggester, arguments.corpora)
         case "calibrate":
-            _calibrate(suggester)
+            _calibrate(suggester, arguments.corpora)
         case split:
             print(*measure(suggester, sources.everyday(split)), sep="\n")
 
@@ -57,9 +58,10 @@ def _remember(suggester: Suggester, corpora: Path | None) -> None:
     print(f"{len(examples.outlines):,} commands, from {len(known):,} requests")
 
 
-def _calibrate(suggester: Suggester) -> None:
+def _calibrate(suggester: Suggester, corpora: Path | None) -> None:
+    corpus = [sources.Case(text, [], [code]) for code, text in nlc2cmd_split(corpora).valid]
     rows = list(judged(suggester, sources.for_ranking()))
-    ranking = calibrate(rows)
+    ranking = calibrate(rows, list(judged(suggester, corpus, has_the_options)))
     suggester.load().bundle.with_extra(RANKING, ranking.saved())
     answers = firsts(ranking, rows)
     print(

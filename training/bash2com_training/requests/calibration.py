@@ -1,6 +1,6 @@
 """Fits a bundle's ranking, and its threshold for declining, on held-out requests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
@@ -11,10 +11,12 @@ import numpy as np
 from bash2com.errors import LimitError
 from bash2com.suggesting.ranking import Candidate, Ranking
 from bash2com.suggesting.suggester import Suggester
+from bash2com_training.nlc2cmd.metric import utilities
 from bash2com_training.requests.everyday import is_reference
 from bash2com_training.requests.sources import Case
 
 _SHRINKAGE = 1.0
+_HABITS = {"-type", "-print"}
 # Of the held-out requests that get a suggestion, this share must have a right one first.
 PRECISION = 0.85
 
@@ -25,16 +27,30 @@ class Judged(NamedTuple):
     right: set[str]  # The commands among them that are.
 
 
-def judged(suggester: Suggester, cases: Sequence[Case]) -> Iterator[Judged]:
+def judged(
+    suggester: Suggester,
+    cases: Sequence[Case],
+    is_right: Callable[[str, Sequence[str]], bool] = is_reference,
+) -> Iterator[Judged]:
     for case in cases:
         with suppress(LimitError):
             candidates = suggester.candidates(case.text)
             codes = (each.vetted.code for each in candidates)
-            yield Judged(case, candidates, {c for c in codes if is_reference(c, case.commands)})
+            yield Judged(case, candidates, {c for c in codes if is_right(c, case.commands)})
 
 
-def calibrate(rows: Sequence[Judged]) -> Ranking:
-    pairs = [(e, vetted.code in row.right) for row in rows for vetted, e in row.candidates]
+def has_the_options(code: str, references: Sequence[str]) -> bool:
+    """For NLC2CMD, whose operands are often not the request's. Some options are only habit."""
+    ours, *theirs = (
+        [(each.name, each.flags - _HABITS) for each in utilities(command)]
+        for command in (code, *references)
+    )
+    return ours in theirs
+
+
+def calibrate(rows: Sequence[Judged], rough: Sequence[Judged]) -> Ranking:
+    """The `rough` rows, in which a right command may count as wrong, do not set the threshold."""
+    pairs = [(e, v.code in row.right) for row in (*rows, *rough) for v, e in row.candidates]
     names = sorted({name for evidence, _ in pairs for name in evidence})
     inputs = [[evidence.get(name, 0) for name in names] for evidence, _ in pairs]
     weights = logistic_regression(inputs, [right for _, right in pairs])
