@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from bash2com.neural.network import CancelCheck
+from bash2com.neural.network import CancelCheck, Network
 from bash2com.suggesting.associations import Associations
 from bash2com.suggesting.evidence import evidence_for
 from bash2com.suggesting.examples import Examples
@@ -16,7 +16,6 @@ from bash2com.suggesting.request import Request
 from bash2com.suggesting.spelling import respelt
 from bash2com.suggesting.vetting import Rejected, Vetted, vet
 from bash2com_model.bundle import EXAMPLES, RANKING, WORDS
-from bash2com_model.runner import Runner
 
 # Vetting takes most of the time. It ends at this many commands, or this far behind the first.
 _MOST_VETTED, _FARTHEST = 9, 6.0
@@ -28,16 +27,16 @@ _SURE = math.log(0.15)
 class Finder:
     """A loaded bundle. What it lacks of examples, associations and a ranking is done without."""
 
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        examples, words, ranking = map(runner.bundle.extra, (EXAMPLES, WORDS, RANKING))
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        examples, words, ranking = map(network.load().bundle.extra, (EXAMPLES, WORDS, RANKING))
         self.examples = Examples.read(examples) if examples else None
         self.associations = Associations.read(words) if words else None
         self.ranking = Ranking.read(ranking) if ranking else USUAL
 
     def candidates(self, request: Request, cancelled: CancelCheck) -> list[Candidate]:
-        request = respelt(request, self.runner.knows)
-        proposals = propose(request, self.runner, self.examples, cancelled)
+        request = respelt(request, self._network.load().knows)
+        proposals = propose(request, self._network, self.examples, cancelled)
         if proposals.refusal > _MOST_REFUSAL:
             return []
         offers = list(islice(_vetted(proposals, request), _MOST_VETTED))

@@ -72,7 +72,6 @@ def _of_reading(vetted: Vetted, request: Request) -> Evidence:
         "uncovered": min(len(match.uncovered), _MOST_UNCOVERED),
         "missed": len(match.missed),
         "added": len(match.added),
-        "unused_symbols": vetted.unused_symbols,
         "unused_words": sum(each.text.lower() in match.uncovered for each in unused),
         "words_as_operands": sum(request.slots[slot].kind == "word" for slot in vetted.used),
         "placeholders": len(set(PLACEHOLDER.findall(vetted.code))),

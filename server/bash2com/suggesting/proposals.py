@@ -1,16 +1,16 @@
 """Gathers outputs for a request: those that the network writes, and known ones that it fills in."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bash2com.errors import LimitError
-from bash2com.neural.network import CancelCheck
+from bash2com.neural.network import CancelCheck, Network
 from bash2com.suggesting.examples import Examples, Vectors, outline, pattern
 from bash2com.suggesting.request import TOO_LONG, Request
 from bash2com.suggesting.template import NOTHING, STYLES
-from bash2com_model.runner import Candidate, Runner
+from bash2com_model.runner import Candidate
 
 # The log-probability of a command that a style's beam does not hold.
 FLOOR = -10.0
@@ -41,12 +41,13 @@ class Proposals:
 
 
 def propose(
-    request: Request, runner: Runner, examples: Examples | None, cancelled: CancelCheck
+    request: Request, network: Network, examples: Examples | None, cancelled: CancelCheck
 ) -> Proposals:
+    runner = network.load()
     sources = [f"{style} {request.source(runner.knows)}" for style in STYLES]
     if not runner.fits(sources[0]):
         raise LimitError(TOO_LONG)
-    house, corpus = map(_totals, runner.generate(sources, _BEAM, cancelled))
+    house, corpus = map(_totals, network.generate(sources, _BEAM, cancelled))
     refusal = math.exp(house.get(NOTHING, -math.inf))
     vector, neighbours = None, {}
     if examples:
@@ -69,5 +70,5 @@ def propose(
     return Proposals([p for p in found if p.promise > FLOOR], refusal, vector, neighbours)
 
 
-def _totals(candidates: list[Candidate]) -> dict[str, float]:
+def _totals(candidates: Sequence[Candidate]) -> dict[str, float]:
     return {output: score * (len(output.split()) + 1) for output, score in candidates}

@@ -80,7 +80,7 @@ USUAL = Ranking(
         "uncovered": -0.19,
         "missed": -0.43,
         "added": -0.26,
-        "unused_symbols": -0.68,
+        "unnamed": -0.68,
         "placeholders": 0.35,
         "unread": -0.55,
         "waits_for_input": -0.44,

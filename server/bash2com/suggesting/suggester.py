@@ -46,7 +46,7 @@ class Suggester:
         # NumPy and ONNX Runtime are slow to import, and a server may never be asked.
         from bash2com.suggesting.candidates import Finder
 
-        return Finder(self.load())
+        return Finder(self._network)
 
     def suggest(self, text: str, cancelled: CancelCheck = None) -> list[Suggestion]:
         """Up to five commands, best first. Raises `LimitError` if the request is too long."""

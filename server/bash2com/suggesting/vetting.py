@@ -45,7 +45,6 @@ class Vetted:
     reading: Reading
     match: Match
     steps: Sequence[Step]
-    unused_symbols: int
     doubts: frozenset[Doubt]
     changes: Sequence[Change]
     used: frozenset[str]  # Slots.
@@ -96,13 +95,12 @@ def vet(filled: Filled, request: Request) -> Vetted:
         for name in targets
     ):
         raise Rejected("It leaves out a name or a number that the request gives.")
-    if targets:
+    if left_out:
         doubts.add("unnamed")
     if changes:
         sweeps = "*" in code or len(steps) > 1 or steps[0].search is not None
         _vet_reading_of_changes(changes, sweeps, reading, match, asked)
-    symbols = sum(literal.kind == "symbol" for literal in left_out)
-    return Vetted(code, reading, match, steps, symbols, frozenset(doubts), changes, filled.used)
+    return Vetted(code, reading, match, steps, frozenset(doubts), changes, filled.used)
 
 
 def _vet_changes(

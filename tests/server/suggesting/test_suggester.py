@@ -1,7 +1,9 @@
 """The shipped network, end to end."""
 
 import random
+import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -11,7 +13,7 @@ from bash2com.phrasing.reader import read_code
 from bash2com.suggesting.ranking import MOST
 from bash2com.suggesting.suggester import Suggester
 from bash2com.text.wording import sentence
-from bash2com_model.bundle import SHIPPED, SHIPPED_SUGGESTER
+from bash2com_model.bundle import FILES, SHIPPED, SHIPPED_SUGGESTER, Bundle
 
 ANSWERS = {
     "delete log files older than 7 days in /var/log/app": (
@@ -21,7 +23,7 @@ ANSWERS = {
     'copy "my notes.txt" to ~/backup': "cp 'my notes.txt' ~/backup",
     "replace foo with bar in app.conf in place on macOS": "sed -i '' 's/foo/bar/g' app.conf",
     "restart the api deployment in namespace prod": (
-        "kubectl rollout restart deployment api --namespace prod"
+        "kubectl rollout restart deployment api -n prod"
     ),
     "count the lines in a file": 'wc -l "${FILL_IN_FILE:?}"',
 }
@@ -70,6 +72,15 @@ def test_any_operand_gives_valid_bash_with_no_risk(suggester):
             codes.append(each.code)
     assert len(codes) > 20
     assert subprocess.run(["bash", "-n"], input="\n".join(codes), text=True).returncode == 0
+
+
+def test_a_bundle_with_only_a_network_suggests_too(tmp_path):
+    for name in FILES:
+        shutil.copy(SHIPPED_SUGGESTER / name, tmp_path)
+    manifest = Bundle.open(SHIPPED_SUGGESTER).manifest
+    replace(manifest, checksums={name: manifest.checksums[name] for name in FILES}).write(tmp_path)
+    found = Suggester(Explainer(), tmp_path).suggest("show the last 20 lines of app.log")
+    assert found[0].code == "tail -n 20 app.log"
 
 
 def test_all_shipped_weights_fit_in_40_megabytes():
