@@ -11,13 +11,15 @@ from bash2com.ide.stale.finding import stale_comments
 HARD = [
     "name=${path##*/}",
     "shopt -s nullglob",
-    'cd "$(dirname "$0")"',
     "sed 's/^[[:space:]]*//' notes",
     "[[ $n =~ ^[0-9]+$ ]] || exit 1",
     "exec 3>&1",
     'f() {\n  local from=$1 to=$2\n  mkdir "$to"\n  cp "$from" "$to"\n}',
 ]
 PLAIN = [
+    'cd "$(dirname "$0")"',
+    "set -euo pipefail",
+    ': "${PORT:=80}"',
     "mkdir -p logs",
     "cp -r src backup",
     'echo "$name"',
@@ -30,9 +32,9 @@ PLAIN = [
 ]
 
 
-@pytest.fixture(scope="module")
-def explainer():
-    return Explainer()
+@pytest.fixture(scope="module", params=[None, "none"])
+def explainer(request):
+    return Explainer(request.param)
 
 
 @pytest.fixture
@@ -44,8 +46,16 @@ def commented(explainer):
 
 
 @pytest.mark.parametrize("code", HARD)
-def test_what_is_hard_is_commented(commented, code):
+@pytest.mark.parametrize("explainer", ["none"], indirect=True)
+def test_what_is_hard_is_commented_by_the_rules(commented, code):
     assert commented(code).startswith("# ")
+
+
+@pytest.mark.parametrize(("scores", "expected"), [((9, 0), 0), ((0, 9), 1), ((0, 0), 0)])
+def test_the_network_must_be_fairly_sure_of_a_comment(monkeypatch, scores, expected):
+    explainer = Explainer()
+    monkeypatch.setattr(explainer, "scores", lambda *_: [scores])
+    assert len(draft_of(explainer, opened("a.sh", HARD[0]), Plan(80)).edits) == expected
 
 
 @pytest.mark.parametrize("code", PLAIN)

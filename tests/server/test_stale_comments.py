@@ -48,6 +48,11 @@ PAIRS = [
     ("Globals:\n#   OUT_DIR", "f() {\n ls $OUT_DIR\n}", "f() {\n ls $HOME\n}"),
 ]
 LEFT_ALONE = [
+    "# Increase the default 10 second timeout\nSTOP_TIMEOUT=60",
+    "# Generate a random 128-bit ID\nhead -c 22 /dev/urandom",
+    "# return exit code to lib::per_dir_hook\nlocal exit_code=$?",
+    "# job_limit can include a reference to the CPU\njob_count=1",
+    "# Add `$i` to `WANTED` if package `$i` is missing\nif has $i $Status; then\n WANTED+=($i)\nfi",
     "# Wait 5 seconds, because the API is slow\nsleep 30",
     "# This used to wait 5 seconds\nsleep 30",
     "# TODO: wait 5 seconds\nsleep 30",

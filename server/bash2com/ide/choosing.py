@@ -125,7 +125,7 @@ def comments(
         lines: list[str] = []
         said: Text | None = None
         if isinstance(statement.header, tree.Function):
-            said, lines = _header(explainer, candidate, cancelled) if site else (None, [])
+            said, lines = _header(passage, statement.header) if site else (None, [])
         elif passages.is_scheduled(passage):
             said = _whole(_read(passage, statement).wording) if site else None
         elif index - latest >= _GAP:
@@ -162,13 +162,8 @@ def code_of(statement: Statement) -> str:
 
 
 def wordings(candidate: Candidate) -> list[Path]:
-    """The comments that it could get: whole, short, and free of code to work out."""
+    """The comments that a statement could get: whole, short, and free of code to work out."""
     passage, _, _, statement, hard = candidate
-    if isinstance(statement.header, tree.Function):
-        reading = _read(passage, statement) if _can_be_told(passage, statement.header) else None
-        is_told = reading and reading.known and _is_brief(reading.wording)
-        is_told = is_told and headers.has_telling_summary(passage.shell.script, statement)
-        return [only(reading.wording)] if reading and is_told else []
     flow = flow_of(passage.shell.script)
     reading = read_headlined(flow, statement, True, True, _MOST_WORDS_OF_A_HEADLINE)
     is_hard = _weight(hard) >= HARD
@@ -188,38 +183,21 @@ def wordings(candidate: Candidate) -> list[Path]:
     return list(distinct.values())[:_MOST_WORDINGS]
 
 
-def _header(
-    explainer: "Explainer", candidate: Candidate, cancelled: "CancelCheck"
-) -> tuple[Text | None, list[str]]:
-    """Its summary, if that is worth it, and the lines that tell its interface."""
-    passage, function = candidate.passage, candidate.statement.header
-    assert isinstance(function, tree.Function)
-    if _is_one_plain_command(passage, function):
-        return None, []
-    said = _chosen(explainer, candidate, cancelled)
-    lines = headers.brief_interface(passage.shell.script, passage.statement, is_alone=said is None)
+def _header(passage: Passage, function: tree.Function) -> tuple[Text | None, list[str]]:
+    """Its summary, if that is brief and certain, and the lines that tell its interface."""
+    script, statement = passage.shell.script, passage.statement
+    body = statement.source[function.body.start : function.body.end]
+    commands = list(islice(Source(statement.source).family(function.body), _MOST_COMMANDS + 1))
+    simple = [each for each in commands if isinstance(each, tree.Simple)]
+    if len(simple) < 2 and not (may_be_hard(body) and "\n" in body):
+        return None, []  # Its name and its one command say all that there is.
+    # "Call this, then run that" tells a reader of the body nothing.
+    can_be_told = all(is_known(each, script.function_names.__contains__) for each in simple)
+    reading = _read(passage, statement) if can_be_told and len(commands) <= _MOST_COMMANDS else None
+    is_told = reading and reading.known and headers.has_telling_summary(script, statement)
+    said = sentence(reading.wording) if reading and is_told and _is_brief(reading.wording) else None
+    lines = headers.brief_interface(script, statement, is_alone=said is None)
     return said, [passage.shell.restored(line) for line in lines]
-
-
-def _commands(passage: Passage, function: tree.Function) -> list[tree.Command]:
-    return list(islice(Source(passage.statement.source).family(function.body), _MOST_COMMANDS + 1))
-
-
-def _is_one_plain_command(passage: Passage, function: tree.Function) -> bool:
-    """Then its name and that command say all that there is."""
-    body = passage.statement.source[function.body.start : function.body.end]
-    simple = [each for each in _commands(passage, function) if isinstance(each, tree.Simple)]
-    return len(simple) < 2 and not (may_be_hard(body) and "\n" in body)
-
-
-def _can_be_told(passage: Passage, function: tree.Function) -> bool:
-    """ "Call this, then run that" tells a reader of the body nothing."""
-    commands, is_function = (
-        _commands(passage, function),
-        passage.shell.script.function_names.__contains__,
-    )
-    simple = (each for each in commands if isinstance(each, tree.Simple))
-    return len(commands) <= _MOST_COMMANDS and all(is_known(each, is_function) for each in simple)
 
 
 def _read(passage: Passage, statement: Statement) -> Reading:

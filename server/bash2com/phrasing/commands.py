@@ -116,9 +116,10 @@ def _in_variable(
     values, sure = view.programs(node)
     if not values:
         return None
-    is_optional_sudo = len(values) > 1 and all(value in ([], ["sudo"]) for value in values)
-    if is_optional_sudo and _SUDO_VARIABLE.fullmatch(name.written):
-        return None
+    may_be_sudo = not (sure and len(values) == 1) and all(v[:1] in ([], ["sudo"]) for v in values)
+    if may_be_sudo and any(values) and words[1:] and words[1].text[:1] != "-":
+        context.note(name, "command", marked_up("a command in a variable, which may hold `sudo`"))
+        return _through(context, name, words[1:], stdin)
     held = [Quote(" ".join(value) or '""') for value in values]
     either = listed([*held, *([] if sure else ["what it is given from elsewhere"])], "or")
     meaning = ("a command in a variable, which holds ", either)
@@ -244,13 +245,17 @@ def _computed(context: Context, name: Value, arguments: Sequence[Value], stdin: 
     if name.written in ('"$@"', '"${@}"') and not arguments:
         return Clause("run the arguments as a command")
     if _SUDO_VARIABLE.fullmatch(name.written) and arguments and arguments[0].text[:1] != "-":
-        inner = context.wrapped(arguments, stdin)
-        through = say("through the command in {0}, if any", name)
-        return replace(inner, modifiers=(*inner.modifiers, through), tokens=None)
+        return _through(context, name, arguments, stdin)
     breakdown.note_unknown(context, arguments)
     whole = len(name.segments) == 1 and name.segments[0].kind == "parameter"
     what = say("the command in {0}", name) if whole else name.quote
     return Clause(("run ", what, _with(arguments)), known=False, obvious=True)
+
+
+def _through(context: Context, name: Value, arguments: Sequence[Value], stdin: Input) -> Clause:
+    inner = context.wrapped(arguments, stdin)
+    through = say("through the command in {0}, if any", name)
+    return replace(inner, modifiers=(*inner.modifiers, through), tokens=None)
 
 
 def _with(arguments: Sequence[Value]) -> Wording:

@@ -193,6 +193,7 @@ def _is_only_a_test(node: Pipeline) -> bool:
 def _bypasses_pipe(node: Command, stage: Clause) -> bool:
     """Whether a stage's output is diverted, and no other descriptor or process has the pipe."""
     is_silent = Setting.SILENT in stage.setting and not getattr(node, "redirects", ())
+    is_silent |= stage.program in ("true", "colon")
     return is_silent or (
         Setting.DIVERTED in stage.setting
         and isinstance(node, Simple)

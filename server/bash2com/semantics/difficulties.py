@@ -25,7 +25,7 @@ _FAMILIAR = frozenset(
 # By program: how hard it is, if its arguments match.
 _OBSCURE = {
     "shopt": (HARD, r"^-s \w+$"),
-    "set": (HARD, r"pipefail|^[-+]f$|^-a$|noclobber|^-\w*[ET]"),
+    "set": (HARD, r"^[-+]f$|^-a$|noclobber"),
     "trap": (2, r"ERR|RETURN|DEBUG|^- |^''|^\"\"| [0-9]+$"),
     "umask": (HARD, r"^\d"),
     "tr": (2, r"-\w*[cs]|\\\d"),
@@ -45,6 +45,7 @@ _OBSCURE = {
 _PLAIN_IDIOMS = re.compile(
     r"\$[#?]|\b(?:command -v|which|type|hash)\b"
     r"|^(?:eval|printf|while|IFS|\w+=\"?\$IFS)|(?:[=!]=|=~) "
+    r"|dirname|basename|FOLDER_|UID\b|id -u"
 )
 
 
@@ -153,7 +154,7 @@ def _of_parameter(segment: tree.Segment) -> Iterator[Difficulty]:
     if not found:
         return
     operator, rest = found["operator"], found["rest"]
-    if found["prefix"] == "!" or operator in ("@", "^", "^^", ",", ",,", ":", ":=", ":?"):
+    if found["prefix"] == "!" or operator in ("@", ":"):
         weight = HARD
     elif operator[:1] in ("#", "%"):
         weight = HARD if re.search(r"[*?\[]", rest) else 1

@@ -15,7 +15,7 @@ MOST_WORDS = 10
 _PER_WORD = 0.1
 _PER_CHARACTER = 0.016
 _PER_EXCESS_WORD = 0.9
-_FOR_TOO_MANY_CHARACTERS = 0.6
+_FOR_TOO_MANY_CHARACTERS = 1.0
 _BEAM = 8
 # What a path gains for being unlike those already chosen.
 _NOVELTY = 2.5

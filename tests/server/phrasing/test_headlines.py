@@ -103,6 +103,12 @@ NEVER = {
     "check_packages() {\n dpkg -s $1 || {\n  apt-get update\n  echo a\n  echo b\n  echo c\n"
     "  apt-get -y install $1\n }\n}": r"to check the packages$",
     "sed -i s/ROOTDEV/sda/ fstab": r"the first(?!.*each line)",
+    'log() { echo "$2" >&2; }\n‸log "yellow" "Skipping it now"': r"(?i)print `\W?yellow",
+    "grep a b || true | xargs apt-get purge": r"^(?!.*nothing goes down).*remove those",
+    '[ $UID = 0 ] || SUDOE="sudo -E"\nf() {\n‸$SUDOE touch a\n}': r"if `\$SUDOE` is",
+    "shopt -qp extglob": r"^Print",
+    "sed -i 's/^system.secret-key: .*/system.secret-key: a/' config.yml": r"`system` lines",
+    'run_all() {\n frobnicate "$@"\n exit 1\n}\n‸run_all a': r"^Exit",
     "exit 130": r"error\d",
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",

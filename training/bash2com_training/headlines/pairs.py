@@ -10,6 +10,7 @@ from bash2com.ide.files import opened
 from bash2com.ide.flows import flow_of
 from bash2com.neural import sources
 from bash2com.phrasing.headlines.reading import read_headlined
+from bash2com.shell.tree import Function
 from bash2com.text.forks import Path
 from bash2com.text.wording import sentence
 from bash2com_model.devices import SEPARATOR
@@ -47,7 +48,8 @@ def _headlines(project: Project) -> Iterator[Pair]:
 def _comments(project: Project) -> Iterator[Pair]:
     for candidate in choosing.candidates(opened("script.sh", project.text).passages()):
         label = project.labels.get(candidate.statement.line, Labels()).comment
-        if label is None or not (found := choosing.wordings(candidate)):
+        is_asked = label is not None and not isinstance(candidate.statement.header, Function)
+        if not is_asked or not (found := choosing.wordings(candidate)):
             continue
         source = SEPARATOR.join(sources.comments(found, choosing.code_of(candidate.statement)))
         index = _meant(label, found) if label else -1

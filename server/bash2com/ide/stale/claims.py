@@ -14,7 +14,7 @@ _NOT_A_DESCRIPTION = re.compile(
     r"(?<![\w/.$-])(?:because|since|due to|"
     r"as (?:it|they|we|this|the|there)|why|work-?around|hack|bug|issue"
     r"|(?<!\bis )(?<!\bbe )used to|previously|formerly|originally|was|were|had|no longer|any ?more"
-    r"|legacy|deprecated|changed|todo|fixme|xxx|note|nb|should|could|might|later|eventually"
+    r"|legacy|deprecated|changed|todo|fixme|xxx|note|nb|should|can|could|might|later|eventually"
     r"|maybe|e\.?g|i\.?e|ex|examples?|for instance|such as|like|see|cf|instead|rather than"
     r"|unlike|but|however|although|though|needs?|needed|requires|fails|breaks|cannot|can't|won't"
     r"|etc|uncomment|copyright|licen[sc]e)(?![\w/-]|\.\w)|://",
@@ -24,7 +24,7 @@ _NOT_A_DESCRIPTION = re.compile(
 _PURPOSE = re.compile(
     r"\b(?:so|in order|in case|to (?:avoid|prevent|ensure|allow|make|let|get|be|keep)"
     r"|before(?! the (?:first|last))|after(?! (?:the (?:first|last)|that|\d))"
-    r"|which|may|as(?= §+ is\b)|(?<=\()to|(?<!this )(?<!we )will|(?<!what )would)\b"
+    r"|which|may|as(?= §+ (?:is|does)\w*\b)|(?<=\()to|(?<!this )(?<!we )will|(?<!what )would)\b"
     r"|\s-+\s|\s[—\u2013]\s",
     re.IGNORECASE,
 )

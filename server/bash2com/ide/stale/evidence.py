@@ -33,6 +33,8 @@ _COMMON = frozenset(["a", "the", "if", "in", "for", "to", "of", "is", "do", "the
 _MESSAGE = re.compile(r'"(?:\\\n)?[A-Za-z][\w-]*:? [^"]*"')
 _NAME = re.compile(r"[A-Za-z_][\w:.-]*\w|[A-Za-z_]\w*")
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*|[ \t]# .*")
+# Such a comment on a block is about its first line.
+_OF_A_HEADER = re.compile(r"(?:check|loop|choose|handle|otherwise|parse|take|run)\b")
 _SETTING = re.compile(r"(?m)(?:\b(?<![-$])(\w+)(?:\+?=|:=)|\bfor (\w+) in ).*")
 
 
@@ -146,6 +148,8 @@ class Evidence:
         shared = sum(text in self.first for text in quoted)
         if shared and 2 * shared >= len(quoted) and not self.function:
             is_call = any(name in self._script.function_names for name in _NAME.findall(self.line))
+            if self.statement.header is not None and not _OF_A_HEADER.match(claim.prose):
+                return f"{self.paragraph}\n{self.surroundings.behind(self.paragraph)}"
             # A quote that it lacks may be a later step, or the value of a variable.
             if shared < len(quoted) and not is_call:
                 return (

@@ -20,7 +20,9 @@ _PATH = re.compile(
     rf"|(?:{_PIECE}+/)*{_PIECE}*\.(?:{_EXTENSIONS})\b|\.[a-z][a-z_]{{2,}}\b)"
 )
 _VARIABLE = re.compile(r"\$\{?(?P<name>[A-Za-z_]\w*)\}?")
-_IDENTIFIER = re.compile(r"(?<![\w$/.{-])_*[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+(?![\w*/-]|\.\w)")
+_IDENTIFIER = re.compile(
+    r"(?<![\w$/.{-])(?<!::)_*[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+(?![\w*/-]|\.\w)"
+)
 _OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 _USED = re.compile(r"\$\{?[#!]?([A-Za-z_]\w*)|(?<![\w-])([A-Za-z_]\w*)\+?=|(?<![\w/.-])(\w+_\w+)")
 _WORD = re.compile(r"\w*_\w*")

@@ -44,7 +44,10 @@ _BARE = re.compile(r"(?<![\w.,$/:#(+-])(?<![$(]\{)(?P<number>\d{1,9})(?![\w/)-]|
 _LABELLED = re.compile(
     r"(?:.\b[A-Z]\w*|(?i:\b(?:step|test|case|version|bash|part|phase|stage|option))) +$"
 )
-_GUESS = re.compile(r"\b(?:about|around|roughly|approx\w*|(?<=\w )takes?|usually|total)\b|~ ?\d")
+_GUESS = re.compile(
+    r"\b(?:about|around|roughly|approx\w*|(?<=\w )takes?|usually|total)\b|~ ?\d"
+    r"|\bthe default \d|\brandom \d+-bit"
+)
 _SCALES: dict[str, list[Fraction | int]] = {
     "time": [Fraction(1, 10**6), Fraction(1, 1000), 1, 60, 3600, 86400, 604800],
     "size": [Fraction(1, 8), Fraction(1, 2), 1, 512, 2**10, 2**20, 2**30],

@@ -7,6 +7,7 @@ from bash2com.flow.calls import Definition
 from bash2com.flow.functions import interface, naming, printing
 from bash2com.flow.functions.main_path import always_exits, gives_up
 from bash2com.flow.functions.steps import command_of
+from bash2com.glossary import entries
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.headlines import gists, things
@@ -18,14 +19,15 @@ from bash2com.semantics.values import Value
 from bash2com.shell import tree, walk
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork
-from bash2com.text.wording import Details, Quote
+from bash2com.text.wording import Details, Quote, marked_up
 
 _WITH_A_MESSAGE, _RANK_OF_LOGGING = 2, 6
+_MOST_STEPS_OF_A_HELPER = 12
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _DELETING_WORD = re.compile(r"(?i)(?<![a-z])(?:rm|del|delete|remove|purge|prune|destroy|drop)")
 _KEYED = re.compile(
     r"s(?P<mark>[^\w\s\\])\^?(?:#\\?[?*]?|\\s\*| \*|\.\*)*"
-    r"(?P<key>[A-Za-z_][\w-]{2,})(?![\w*?{-]|\\[?{])"
+    r"(?P<key>[A-Za-z_][\w.-]+\w)(?![\w*?{-]|\.\w|\\[?{.])"
     r"(?P<rest>(?:(?!(?P=mark)).)*)(?P=mark)(?:(?!(?P=mark)).)*(?P=mark)g?"
 )
 _WRITE_AND_NO_MORE = frozenset([
@@ -169,6 +171,10 @@ def _helper(
     if done.changes or any(map(gists.destroys, done.own)):
         return None
     if all(always_exits(each) and gives_up(each) for each in called):
+        is_small = all(len(each.frame.graph.steps) <= _MOST_STEPS_OF_A_HELPER for each in called)
+        runs = any(effect.kind in ("run", "unknown") for effect in done.called)
+        if not naming.suggests_giving_up(called[0].name) and (runs or not is_small):
+            return None  # It ends the script because it is the script's work.
         if done.deletions or done.rank > _RANK_OF_LOGGING:
             words = gists.owning_up(fork((complete, 0), (_calling(called), 1.5)), done.deletions)
             return Gist(words, "leave", 1, done.deletions, fails=True)
@@ -193,10 +199,6 @@ def _exits_with_an_error(definitions: Sequence[Definition]) -> bool:
 
 def _calling(called: Sequence[Definition]) -> Grammar:
     return ("call ", Quote(called[0].name), " and exit")
-
-
-def _is_a_variable(word: str) -> bool:
-    return VARIABLE.fullmatch(word.strip('"')) is not None
 
 
 def _by_lines(context: Context, node: tree.Simple, clause: Clause, done: gists.Deeds) -> list[Way]:
@@ -224,15 +226,17 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     messages = [each for each in values if printing.kind_of(each.text) == "message"]
     if short is None or (clause.known and (node.redirects or not is_call)):
         return []
-    if clause.program not in ("", "function") or _is_a_variable(node.words[0].text):
+    if clause.program not in ("", "function") or VARIABLE.fullmatch(short.text):
         return []  # It may only wrap the command that matters.
     if speaks_of_deleting(context, node):
         return []
-    name = ("call " if is_call else "run ", short)
+    entry = None if is_call else entries.lookup(short.text)
+    purpose = (" (", marked_up(entry.purpose), ")") if entry and entry.purpose else ""
+    name = ("call " if is_call else "run ", short, abridged(purpose))
     details = Details(tuple((", ", each) for each in (*clause.modifiers, *clause.asides)))
     rest = () if clause.known else abridged(details)
     loss = 2.6 if clause.known else 1.6
-    ways: list[Way] = [((name, rest), loss + 1.4 * bool(messages))]
+    ways: list[Way] = [((name, rest), loss + 2.0 * bool(messages))]
     operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
     if messages:

@@ -96,6 +96,7 @@ def pipeline(context: Context, node: tree.Pipeline, read: Callable[[tree.Command
     deletions = done.deletions
     ways: list[Way] = [(abridged(clause.action(), bool(deletions)), 0)]
     is_plain = all(commands.is_as_it_seems(context, stage) for stage in node.stages)
+    is_plain &= not node.pipes or command_of(node.stages[0])[0] not in ("true", ":")
     if is_plain and clause.program != "idiom" and not node.prefixes and clause.test is None:
         ways += _filtered(context, node.stages, read) if not deletions else []
         ways += _acted_on(context, node.stages, read)

@@ -70,7 +70,7 @@ def _chain(context: Context, node: tree.AndOr) -> Gist | None:
     tests = [conditions.is_a_test(context, each) for each in node.pipelines]
     if all(tests):
         return None
-    if operators[-1] == "||" and command_of(last.stages[0])[0] in ("true", ":"):
+    if operators[-1] == "||" and not last.pipes and command_of(last.stages[0])[0] in ("true", ":"):
         found = _chain(context, before) if not all(tests[:-1]) else None
         ignoring = optional(", ignoring failure", 0.5)
         return found and found._replace(words=(found.words, ignoring))

@@ -53,7 +53,7 @@ def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact:
         return ways[0][0]
     if (verb := _MESSAGE.search(before)) and printing.kind_of(quote.text) in ("message", "usage"):
         opening = before[: verb.start()]
-        text = quote.text.replace('"', "") if before.endswith("made from ") else quote.text
+        text = _the_prose(quote.text) if before.endswith("made from ") else quote.text
         return fork(*(((opening, way), loss) for way, loss in message(verb[1], text)))
     if _PATTERN.search(before) and len(quote.text) > 16 and re.search(r"[\[\\(|]", quote.text):
         ways.append(((before, "a pattern"), 1.2))
@@ -65,6 +65,16 @@ def thing(before: str, quote: Quote, after: str, others: Sequence[Quote], exact:
     elif not _is_text(before, after):
         ways += _places(before, quote.text, after, others, exact)
     return fork(*ways) if ways[1:] else ways[0][0]
+
+
+def _the_prose(arguments: str) -> str:
+    """Of several arguments, the others may be a colour or a level, and are not printed."""
+    if not re.search("[\"']", arguments):
+        return arguments
+    words = re.findall(r"""(?:"(?:\\.|[^"])*(?:"|$)|'[^']*(?:'|$)|[^\s"'])+""", arguments)
+    prose = [word for word in words if printing.kind_of(word) in ("message", "usage")]
+    is_one = len(prose) == 1 and prose[0][0] not in re.sub(r"\\.", "", prose[0][1:-1])
+    return prose[0] if is_one else ""
 
 
 def _directory(code: str) -> Name | None:
