@@ -101,3 +101,8 @@ def test_words_are_tied_to_the_facts_that_they_bring():
     chances = associations(rows).chances
     assert max(chances["all"], key=chances["all"].get) == "ls -a"
     assert max(chances["list"], key=chances["list"].get) == "ls"
+
+
+def test_another_subcommand_is_not_the_reference():
+    assert is_reference("docker  logs web", ["docker logs web"])
+    assert not is_reference("docker stop web", ["docker logs web"])

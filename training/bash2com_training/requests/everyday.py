@@ -12,7 +12,7 @@ from bash2com_training.requests.sources import Case
 
 
 def is_reference(code: str, references: Sequence[str]) -> bool:
-    """Whether it has a reference's programs, options and operands. Others can be right too."""
+    """Whether it has a reference's subcommands, options and operands. Others can be right too."""
     return _shape(code) in map(_shape, references)
 
 
@@ -23,7 +23,7 @@ def _shape(code: str) -> tuple[object, ...]:
         sorted(a.value.text.replace(" ", "").removeprefix("./").rstrip("/") for a in step.arguments)
         for step in steps
     ]
-    return utilities(code), operands
+    return [step.name for step in steps], utilities(code), operands
 
 
 def measure(suggester: Suggester, cases: Sequence[Case]) -> Iterator[str]:
