@@ -2,13 +2,14 @@
 
 from bash2com.flow.functions import deeds, interface
 from bash2com.ide.flows import flow_of
-from bash2com.phrasing.functions import accounts, definitions
+from bash2com.phrasing.functions import accounts, definitions, names
 from bash2com.phrasing.functions.brevity import MOST_WORDS, length
 from bash2com.shell.script import Script, Statement
 from bash2com.text.wording import Quote, Wording, phrase, quotes, sentence, separated
 
 _MOST_GLOBALS = 12
 _MOST_BRIEFLY = 5
+_IDLE = ("local", "declare", ":", "true")
 
 
 def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]]:
@@ -17,12 +18,12 @@ def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]
     if definition is None:
         return []
     read, written = interface.globals_read(definition), interface.globals_set(definition)
-    names = sorted({*read, *written})
+    every = sorted({*read, *written})
     used = [
         name + ((" (read and set)" if name in read else " (set)") if name in written else "")
-        for name in names[:_MOST_GLOBALS]
+        for name in every[:_MOST_GLOBALS]
     ]
-    used += [f"and {len(names) - _MOST_GLOBALS} more"] if names[_MOST_GLOBALS:] else []
+    used += [f"and {len(every) - _MOST_GLOBALS} more"] if every[_MOST_GLOBALS:] else []
     arguments = definitions.arguments(definition)
     found = {
         "Globals": used,
@@ -59,4 +60,7 @@ def has_telling_summary(script: Script, statement: Statement) -> bool:
     account = definition and accounts.account(definition)
     if not definition or not account or account.opening == "may":
         return False
+    steps = definition.frame.graph.steps
+    if names.speaks_of_help(definition.name) or all(s.name in _IDLE for s in steps if s.node):
+        return False  # Its name, or a glance, tells as much.
     return account.clause is not None or bool(deeds.changes(definition))

@@ -287,7 +287,8 @@ class _Expression:
         textual = operator.text in ("=", "==", "!=")
         globbed = self.extended and textual and expansions.is_pattern(right)
         if globbed:
-            matching = ("matches the pattern", "does not match the pattern")
+            noun = "" if right.expansion and right.expansion.kind == "command" else " the pattern"
+            matching = (f"matches{noun}", f"does not match{noun}")
             verbs = matching[::-1] if operator.text == "!=" else matching
         if operator.text == "=~" and all(segment.quoted for segment in right.segments):
             verbs = ("contains", "does not contain")

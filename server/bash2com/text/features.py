@@ -78,7 +78,7 @@ _LEXICON = {
     Feature.INPUT: "input lines",
     Feature.NUL: "NUL NULs",
     Feature.OPENS: "check loop choose",
-    Feature.MORE: "more certain",
+    Feature.MORE: "more certain among",
     Feature.EMPTY: "empty",
     Feature.NEGATES: "not no cannot missing lacks",
     Feature.DESTROYS: "delete deleting deletes remove removing uninstall uninstalling purge "

@@ -64,6 +64,17 @@ FIRST = {
     ),
     "SUDO=\n[ $UID = 0 ] || SUDO=sudo\n‸$SUDO systemctl restart nginx": ("Restart service `nginx`"),
     'clean() {\n rm -rf "$build_dir"\n}': ("Define `clean` to delete the build directory"),
+    'names="$names $name"': "Append `$name` to `names`",
+    'state=$(echo "$reply" | json_field state)': "Get the state with `json_field state`",
+    "name=$(echo \"$name\" | sed -e 's/^ *//' -e 's/ *$//')": "Rework `name` with `sed`",
+    "sed -i '/^#/d;s/a/b/' \"$f\"": "Edit `$f`, removing text",
+    "sed -i -E 's|^(MaxSize).*|\\1 25M|' clamd.conf": "Edit the `MaxSize` lines in `clamd.conf`",
+    'echo "WEBHOOK_BODY=a very long text, which goes on and on" >> app.conf': (
+        "Append a line for `WEBHOOK_BODY` to `app.conf`"
+    ),
+    "if docker ps 2>/dev/null | grep web >/dev/null 2>&1; then up=1; fi": (
+        "Set `up` to `1` if `docker ps` shows `web`"
+    ),
 }
 # No headline of the code may match.
 NEVER = {
@@ -110,6 +121,12 @@ NEVER = {
     "sed -i 's/^system.secret-key: .*/system.secret-key: a/' config.yml": r"`system` lines",
     'run_all() {\n frobnicate "$@"\n exit 1\n}\n‸run_all a': r"^Exit",
     "exit 130": r"error\d",
+    'until frobnicate; do\n echo "Waiting for it to return"\n sleep 2\ndone': r"give up",
+    "DB_PASSWORD=/run/secrets/database": r"the database password",
+    'log_file+=".old"': r"the log file",
+    "sed -i -E 's/(debug.*)?$/x/' app.conf": r"`debug` lines",
+    "sed 's/[ab.]/x/g' list": r"replacing `\[",
+    "if frobnicate; then\n echo false\n exit 1\nfi": r"^(?!.*exit)(?=.*false)",
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",
 }

@@ -20,8 +20,12 @@ def is_unknown(name: str) -> bool:
 
 
 def suggests_logging(name: str) -> bool:
-    return _LOGS.fullmatch(name.lower().replace("-", "_")) is not None and is_unknown(name)
+    return _LOGS.fullmatch(_snake_case(name)) is not None and is_unknown(name)
 
 
 def suggests_giving_up(name: str) -> bool:
-    return _GIVES_UP.fullmatch(name.lower().replace("-", "_")) is not None and is_unknown(name)
+    return _GIVES_UP.fullmatch(_snake_case(name)) is not None and is_unknown(name)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-|::", "_", name).lower()

@@ -49,6 +49,7 @@ _PROSE = re.compile(
 )
 _MOST_DEPTH = 4
 _PRINTERS = ("echo", "printf", "cat", "tee")
+_READERS = ("cat", "head", "tail")
 _ACTS_ON_THE_SHELL = ("exit", "exec", "cd", "trap", "sleep", "read")
 _DIRECTIVE = re.compile(r"%[-+ #0-9.*]*[a-zA-Z]")
 
@@ -195,7 +196,9 @@ def is_reporter(definition: Definition) -> bool:
 
 
 def _argument_pattern(definition: Definition) -> re.Pattern[str]:
-    names = "|".join(["\\d", "[@*]", *(a.name for a in interface.arguments(definition) if a.name)])
+    names = "|".join(
+        ["[1-9]", "[@*]", *(a.name for a in interface.arguments(definition) if a.name)]
+    )
     return re.compile(rf"\$\{{?(?:{names})(?!\w)")
 
 
@@ -213,6 +216,9 @@ def _shows_arguments(definition: Definition) -> bool:
         worded = [DECORATION.sub("", each.text) for each in told]
         if any(len(re.findall(r"(?<![$\w{])[a-z]{2,}", text)) > 1 for text in worded):
             return False
+    commands = [command_of(step.node) for step in definition.frame.graph.steps]
+    if any(name in _READERS and shown.search(w.text) for name, given in commands for w in given):
+        return False  # It shows a file that its argument names.
     return any(
         shown.search(word.text)
         for step in definition.frame.graph.steps

@@ -23,6 +23,7 @@ _UNNAMED = {
 }
 _OPTIONS = re.compile(r"(?i)\$\{?\w*(?:opt(?:ion)?s|args|flags|params)\W*")
 _OPTION_NAME = re.compile(r"^(?:[io]f=|--[\w-]+=|-[A-Za-z]+(?=\$))")
+_FROM_A_PIPE: tuple[list[str], ...] = ([], ["-s"], ["-"], ["/dev/stdin"])
 _LONGEST_TARGET = 56
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*(])")
 
@@ -55,7 +56,7 @@ def _is_run(deed: Deed) -> bool:
     """Whether what a command fetches is piped into a shell."""
     stages = deed.step.scope.pipeline.stages if deed.step.scope.pipeline else ()
     name, given = command_of(stages[-1] if len(stages) == 2 else None)
-    return name in ("sh", "bash") and [word.text for word in given[:1]] in ([], ["-s"], ["-"])
+    return name in ("sh", "bash") and [word.text for word in given[:1]] in _FROM_A_PIPE
 
 
 def target_of(deed: Deed) -> Wording | None:
@@ -145,6 +146,8 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         wording, sure = sentence, body.sure([first.step])
     elif is_named:
         more = ["more"] if shown and len(shown) < len(by_target) else []
+        if template == "write {}" and all(deed.program == "rsync" for deed in group):
+            template = "copy files to {}"
         wording = targets.filled(template, [*shown, *more])
         if first.is_own and effect.kind in ("download", "upload") and len(programs) == 2:
             wording = (wording, " with ", tools)

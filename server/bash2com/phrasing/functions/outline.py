@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, interface
+from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.main_path import Given, always_exits
 from bash2com.flow.functions.steps import once
 from bash2com.phrasing.functions import effects, names, results, traits
@@ -47,6 +47,9 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
         *traits.in_the_shell(body),
         *traits.messages(body),
     ]
+    is_busy = any("program" in point.kinds or point.rank > 9 for point in offered)
+    if is_busy and not printing.is_captured(definition):  # Then what it prints is no result.
+        offered = [p for p in offered if p.whole or "value" not in p.kinds]
     facts = {kind for point in offered for kind in point.kinds}
     facts |= {deed.effect.kind for deed in deeds.changes(definition, given)}
     lent = lent if lent and not lent.needs.isdisjoint(facts) else None
@@ -60,6 +63,10 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     sure = [point.wording for point in kept if point.sure]
     unsure = [point.wording for point in kept if not point.sure]
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
+    # One step would pass for the purpose, where the others cannot be seen.
+    hides = not head and any(p not in kept and "program" in p.kinds for p in offered)
+    hides &= not has(parts[-1], Feature.MORE) and not any(p.whole and p.rank > 8 for p in kept)
+    parts[-1] = (parts[-1], ", and more" * hides)
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
     whole = (head, ": ", told) if head else told
     is_hedged = not head and not sure
@@ -67,16 +74,18 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     main = max(kept, key=lambda point: (not point.stays, point.rank))
     is_enough = lent and (main.rank < _LEAST_RANK_OF_A_CHANGE or lent.needs & main.kinds)
     firsts = [*([Point(head, True, 10)] if head and is_enough else ()), main]
-    ways = [_briefly(first, kept, is_hedged) for first in firsts if first.sure or is_hedged]
+    ways = [_briefly(first, kept, is_hedged, hides) for first in firsts if first.sure or is_hedged]
     return Outline(shorter(whole, *ways), is_hedged)
 
 
-def _briefly(first: Point, kept: Sequence[Point], is_hedged: bool) -> tuple[Wording, float]:
+def _briefly(
+    first: Point, kept: Sequence[Point], is_hedged: bool, hides: bool
+) -> tuple[Wording, float]:
     """A way to say less, which starts as the whole does and keeps every deletion."""
     staying = [point for point in kept if point.stays and point is not first]
     told = [first.wording, *(point.wording for point in staying if point.sure)]
     unsure = [("; may ", point.wording) for point in staying if not point.sure]
-    is_partial = first in kept and len(kept) > len(staying) + 1
+    is_partial = first in kept and (hides or len(kept) > len(staying) + 1)
     more = ["more"] if is_partial and not has(told[-1], Feature.MORE) else []
     return ("may " * is_hedged, listed([*told, *more]), *unsure), max(0.7 * (len(kept) - 1), 0.6)
 

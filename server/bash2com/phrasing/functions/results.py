@@ -38,15 +38,18 @@ def printed(body: Body, lent: names.Lent | None) -> Iterator[Point]:
     sources = _sources(body, body.givers)
     origin = (", based on ", listed(sources)) if sources else ()
     plain = [text for text in texts if "$" not in text and len(text) <= _LONGEST_VALUE]
+    chats = any(each.kind == "message" and "output" in each.streams for each in body.prints)
+    # After `set --`, `$1` is no longer the caller's.
+    is_own = all(interface.shifted(body.definition, step) is not None for step in body.givers)
     what: Wording
     if chain := falls_back(body):
         what = ((named, ": ") if named else (), separated(chain, ", else "))
-    elif plain and len(plain) == len(texts) and only_echoes:
+    elif plain and len(plain) == len(texts) and only_echoes and not chats:
         origin = (", going by ", listed(sources)) if sources else ()
         what = ((named, ": ") if named else (), few(plain, 3, "or"), origin)
     elif named:
         what = (named, origin)
-    elif len(texts) == 1 and only_echoes and len(texts[0]) <= _LONGEST_VALUE:
+    elif len(texts) == 1 and only_echoes and is_own and len(texts[0]) <= _LONGEST_VALUE:
         what = (Quote(texts[0]), origin)
     elif sources:
         what = ("text based on ", listed(sources))
@@ -138,14 +141,19 @@ def _sources(body: Body, ends: Sequence[Step]) -> list[Wording]:
     if any(_reads_input(body, step) for step in kept):
         return ["its input"]
 
-    for step in sorted(kept, key=lambda step: step.order):
+    outer: tree.Command | None = None
+    for step in sorted(kept, key=lambda step: step.node.start if step.node else 0):
+        if outer and step.node and step.node.end <= outer.end:
+            continue  # It only makes an argument.
         reads = step.name in _NO_SOURCE or step.name in (".", "source")
         for source in filter(None, files.get(step, ()) if reads else [_source(body, step)]):
             found.setdefault(phrase(source), source)
-        if len(found) > 1:
+            outer = outer if reads else step.node
+        if len(found) > 2:
             break
     both = list(found.values())[:2]
-    return both if is_short(tuple(both), _MOST_WORDS_OF_A_SOURCE + 3) else both[:1]
+    shown = both if is_short(tuple(both), _MOST_WORDS_OF_A_SOURCE + 3) else both[:1]
+    return [*shown, "more"] if len(shown) < len(found) else shown
 
 
 def _reads_input(body: Body, step: Step) -> bool:

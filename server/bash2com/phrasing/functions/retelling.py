@@ -176,6 +176,9 @@ def _may_be_short(definition: Definition, arm: tree.Arm | None) -> bool:
         return False
     if results.falls_back(Body(definition)):
         return False
+    kinds = [each.kind for each in printing.prints(definition)]
+    if arm is None and "usage" in kinds and len(kinds) > 2 and printing.changes_nothing(definition):
+        return False  # Its odd lines would be retold, and its prose left out.
     code, spent = binding.bound(definition, arm, None)
     body = readable(code) if len(code) <= _MOST_CHARACTERS else None
     pruned = Pruner(partial(_definitions, definition), spent, True).whole(body or ())

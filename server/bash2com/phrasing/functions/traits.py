@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bash2com.flow.calls import Definition
 from bash2com.flow.functions import deeds, interface, naming, printing
 from bash2com.flow.functions.main_path import ANY, gives_up
-from bash2com.flow.functions.steps import body_of, called_by, command_of
+from bash2com.flow.functions.steps import body_of, called_by, command_of, sole_command
 from bash2com.flow.graph import Step
 from bash2com.phrasing import lists, targets
 from bash2com.phrasing.clause import Test
@@ -112,6 +112,7 @@ def checks(body: Body) -> Iterator[Point]:
             if not judges or _leaves(body, node)
             for branch in node.branches
             if branch.condition and not _asks_for_an_argument(body, branch.condition)
+            if not _only_skips(branch)
         ]
         opening, tests = "check whether ", tests if is_named or judges else []
     found = {
@@ -132,9 +133,14 @@ def checks(body: Body) -> Iterator[Point]:
         acts = any(
             d.is_own and d.effect.kind != "unknown" for d in deeds.changes(definition, body.given)
         )
-        rank = 2 if not is_named or (acts and not judges) else 7 if sure else 4
+        rank = 2 if not is_named or (acts and not judges) else 7 if sure else 4 if judges else 1
         kinds = frozenset({"status", "tests"} if judges else {"tests"})
         yield Point(wording, bool(sure), rank, kinds=kinds)
+
+
+def _only_skips(branch: tree.Branch) -> bool:
+    name, given = command_of(sole_command(branch.body))
+    return name == "return" and not given
 
 
 def _asks_for_an_argument(body: Body, condition: tree.Body) -> bool:

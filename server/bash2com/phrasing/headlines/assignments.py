@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from bash2com.flow.functions import printing
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import expansions, idioms
 from bash2com.phrasing.assignments import DECLARATIONS
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Context
-from bash2com.phrasing.headlines import commands, gists, identifiers, pipelines
+from bash2com.phrasing.functions.body import FILTERS
+from bash2com.phrasing.headlines import commands, gists, identifiers, pipelines, things
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist
 from bash2com.semantics.values import Value
@@ -20,6 +22,7 @@ from bash2com.text.wording import Quote, listed
 
 _DEFAULT = re.compile(r"\$\{(\w+):?[-=](.+)\}", re.DOTALL)
 _MOST_SOURCES = 2
+_SUPPLIERS = ("echo", "printf")
 
 
 def assigned(context: Context, node: tree.Simple) -> Sequence[tree.Assignment | None]:
@@ -85,23 +88,35 @@ def _one(
             is_sure = all(context.value(e).literal and "*" not in e.text for e in node.elements)
             size = f" to a list of {count}" if is_sure and count > 2 else " to a list"
             yield (verb, " ", what, optional(size, 0.9)), 1.4
+            if is_sure and count > 3:
+                first = abridged(context.value(node.elements[0]).quote, exact=True)
+                yield (verb, " ", what, " to ", first, f" and {count - 1} more"), 0.6
         return
     value = context.value(node.value)
     run = value.expansion
     if run and run.kind == "command" and not node.appends and not run.in_this_shell:
         body = context.inside(run)
-        yield from _captured(context, body, what, clause, read) if body else ()
+        yield from _captured(context, body, node.name, clause, read) if body else ()
     elif read:
         return
     elif node.appends or re.match(rf"\$\{{?{re.escape(node.name)}\b(?![:#%/^,\[-]).+", value.text):
         if not (run and run.kind == "parameter"):
+            if (name := identifiers.named(node.name)) and name.is_place:
+                what = Quote(node.name)  # It is the path that grows, and not the file.
             yield ("add to " if node.appends else "extend ", what), 2.0
+            own = rf"^\$(?:{re.escape(node.name)}\b|\{{{re.escape(node.name)}\}})"
+            added = value.text if node.appends else re.sub(own, "", value.text)
+            if (added := added.strip(" ")) and "\n" not in added and "'" not in node.value.text:
+                yield ("append ", Quote(added), " to ", what), -0.3
     else:
         yield from _valued(context, node.name, value, verb)
 
 
 def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterator[Way]:
     what, run = target(variable), value.expansion
+    name = identifiers.named(variable)
+    if value.text.startswith(("/", "~/")) and name and not name.holds_a_path:
+        what = Quote(variable)  # `DB_PASSWORD=/run/secret` sets no password.
     default = _DEFAULT.fullmatch(value.text) if run and run.kind == "parameter" else None
     if default and default[1] == variable:
         yield (
@@ -129,7 +144,10 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
     if sources := _sources(value, variable) if in_words else None:
         making = "compute " if is_sum else "derive " if run else "form "
         yield (making, what, abridged((" from ", listed(sources)))), 1.3
-    yield ("compute" if is_sum else verb, " ", what), 3.2
+    if printing.kind_of(value.text) == "message" and value.text.count(" ") > 7 and not run:
+        starts = things.beginnings(things.tidied(value.text))
+        yield from (((verb, " ", what, link, q), loss) for q, loss in starts if loss)
+    yield ("compute" if is_sum else verb, " ", what), 4.2
 
 
 def _sources(value: Value, own: str) -> list[Quote]:
@@ -141,17 +159,20 @@ def _sources(value: Value, own: str) -> list[Quote]:
         dict.fromkeys(re.findall(r"\b([A-Za-z_]\w*)" if is_sum else r"\$\{?(\w+)", value.text))
     )
     is_copy = identifiers.VARIABLE.fullmatch(value.text)
-    fits = len(names) <= _MOST_SOURCES and own not in names and not is_copy
+    called = {identifiers.named(name) or name for name in names}
+    fits = len(names) <= _MOST_SOURCES and not is_copy
+    fits &= (identifiers.named(own) or own) not in called
     return [Quote("$" + name) for name in names] if fits else []
 
 
 def _captured(
     context: Context,
     body: tree.Body,
-    what: Grammar,
+    variable: str,
     clause: Clause,
     read: gists.Read | None,
 ) -> Iterator[Way]:
+    what = target(variable)
     first = body[0].pipelines[0]
     if not clause.known and any(commands.speaks_of_deleting(context, s) for s in walk.stages(body)):
         return
@@ -173,12 +194,16 @@ def _captured(
     opening, files = command_of(first.stages[0]) if first.stages else ("", ())
     if opening in (".", "source") and len(files) == 1 and ignored == ["echo"] and not read:
         yield ("get ", what, abridged((" from ", context.value(files[0]).quote))), 0.6
+    tools = _tools(context, body)
     if read:
         yield (read(body).words, ", and keep the output in ", what), 0.3
         if not gists.deeds_of(context, body[0]).only_fetches:
+            kinds = {effect.kind for effect in gists.deeds_of(context, body[0]).changes}
+            if tools and kinds <= {"download", "process", "run"}:
+                yield ("get ", what, " by running ", tools), 3.0
             return
     if found is None:
-        yield ("work out ", what), 3.2
+        yield (("get ", what, " with ", tools), 1.8) if tools else (("work out ", what), 4.2)
         return
     inner = pipelines.clause_of(context, first)
     if inner.gives is not None and not (inner.lead or inner.compound or has_fallback):
@@ -186,6 +211,9 @@ def _captured(
         if not is_text:
             yield ("set ", what, abridged(inner.modified((" to ", inner.gives)), exact=True)), 0
             yield abridged(inner.modified(("get ", inner.gives)), exact=True), 0.6
+    opening_code = context.source[first.stages[0].start : first.stages[0].end] * (
+        name in _SUPPLIERS
+    )
     loss = 1.0 + 0.15 * len(found.verbs)
     last = context.source[first.stages[-1].start : first.stages[-1].end]
     if re.fullmatch(r"wc -l|e?grep -\w*c\b.*", last):
@@ -194,8 +222,21 @@ def _captured(
     picks = re.fullmatch(r"(?:head|tail) -(?:n ?)?1", last) and "extract" not in found.verbs
     verb = "extract " if found.verbs[-1:] == ["extract"] else "pick " if picks else "get "
     other = optional(" or a fallback", 0.8) if has_fallback else ()
-    if found.verbs or (short := commands.program(first.stages[0])) is None:
+    if found.verbs and tools and re.search(rf"\$\{{?{re.escape(variable)}\b", opening_code):
+        yield ("rework ", what, " with ", tools), loss
+    elif found.verbs or (short := commands.program(first.stages[0])) is None:
         yield (verb, what, " from ", found.words, other), loss
     else:
         yield (verb, what, " from ", short, other), 2.0 if inner.known else 0.6
-    yield ("get ", what), 3.4
+    yield ("get ", what), 4.2
+
+
+def _tools(context: Context, body: tree.Body) -> Grammar | None:
+    """The few programs that some code runs. Filters count only if there is nothing else."""
+    stages = list(walk.stages(body))
+    if any(walk.bodies(each) or gists.deeds_of(context, each).deletions for each in stages):
+        return None
+    named = list(dict.fromkeys(filter(None, map(commands.program, stages))))
+    named = [] if Quote("pwd") in named else named
+    main = [each for each in named if each.text.partition(" ")[0] not in FILTERS] or named
+    return abridged(listed(main), exact=True) if 0 < len(main) <= _MOST_SOURCES else None

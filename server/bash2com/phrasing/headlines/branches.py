@@ -77,9 +77,8 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
         return Gist(fork(*ways), role, 2, (), ("set ", what), top.variable)
     told = [gist for gist in found if any(gist is each for each in ranked[:2])]
     both = sequences.joined([gist.loose for gist in told], "or")
-    more = " and more" * bool(ranked[2:])
     ways = (
-        [((both, more), 0.4 * len(ranked[2:]))]
+        [(sequences.and_more(both) if ranked[2:] else both, 0.4 * len(ranked[2:]))]
         if not any(gist.deletes for gist in ranked[2:])
         else []
     )
@@ -87,7 +86,7 @@ def _either(found: Sequence[Gist], basis: Grammar | None, is_total: bool) -> Gis
         is_alone = all(gist.role in ("talk", "leave", "check") for gist in ranked[1:])
         ways.append(
             (
-                (top.loose, "" if is_alone else sequences.and_more([top])),
+                top.loose if is_alone else sequences.and_more(top.loose),
                 0.8 * min(len(ranked[1:]), 3),
             )
         )

@@ -10,7 +10,7 @@ from bash2com.flow.functions.steps import command_of
 from bash2com.glossary import entries
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Context, Input
-from bash2com.phrasing.headlines import gists, things
+from bash2com.phrasing.headlines import edits, gists, things
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist, Role
 from bash2com.phrasing.headlines.identifiers import VARIABLE
@@ -25,10 +25,8 @@ _WITH_A_MESSAGE, _RANK_OF_LOGGING = 2, 6
 _MOST_STEPS_OF_A_HELPER = 12
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _DELETING_WORD = re.compile(r"(?i)(?<![a-z])(?:rm|del|delete|remove|purge|prune|destroy|drop)")
-_KEYED = re.compile(
-    r"s(?P<mark>[^\w\s\\])\^?(?:#\\?[?*]?|\\s\*| \*|\.\*)*"
-    r"(?P<key>[A-Za-z_][\w.-]+\w)(?![\w*?{-]|\.\w|\\[?{.])"
-    r"(?P<rest>(?:(?!(?P=mark)).)*)(?P=mark)(?:(?!(?P=mark)).)*(?P=mark)g?"
+_DELETING_OPTION = re.compile(
+    r"(?!--rm)-{0,2}(?:rm|del|delete|remove|purge|prune|destroy|drop)(?:-\w+)*"
 )
 _WRITE_AND_NO_MORE = frozenset([
     "awk", "cat", "cp", "cut", "echo", "envsubst", "grep", "install", "jq", "ln", "mkdir", "printf",
@@ -110,8 +108,7 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     is_doubtful = has((*clause.modifiers, *clause.asides), Feature.DOUBTS, Feature.CONDITION)
     is_limited = bool(deletions) and has(clause.modifiers, Feature.LIMITS)
     if not (called or is_doubtful or is_limited or clause.compound) and is_its_effect(clause, done):
-        ways += gists.by_effect(done.changes)
-        ways += _by_lines(context, node, clause, done)
+        ways += edits.ways(context, node, clause, done)
     if not deletions:
         ways += _by_program(context, node, clause, bool(called))
     words = fork(*ways)
@@ -120,7 +117,8 @@ def simple(context: Context, node: tree.Simple) -> Gist:
     if deletions and (told := gists.mentions_deleting(words)).paths:
         words = told
     if clause.known and not called:
-        return Gist(words, "work", 1 if name == "sleep" else done.rank, deletions)
+        is_a_remark = name == "echo" and re.match(r"#(?!!)|$", printing.text_of(name, given))
+        return Gist(words, "work", 1 if name == "sleep" or is_a_remark else done.rank, deletions)
     if not called and naming.suggests_giving_up(name):
         return Gist(words, "leave", 1, fails=True, guessed=True)
     rank = _guessed_rank(context, node, done)
@@ -201,24 +199,6 @@ def _calling(called: Sequence[Definition]) -> Grammar:
     return ("call ", Quote(called[0].name), " and exit")
 
 
-def _by_lines(context: Context, node: tree.Simple, clause: Clause, done: gists.Deeds) -> list[Way]:
-    """`sed -i` by a word that each line has which its one substitution changes."""
-    if clause.program != "sed" or [effect.rule.how for effect in done.changes] != ["edit"]:
-        return []
-    (effect,) = done.changes
-    words = [context.value(word).text for word in node.words if word.text != effect.written]
-    scripts = (
-        [word for word in words[words.index("sed") + 1 :] if word[:1] != "-"]
-        if "sed" in words
-        else []
-    )
-    found = _KEYED.fullmatch(scripts[0]) if len(scripts) == 1 and "-n" not in words else None
-    file = gists.target(effect)
-    if not found or not file or "|" in found["rest"]:
-        return []
-    return [(abridged(("edit the ", Quote(found["key"]), " lines in ", file)), 1.0)]
-
-
 def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bool) -> list[Way]:
     """A command that is only named tells nearly as much with one argument, or none."""
     short = program(node)
@@ -229,13 +209,20 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     if clause.program not in ("", "function") or VARIABLE.fullmatch(short.text):
         return []  # It may only wrap the command that matters.
     if speaks_of_deleting(context, node):
-        return []
+        words = [Quote(each.text) for each in values if _DELETING_OPTION.fullmatch(each.text)]
+        if len(words) != 1 or is_call or words[0].text in short.text:
+            return []
+        return [(("run ", short, " with ", words[0], ", among other arguments"), 4.0)]
     entry = None if is_call else entries.lookup(short.text)
     purpose = (" (", marked_up(entry.purpose), ")") if entry and entry.purpose else ""
     name = ("call " if is_call else "run ", short, abridged(purpose))
     details = Details(tuple((", ", each) for each in (*clause.modifiers, *clause.asides)))
     rest = () if clause.known else abridged(details)
     loss = 2.6 if clause.known else 1.6
+    # An argument of several words may be a command, which the function is to run.
+    has_code = is_call and not messages and any(" " in each.text.strip() for each in values)
+    if has_code and len(values) == 1:
+        return [((name, abridged((" with ", values[0].quote))), 0.0)]
     ways: list[Way] = [((name, rest), loss + 2.0 * bool(messages))]
     operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import lists
 from bash2com.phrasing.context import Context, Input
+from bash2com.phrasing.functions.body import FILTERS
 from bash2com.phrasing.headlines import commands, gists, pipelines
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.shell import tree, walk
@@ -81,16 +83,17 @@ def _by_program(
         is_short = len(code) <= _LONGEST_CODE and "\n" not in code
         run = fork((short, 0.9), (Quote(code), 0)) if is_short else fork((short, 0.6))
         return [((run, " succeeds"), loss)], [((run, " fails"), loss)]
-    grep = commands.clause_of(context, last)
-    patterns = [t for t in grep.tokens or () if not isinstance(t, str) and t.text != "/dev/null"]
-    options = {token for token in grep.tokens or () if isinstance(token, str)}
-    is_search = options <= {"grep", "-q", "-E", "-F", "-w", "-x", "-i", "-e", ">"}
-    if grep.program != "grep" or not is_search or len(node.stages) != 2 or not patterns:
+    name, given = command_of(last)
+    patterns = [word for word in given if not re.fullmatch(r"-[qEFwxies]+", word.text)]
+    if name != "grep" or len(node.stages) != 2 or len(patterns) != 1:
         return [], []
-    if pipelines.source(context, [first]) is None or grep.inputs or patterns[1:]:
+    if pipelines.source(context, [first]) is None or context.is_function(name):
         return [], []
-    pattern = patterns[0].quote
+    value = context.value(patterns[0])
+    pattern = value.quote
     holds, fails = (abridged((f" shows {amount} match of ", pattern)) for amount in ("a", "no"))
+    if re.fullmatch(r"\w[\w .:=-]*", value.text):
+        holds, fails = (" shows ", Quote(value.text)), (" does not show ", Quote(value.text))
     return [((short, holds), 0.4)], [((short, fails), 0.4)]
 
 
@@ -100,6 +103,12 @@ def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:
     programs = [short for stage in stages if (short := commands.program(stage))]
     if len(programs) == 1 and len(stages) == 1 and command_of(stages[0])[0] != "grep":
         return programs[0]
+    links = {context.source[a.end : b.start].strip(" \t\n\\") for a, b in pairwise(stages)}
+    if links == {"|"} and all(command_of(each)[0] in FILTERS for each in stages[1:]):
+        first = commands.program(stages[0])
+        return (
+            ("what ", first, " shows") if first and first.text.split()[0] not in FILTERS else None
+        )
     is_test = not programs and not re.search(
         r"\$\(|`|/| -(?:[defrswxLh]|nt|ot) |\$\{?[#?@*!]", f" {code}"
     )

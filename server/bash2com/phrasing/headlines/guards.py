@@ -41,7 +41,9 @@ def guarded(then: Gist, when: Condition) -> Gist:
     single = gists.unbroken(action)
     ways: list[Way] = [((single, when.after), 0), ((when.before, gists.broken(action)), 0.2)]
     ways += _with_a_pronoun(single, when.after)
-    ways.append((("may ", then.loose), 3.6 - 0.8 * (then.core is not None)))
+    # That it may leave tells nothing without the reason.
+    loss = 3.6 - 0.8 * (then.core is not None) + 3.0 * (then.role == "leave")
+    ways.append((("may ", then.loose), loss))
     return then._replace(words=fork(*ways), role=role, core=then.loose, fails=False)
 
 

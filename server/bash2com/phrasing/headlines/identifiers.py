@@ -35,6 +35,7 @@ _DIRECTORIES = {"directory", "folder", "home", "root", "workspace"}
 _FILES = {"archive", "backup", "binary", "bundle", "cache", "certificate", "changelog", "config",
           "dump", "file", "keyring", "lock", "log", "manifest", "script", "socket", "tarball",
           "template"}  # fmt: skip
+_PATHS = {"destination", "device", "disk", "location", "mountpoint", "path", "prefix", "source"}
 _NOUNS = frozenset([
     *_DIRECTORIES, *_FILES, "account", "action", "address", "age", "alias", "answer", "app",
     "architecture", "argument", "artifact", "attempt", "author", "body", "branch", "bucket",
@@ -96,6 +97,10 @@ class Name(NamedTuple):
     @property
     def is_place(self) -> bool:
         return self.is_directory or self.noun in _FILES
+
+    @property
+    def holds_a_path(self) -> bool:
+        return self.is_place or self.noun in _PATHS
 
     @property
     def loss(self) -> float:

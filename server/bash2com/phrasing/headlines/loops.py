@@ -49,17 +49,20 @@ def loop(
         return None
     action = found.words if found.core is None else fork((("may ", found.core), 1.0))
     rounds = fork(*_rounds(context, node, origin))
-    ways: list[Way] = [
-        ((gists.unbroken(action), " ", rounds), 0),
-        ((rounds, ", ", found.words), 0.2),
-    ]
+    ways: list[Way] = [((rounds, ", ", found.words), 0.2)]
+    if found.core is None:
+        ways.append(((gists.unbroken(action), " ", rounds), 0))
     if isinstance(node, tree.For) and not mentions(context, node, _LEAVES):
         ways += _with_each(action, node.variable.text)
     if isinstance(node, tree.While) and _only_waits(context, node, found):
         until = conditions.condition(context, node.condition)
         ends = until.fails if node.keyword.text == "while" else until.holds
-        gives_up = ", or give up" * mentions(context, node, "(?:exit|return|break)")
-        ways = [(("wait until ", way, gives_up), loss) for way, loss in ends] or ways
+        names = {command_of(each)[0] for each in context.walked(node.body)}
+        gives_up = ", or give up" * bool(
+            names & {"exit", "return", "break"} or found.role == "check"
+        )
+        if waits := [(("wait until ", way, gives_up), loss) for way, loss in ends]:
+            return found._replace(words=fork(*waits), core=None)
     elif tried := _retried(context, node, read):
         ways = [((tried.words, ", retrying on failure"), 0), *ways] if not found.deletes else ways
     return found._replace(words=fork(*ways), core=(found.loose, " in a loop"))

@@ -8,7 +8,7 @@ from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist, Role, broken, deleting, unbroken
 from bash2com.text.features import Feature, has
 from bash2com.text.forks import Grammar, Way, fork, optional, paths
-from bash2com.text.wording import Quote, listed
+from bash2com.text.wording import Leaf, Quote, listed
 
 _MOST_TRIED = 3
 _MOST_DELETIONS = 2
@@ -36,10 +36,15 @@ def _with_one_verb(first: Grammar, second: Grammar, link: str) -> Iterator[Way]:
             yield (one.leaves, f" {link} ", other.leaves[1]), one.loss + other.loss
 
 
-def and_more(told: Sequence[Gist]) -> str:
-    """Nothing, if they say that themselves."""
-    says_so = all(has(path.leaves[-2:], Feature.MORE) for path in paths(told[-1].loose))
-    return "" if says_so else " and more"
+def and_more(grammar: Grammar) -> Grammar:
+    """Its paths, each ending with a word that something is left out."""
+
+    def ending(leaves: tuple[Leaf, ...]) -> str:
+        if has(leaves[-2:], Feature.MORE):
+            return ""
+        return ", among other things" if has(leaves, Feature.COMMA) else " and more"
+
+    return fork(*(((path.leaves, ending(path.leaves)), path.loss) for path in paths(grammar)))
 
 
 def distinct(gists: Sequence[Gist]) -> list[Gist]:
@@ -85,7 +90,7 @@ def _ended(gist: Gist, leave: Gist | None, may_be_passed: bool) -> Gist:
         return gist
     ending: Grammar = ("; may " if may_be_passed else ", then ", leave.words)
     core = gist.core and (gist.core, ending if leave.deletes else ())
-    words = (gist.words, ending if leave.deletes else optional(ending, 1.8))
+    words = (gist.words, ending if leave.deletes or leave.fails else optional(ending, 1.8))
     return gist._replace(words=words, core=core, deletes=gist.deletes + leave.deletes)
 
 
@@ -153,15 +158,14 @@ def _main(steps: Sequence[Gist], work: Sequence[Gist]) -> Gist:
         left = [gist for gist in others if all(gist is not each for each in chosen)]
         loss += min(sum(_PER_RANK * gist.rank for gist in left), _MOST_FOR_STEPS_LEFT_OUT)
         is_partial = any(gist.rank > _MINOR or gist.rank >= top for gist in left)
-        rest = (and_more(told) if is_partial else "", ending)
-        loose.append(((joined([gist.loose for gist in told]), rest), loss))
+        ended = and_more if is_partial else lambda grammar: grammar
+        loose.append(((ended(joined([gist.loose for gist in told])), ending), loss))
         certain = [gist.words for gist in told if gist.core is None]
         possible = [gist.loose for gist in told if gist.core is not None]
         if any(gist.core is None and gist.role != "move" for gist in told):
-            sure.append(
-                ((joined(certain), ("; may ", joined(possible)) if possible else (), rest), loss)
-            )
-        elif len(told) == 1 and not any(rest):
+            whole = (joined(certain), ("; may ", joined(possible)) if possible else ())
+            sure.append(((ended(whole), ending), loss))
+        elif len(told) == 1 and not is_partial and not ending:
             doubtful.append((told[0].words, loss))
     if sure:
         return Gist(fork(*sure), "work", top, deletions)

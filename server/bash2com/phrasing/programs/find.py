@@ -39,7 +39,7 @@ _DEEDS_IN_TURN = {
     "-fprint0": "write the paths to {0}, each with a NUL after it",
     "-fprintf": "write {1} to {0} for each one",
     "-fls": "write a detailed list of them to {0}",
-    "-delete": "delete each one that is not a directory with something left in it",
+    "-delete": "delete each one, except any directories that are not empty by then",
     "-quit": "stop searching",
 }
 # These tests have a sure answer for a start point.
