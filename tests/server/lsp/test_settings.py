@@ -108,7 +108,7 @@ def test_the_model_changes_without_a_restart_and_a_damaged_one_falls_back(start,
     manifest = (other / "manifest.json").read_text()
     (other / "manifest.json").write_text(manifest.replace(f'"{shipped}"', '"another"'))
     broken = shutil.copytree(SHIPPED, tmp_path / "broken")
-    (broken / "target-tokenizer.json").write_bytes(b"cut short")
+    (broken / "source-tokenizer.json").write_bytes(b"cut short")
 
     client = start(options={"device": "cpu"}, rootUri=tmp_path.as_uri())
     ready = {"state": "ready", "model": shipped, "device": "cpu", "reason": "the CPU was asked for"}

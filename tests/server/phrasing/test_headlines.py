@@ -127,6 +127,14 @@ NEVER = {
     "sed -i -E 's/(debug.*)?$/x/' app.conf": r"`debug` lines",
     "sed 's/[ab.]/x/g' list": r"replacing `\[",
     "if frobnicate; then\n echo false\n exit 1\nfi": r"^(?!.*exit)(?=.*false)",
+    'if [ -n "$old" ]; then\n $ENGINE rmi -f $old\nfi': r"^(?!.*rmi)",
+    'for w in a b; do\n case $w in a | c) continue ;; esac\n all="$all $w"\ndone': (
+        r"^(?!.*[Mm]ay).*[Aa]ppend"
+    ),
+    'install -m 644 files/config.txt "$root/boot/firmware/"': r"^Write `",
+    "while true; do\n case $1 in\n -a) frob ;;\n -b) twiddle ;;\n esac\ndone": r"Parse",
+    'if [ -n "$a" ]; then\n p=$b\n try "Opening the port" frob port -a $p\nfi': r"^(?!.*try).*`p`",
+    'echo "${addr[*]}"': r"the address",
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",
 }

@@ -212,7 +212,7 @@ def globals_read(definition: Definition) -> list[str]:
 
 @once
 def options(definition: Definition, arm: tree.Arm | None = None) -> list[str]:
-    """Those that a loop of its own picks out, each by its longest spelling."""
+    """Those that a loop of its own picks out, by their long spellings."""
     found: dict[str, None] = {}
     for step in definition.steps(arm):
         name, given = command_of(step.node)
@@ -223,7 +223,8 @@ def options(definition: Definition, arm: tree.Arm | None = None) -> list[str]:
             for each in step.node.arms:
                 spelled = [(writes.plain(word) or "").removesuffix("=*") for word in each.patterns]
                 if spelled := list(filter(_OPTION.fullmatch, spelled)):
-                    found[max(spelled, key=len)] = None
+                    long = [word for word in spelled if word.startswith("--")]
+                    found.update(dict.fromkeys(long or [max(spelled, key=len)]))
     return list(found)
 
 

@@ -154,7 +154,12 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         wording = (wording, " as root" * all(deed.as_root for deed in group))
         wording = (wording, targets.where(effect.place))
     elif first.program and (deeds.deletes(effect) or effect.kind in _UNNAMED):
-        wording = (_UNNAMED.get(effect.kind, "delete something"), " with ", tools)
+        # A variable may hold other programs too.
+        is_sure_of_tools = all(deed.step.name for deed in group)
+        wording = (
+            _UNNAMED.get(effect.kind, "delete something"),
+            (" with ", tools) if is_sure_of_tools else (),
+        )
         sure = body.sure([deed.step for deed in group])
     else:
         return None

@@ -87,7 +87,9 @@ def _briefly(
     unsure = [("; may ", point.wording) for point in staying if not point.sure]
     is_partial = first in kept and (hides or len(kept) > len(staying) + 1)
     more = ["more"] if is_partial and not has(told[-1], Feature.MORE) else []
-    return ("may " * is_hedged, listed([*told, *more]), *unsure), max(0.7 * (len(kept) - 1), 0.6)
+    # The words of its name alone tell little to one who sees that name.
+    loss = max(0.7 * (len(kept) - 1), 0.6) + 1.0 * (first not in kept)
+    return ("may " * is_hedged, listed([*told, *more]), *unsure), loss
 
 
 def _adds(lent: names.Lent, name: str, main: Point) -> bool:

@@ -24,7 +24,8 @@ _MOST_READ = 6
 _LONGEST_TEST = 300
 _EMPTINESS = re.compile(r'(?:\[\[?|test) +(?:! +)?(?:-[nz] +)?"?\$\{?(\w+)(?::?-)?\}?"?[ \];]*')
 _PLUMBING = FILTERS | {"echo", "printf", "[", "test", "true", "false", ":", "sleep", "tee", "tput",
-                       "which", "type", "command", "mktemp", "clear", "date", "logger"}  # fmt: skip
+                       "which", "type", "command", "mktemp", "clear", "date", "logger",
+                       "stty"}  # fmt: skip
 
 
 def usage(body: Body) -> Iterator[Point]:

@@ -23,8 +23,11 @@ from bash2com.text.wording import Details, Quote, marked_up
 
 _WITH_A_MESSAGE, _RANK_OF_LOGGING = 2, 6
 _MOST_STEPS_OF_A_HELPER = 12
+_MOST_WORDS_OF_A_LOGGER = 4
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
-_DELETING_WORD = re.compile(r"(?i)(?<![a-z])(?:rm|del|delete|remove|purge|prune|destroy|drop)")
+_DELETING_WORD = re.compile(
+    r"(?i)(?<![a-z])(?:rm|del|remove|purge|prune|destroy|drop|uninstall|wipe|clear-)"
+)
 _DELETING_OPTION = re.compile(
     r"(?!--rm)-{0,2}(?:rm|del|delete|remove|purge|prune|destroy|drop)(?:-\w+)*"
 )
@@ -137,11 +140,22 @@ def speaks_of_deleting(context: Context, node: tree.Command) -> bool:
     )
 
 
+def may_delete_unseen(context: Context, node: tree.Command) -> bool:
+    """Whether it is not known, and its name or an argument speaks of deleting."""
+    if not isinstance(node, tree.Simple) or not node.words:
+        return False
+    name = command_of(node)[0]
+    if name and not naming.is_unknown(name):
+        return False
+    return speaks_of_deleting(context, node) or bool(_DELETING_WORD.search(name))
+
+
 def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int:
     """Only which step a block's headline names depends on it."""
     if speaks_of_deleting(context, node) or _DELETING_WORD.search(node.words[0].text):
         return 9
     tells = any(printing.kind_of(context.value(word).text) == "message" for word in node.words)
+    tells &= len(node.words) <= _MOST_WORDS_OF_A_LOGGER
     return _WITH_A_MESSAGE if tells and done.rank <= _RANK_OF_LOGGING else max(done.rank, 5)
 
 
@@ -203,7 +217,9 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     """A command that is only named tells nearly as much with one argument, or none."""
     short = program(node)
     values = [context.value(word) for word in node.words[1:]]
-    messages = [each for each in values if printing.kind_of(each.text) == "message"]
+    messages = [
+        each for each in values if printing.kind_of(each.text.partition("\n")[0]) == "message"
+    ]
     if short is None or (clause.known and (node.redirects or not is_call)):
         return []
     if clause.program not in ("", "function") or VARIABLE.fullmatch(short.text):
@@ -223,7 +239,7 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     has_code = is_call and not messages and any(" " in each.text.strip() for each in values)
     if has_code and len(values) == 1:
         return [((name, abridged((" with ", values[0].quote))), 0.0)]
-    ways: list[Way] = [((name, rest), loss + 2.0 * bool(messages))]
+    ways: list[Way] = [((name, rest), loss + 3.0 * bool(messages))]
     operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
     if messages:

@@ -102,7 +102,7 @@ def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:
     code = " ".join(word.text for stage in stages for word in walk.words(stage))
     programs = [short for stage in stages if (short := commands.program(stage))]
     if len(programs) == 1 and len(stages) == 1 and command_of(stages[0])[0] != "grep":
-        return programs[0]
+        return None if programs[0].text[0] == "$" else programs[0]
     links = {context.source[a.end : b.start].strip(" \t\n\\") for a, b in pairwise(stages)}
     if links == {"|"} and all(command_of(each)[0] in FILTERS for each in stages[1:]):
         first = commands.program(stages[0])
@@ -121,7 +121,8 @@ def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:
 def acts(context: Context, body: tree.Body) -> bool:
     """Whether it changes something, and so is more than a question."""
     found = [gists.deeds_of(context, each) for each in body]
-    return any(each.changes or each.deletions for each in found)
+    unseen = (commands.may_delete_unseen(context, each) for each in walk.stages(body))
+    return any(each.changes or each.deletions for each in found) or any(unseen)
 
 
 def is_a_test(context: Context, node: tree.Pipeline) -> bool:

@@ -174,6 +174,10 @@ def by_effect(effects: Iterable[Effect]) -> list[Way]:
     named = list(dict.fromkeys(map(target, found)))
     if None in named if "{}" in template else any(destroys(e) or not e.certain for e in found):
         return []
+    if template == "write {}" and re.search(
+        r"/\W?$", found[0].written or terms.shown(found[0].target or ())
+    ):
+        template = "write into {}"
     wording = targets.filled(template, [each for each in named if each is not None])
     loss = 2.0 if all(map(is_redirected, found)) else 2.7
     return [(abridged(wording, exact=any(map(destroys, found))), loss)]

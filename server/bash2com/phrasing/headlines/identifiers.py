@@ -64,7 +64,7 @@ _NOUNS = frozenset([
 _NOT_OF_A_THING = re.compile(
     r"is|are|has|have|can|should|use|no|not|skip|enabled?|disabled?|force|allow|keep|with|without"
     r"|to|from|for|in|on|of|if|or|and|as|by|per|do|my|the|all|only|set|get|show|found|exists?"
-    r"|needs?|remove|delete|create|dry|verbose|quiet|debug|yes|true|false|ok|none|temporary$"
+    r"|needs?|minimize|customize|remove|delete|create|dry|verbose|quiet|debug|yes|true|false|ok|none|temporary$"
 )
 _VAGUE = {"directory", "file", "path", "name", "value", "result", "output", "string", "data"}
 _OF_THE_SHELL = {"HOME": "home directory", "PWD": "current directory"}
@@ -142,4 +142,5 @@ def named(variable: str) -> Name | None:
 def in_variable(code: str) -> Name | None:
     """The name of code that is one variable."""
     found = VARIABLE.fullmatch(code)
-    return found and named(found[1] or found[2])
+    name = found and named(found[1] or found[2])
+    return None if name and "[" in code and not name.is_plural else name

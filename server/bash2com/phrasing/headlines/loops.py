@@ -25,8 +25,9 @@ def _parses_options(context: Context, node: tree.Command) -> bool:
     header = context.source[node.start : node.end].partition("\n")[0]
     cases = [each for each in walk.stages(walk.bodies(node)[-1]) if isinstance(each, tree.Case)]
     takes_arguments = re.search(r"\$#|\$\{#\}|\$\{?[1@*]|\btrue\b|while :", header)
+    shifts = isinstance(node, tree.For) or mentions(context, node, "shift")
     return bool(cases) and (
-        "getopts" in header or bool(takes_arguments and branches.are_options(cases[0]))
+        "getopts" in header or bool(takes_arguments and shifts and branches.are_options(cases[0]))
     )
 
 

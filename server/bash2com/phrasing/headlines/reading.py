@@ -7,7 +7,7 @@ from bash2com.flow.functions.steps import sole_command
 from bash2com.flow.project import Flow
 from bash2com.phrasing.clause import Clause, Reading
 from bash2com.phrasing.context import Context
-from bash2com.phrasing.headlines import gists, statements
+from bash2com.phrasing.headlines import commands, gists, statements
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.reader import Reader, read_whole, read_with_clause
 from bash2com.shell import tree, walk
@@ -71,6 +71,7 @@ def _with_headlines(
     elif (header is None or _is_first(header, nodes[0])) and _is_small(reader, nodes):
         found = statements.body(reader, nodes)
         is_cut = header is not None and "\n" in reader.source[header.start : header.end]
+        is_cut &= not any(commands.may_delete_unseen(reader, c) for c in reader.walked(nodes))
         opening = gists.owning_up(abridged(clause.action()), found.deletes) if is_cut else None
         # A comment stands right above that line.
         loss = _FOR_ONLY_THE_OPENING * (2 if reader.for_comment else 1)

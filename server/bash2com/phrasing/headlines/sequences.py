@@ -42,7 +42,7 @@ def and_more(grammar: Grammar) -> Grammar:
     def ending(leaves: tuple[Leaf, ...]) -> str:
         if has(leaves[-2:], Feature.MORE):
             return ""
-        return ", among other things" if has(leaves, Feature.COMMA) else " and more"
+        return ", among other things" if has(leaves, Feature.COMMA, Feature.AND) else " and more"
 
     return fork(*(((path.leaves, ending(path.leaves)), path.loss) for path in paths(grammar)))
 
@@ -63,7 +63,9 @@ def sequence(gists: Sequence[Gist]) -> Gist:
     leave = gists[end] if end < len(gists) else None
     steps, may_be_passed = [], False
     for gist in gists[:end]:
-        steps.append(gist._replace(core=gist.loose) if may_be_passed else gist)
+        is_unsure = may_be_passed and gist.core is None and gist.role != "talk"
+        words = ("may ", gist.words) if is_unsure else gist.words
+        steps.append(gist._replace(words=words, core=gist.loose) if may_be_passed else gist)
         may_be_passed |= gist.role == "skip"
     work = [gist for gist in steps if gist.role == "work" or gist.deletes]
     if work:
@@ -76,7 +78,9 @@ def sequence(gists: Sequence[Gist]) -> Gist:
     checks = [gist for gist in steps if gist.role in ("check", "skip")]
     if notes:
         found = _notes(notes)
-        return found._replace(words=(found.words, " and more" * bool(checks and not may_be_passed)))
+        return (
+            found._replace(words=and_more(found.words)) if checks and not may_be_passed else found
+        )
     if talk and may_be_passed:
         return _minor(talk, len(steps))
     for roles in (("check", "skip"), ("move",), ("note",), ("talk",)):
