@@ -20,7 +20,7 @@ from bash2com.semantics.facts import (
 from bash2com.semantics.values import Value
 
 # A program anywhere else may be anything, whatever it is called.
-_SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/s?bin/([^/]+)")
+_SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/(?:s?bin|libexec)/([^/]+)")
 _WRAPPED = Rule("run", how="command")
 _HARMLESS_IN_A_DRY_RUN = ("read", "download", "privilege")
 # An unknown wrapper has few arguments of its own.

@@ -88,7 +88,9 @@ def _briefly(
     is_partial = first in kept and (hides or len(kept) > len(staying) + 1)
     more = ["more"] if is_partial and not has(told[-1], Feature.MORE) else []
     # The words of its name alone tell little to one who sees that name.
-    loss = max(0.7 * (len(kept) - 1), 0.6) + 1.0 * (first not in kept)
+    loss = max(0.7 * (len(kept) - 1), 0.6) + 1.0 * (
+        first not in kept and max(p.rank for p in kept) > 4
+    )
     return ("may " * is_hedged, listed([*told, *more]), *unsure), loss
 
 

@@ -88,9 +88,9 @@ def _one(
             is_sure = all(context.value(e).literal and "*" not in e.text for e in node.elements)
             size = f" to a list of {count}" if is_sure and count > 2 else " to a list"
             yield (verb, " ", what, optional(size, 0.9)), 1.4
-            if is_sure and count > 3:
+            if is_sure and count > 2:
                 first = abridged(context.value(node.elements[0]).quote, exact=True)
-                yield (verb, " ", what, " to ", first, f" and {count - 1} more"), 0.6
+                yield (verb, " ", what, " to ", first, f" and {count - 1} more"), 1.0
         return
     value = context.value(node.value)
     run = value.expansion

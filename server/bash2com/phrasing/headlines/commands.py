@@ -133,7 +133,7 @@ def simple(context: Context, node: tree.Simple) -> Gist:
 
 def speaks_of_deleting(context: Context, node: tree.Command) -> bool:
     """Whether an argument that is no message does. Of an unknown program, that is all to go by."""
-    texts = (context.value(word).text for word in walk.words(node)[1:])
+    texts = (re.sub(r"\$\{?#?\w+", "", context.value(word).text) for word in walk.words(node)[1:])
     return any(
         (_DELETING_SQL if printing.kind_of(text) == "message" else _DELETING_WORD).search(text)
         for text in texts
@@ -230,6 +230,7 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
             return []
         return [(("run ", short, " with ", words[0], ", among other arguments"), 4.0)]
     entry = None if is_call else entries.lookup(short.text)
+    messages = [] if entry else messages  # For a known program it is as likely a header or a query.
     purpose = (" (", marked_up(entry.purpose), ")") if entry and entry.purpose else ""
     name = ("call " if is_call else "run ", short, abridged(purpose))
     details = Details(tuple((", ", each) for each in (*clause.modifiers, *clause.asides)))
@@ -239,7 +240,7 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     has_code = is_call and not messages and any(" " in each.text.strip() for each in values)
     if has_code and len(values) == 1:
         return [((name, abridged((" with ", values[0].quote))), 0.0)]
-    ways: list[Way] = [((name, rest), loss + 3.0 * bool(messages))]
+    ways: list[Way] = [((name, rest), loss + 2.3 * bool(messages))]
     operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
     if messages:
