@@ -30,6 +30,8 @@ _WITH_A_VALUE = {
     "-newer", "-path", "-perm", "-regex", "-samefile", "-size", "-type", "-uid", "-used", "-user",
     "-wholename", "-xtype", "-printf", "-fprint", "-fprint0", "-fls",
 } | {f"-newer{own}{other}" for own in "aBcm" for other in "aBcmt"}  # fmt: skip
+# BSD has more options before the start points, and lets them be bundled.
+_LEADING = r"-[HLPEXdsxf]{1,4}|-D|-O\d"
 _KNOWN = {
     "-empty", "-executable", "-false", "-nogroup", "-nouser", "-readable", "-true", "-writable",
     "-prune", "-quit",
@@ -110,7 +112,7 @@ class Search:
         """Whether it has a hole or an unknown primary, and so may do more than is seen."""
         return any(
             isinstance(node, Hole) or (isinstance(node, Primary) and not node.known)
-            for node in walk(self.expression)
+            for node in (*self.leading, *walk(self.expression))
         )
 
     def start_reaches(self, action: Primary | None = None, start: int | None = None) -> bool:
@@ -215,8 +217,12 @@ class _Parser:
 
     def search(self) -> Search:
         leading = []
-        while (text := self._next()) and re.fullmatch(r"-[HLPDE]|-O\d", text):
-            leading.append(self._primary(text[:2]))
+        while (text := self._next()) and re.fullmatch(_LEADING, text):
+            if re.fullmatch(r"-[HLPDEd]|-O\d", text):
+                leading.append(self._primary(text[:2]))
+            else:
+                self.at += 1
+                leading.append(Primary(self.at - 1, text, range(self.at, self.at), known=False))
         self.at += self._next() == "--"
         first = self.at
         while self._is_operand():

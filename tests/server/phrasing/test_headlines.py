@@ -75,6 +75,9 @@ FIRST = {
     "if docker ps 2>/dev/null | grep web >/dev/null 2>&1; then up=1; fi": (
         "Set `up` to `1` if `docker ps` shows `web`"
     ),
+    "mysqldump --single-transaction shop | zstd -q -o shop.zst": (
+        "Compress the output of `mysqldump` with zstd into `shop.zst`"
+    ),
 }
 # No headline of the code may match.
 NEVER = {

@@ -64,9 +64,9 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     unsure = [point.wording for point in kept if not point.sure]
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     # One step would pass for the purpose, where the others cannot be seen.
-    hides = not head and any(p not in kept and "program" in p.kinds for p in offered)
+    hides = any(p not in kept and "program" in p.kinds for p in offered)
     hides &= not has(parts[-1], Feature.MORE) and not any(p.whole and p.rank > 8 for p in kept)
-    parts[-1] = (parts[-1], ", and more" * hides)
+    parts[-1] = (parts[-1], ", and more" * (hides and not head))
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
     whole = (head, ": ", told) if head else told
     is_hedged = not head and not sure

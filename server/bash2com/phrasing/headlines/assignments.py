@@ -9,7 +9,6 @@ from bash2com.phrasing import expansions, idioms
 from bash2com.phrasing.assignments import DECLARATIONS
 from bash2com.phrasing.clause import Clause
 from bash2com.phrasing.context import Context
-from bash2com.phrasing.functions.body import FILTERS
 from bash2com.phrasing.headlines import commands, gists, identifiers, pipelines, things
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.phrasing.headlines.gists import Gist
@@ -238,5 +237,7 @@ def _tools(context: Context, body: tree.Body) -> Grammar | None:
         return None
     named = list(dict.fromkeys(filter(None, map(commands.program, stages))))
     named = [] if Quote("pwd") in named else named
-    main = [each for each in named if each.text.partition(" ")[0] not in FILTERS] or named
+    if not stages or not (commands.program(stages[0]) or command_of(stages[0])[0] in _SUPPLIERS):
+        return None
+    main = [each for each in named if not pipelines.is_a_filter(each.text)] or named
     return abridged(listed(main), exact=True) if 0 < len(main) <= _MOST_SOURCES else None

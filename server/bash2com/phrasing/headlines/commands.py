@@ -230,6 +230,8 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
             return []
         return [(("run ", short, " with ", words[0], ", among other arguments"), 4.0)]
     entry = None if is_call else entries.lookup(short.text)
+    if entry and entry.subcommands and not is_call and " " not in short.text:
+        return []  # Its subcommand stands after some options, and is what matters.
     messages = [] if entry else messages  # For a known program it is as likely a header or a query.
     purpose = (" (", marked_up(entry.purpose), ")") if entry and entry.purpose else ""
     name = ("call " if is_call else "run ", short, abridged(purpose))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from bash2com.flow.functions.steps import command_of
 from bash2com.phrasing import lists
 from bash2com.phrasing.context import Context, Input
-from bash2com.phrasing.functions.body import FILTERS
 from bash2com.phrasing.headlines import commands, gists, pipelines
 from bash2com.phrasing.headlines.abridging import abridged
 from bash2com.shell import tree, walk
@@ -104,10 +103,10 @@ def basis(context: Context, stages: Sequence[tree.Command]) -> Grammar | None:
     if len(programs) == 1 and len(stages) == 1 and command_of(stages[0])[0] != "grep":
         return None if programs[0].text[0] == "$" else programs[0]
     links = {context.source[a.end : b.start].strip(" \t\n\\") for a, b in pairwise(stages)}
-    if links == {"|"} and all(command_of(each)[0] in FILTERS for each in stages[1:]):
+    if links == {"|"} and all(pipelines.is_a_filter(command_of(each)[0]) for each in stages[1:]):
         first = commands.program(stages[0])
         return (
-            ("what ", first, " shows") if first and first.text.split()[0] not in FILTERS else None
+            ("what ", first, " shows") if first and not pipelines.is_a_filter(first.text) else None
         )
     is_test = not programs and not re.search(
         r"\$\(|`|/| -(?:[defrswxLh]|nt|ot) |\$\{?[#?@*!]", f" {code}"

@@ -1,6 +1,7 @@
 """The headlines of a pipeline: by what it comes to, or by where its text comes from."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ from bash2com.phrasing.headlines.gists import Gist
 from bash2com.phrasing.stages import supplied
 from bash2com.shell import tree
 from bash2com.text.features import Feature, has
-from bash2com.text.forks import Grammar, Way, fork, optional
+from bash2com.text.forks import Grammar, Way, fork, optional, paths
 from bash2com.text.wording import Quote, Wording, listed, path, substituted
 
+_ON_ITS_INPUT = re.compile(r"(\w+) the input\b(.*)")
 _VERBS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "head", "tail", "uniq"), "filter"),
     **dict.fromkeys(("cut", "awk", "jq", "yq"), "extract"),
@@ -32,6 +34,10 @@ class Source(NamedTuple):
     words: Grammar  # As the object of "from".
     verbs: Sequence[str]
     text: Grammar  # As the object of a verb.
+
+
+def is_a_filter(command: str) -> bool:
+    return command.partition(" ")[0] in _VERBS
 
 
 def clause_of(context: Context, node: tree.Pipeline) -> Clause:
@@ -176,5 +182,14 @@ def _acted_on(
         short = commands.program(earlier[0])
         is_direct = len(earlier) == 1 and command_of(last)[0] not in _VERBS
         if short and is_direct and not made.changes:
-            ways.append(((read(last).words, ", with input from ", short), 1.4))
+            words = read(last).words
+            ways += list(_fed(words, short)) or [((words, ", with input from ", short), 1.4)]
     return ways
+
+
+def _fed(action: Grammar, program: Quote) -> Iterator[Way]:
+    """ "Compress the output of `tar`", from "compress the input"."""
+    for each in paths(action):
+        first, *rest = each.leaves
+        if isinstance(first, str) and (found := _ON_ITS_INPUT.fullmatch(first)):
+            yield (found[1], " the output of ", program, found[2], *rest), each.loss + 0.6

@@ -24,7 +24,7 @@ from bash2com.phrasing.pieces import examples, predicates
 from bash2com.phrasing.pieces.patterns import Describer, is_any_text
 from bash2com.semantics.values import Value, shortened
 from bash2com.text.features import Feature, agreeing, opens_with
-from bash2com.text.wording import Quote, Wording, listed
+from bash2com.text.wording import Quote, Wording, listed, shorter
 
 _LONGEST_SAMPLE = 24
 
@@ -134,7 +134,8 @@ def _instances(parsed: Regex) -> Wording:
     found = list(islice(filter(str.strip, samples(parsed)), 2)) if anchored else []
     if not found or max(map(len, found)) > _LONGEST_SAMPLE:
         return ()
-    return (" (for text such as ", listed(map(examples.shown, found), "or"), ")")
+    shown = (" (for text such as ", listed(map(examples.shown, found), "or"), ")")
+    return shorter(shown, ((), 0.9))
 
 
 def glob_test(context: Context, subject: Wording, values: Sequence[Value]) -> Test | None:
