@@ -83,7 +83,7 @@ if [ ! -d "$logroot" ]; then
     exit 66
 fi
 #> Exit quietly if the report exists, unless forced
-#= May exit successfully
+#= Exit if `digest.txt` exists and is not empty and `$FORCE` is empty
 [ -s "$outdir/digest.txt" ] && [ -z "${FORCE:-}" ] && exit 0
 #> Create the output and scratch subdirectories
 #= Create directories `$outdir`, `$scratch/raw` and `$scratch/split`
@@ -102,6 +102,7 @@ for fe in $frontends; do
 done
 
 #> Gather the day's lines from all the fetched logs
+#= In a loop, call `anycat`, which may print text based on `$logfile`, then keep the lines that contain `[$clf_day:`
 find "$scratch/raw" -type f -name 'access.log*' -print0 | while IFS= read -r -d '' logfile; do
     #> Print the log's lines for the chosen day
     #= Call `anycat` (which may print text based on `$logfile`), then keep the lines that contain `[$clf_day:`
@@ -247,8 +248,8 @@ comm -13 "$logroot/known-paths" "$scratch/paths" | head -n "$top_n"
 #+ From here on, send standard output to where file descriptor 3 goes at this point, and close file descriptor 3
 exec 1>&3 3>&-
 #> Merge the day's paths into the known paths
-#= Write the input to `known-paths` once it has all been read, fed by `sort`
 #-
+#= Write the input to `known-paths` once it has all been read, with input from `sort`
 sort -mu "$logroot/known-paths" "$scratch/paths" | sponge "$logroot/known-paths"
 
 #> Set the path of the site's history file
@@ -258,8 +259,8 @@ history_csv="/srv/www/reports/htdocs/$site/history.csv"
 #= Write `$history_csv` if it is missing or empty
 test -s "$history_csv" || echo 'day,requests,visitors,bytes,errors' > "$history_csv"
 #> Delete any earlier row for this day
-#= Delete the lines that start with `$day,` in `$history_csv`
 #+ Delete the lines that start with `$day,` in `$history_csv`
+#= Delete the lines that start with `$day,` in `$history_csv`
 sed -i "/^$day,/d" "$history_csv"
 #> Append the day's figures to the history
 #= Append to the history csv

@@ -89,7 +89,7 @@ teardown() {
     exit $rc
 }
 #> Tear down on exit or interruption
-#= When the shell exits or on SIGINT or SIGTERM, call `teardown`, which may detach the loop device `$LOOPDEV`
+#= When the shell exits or on SIGINT or SIGTERM, call `teardown`, which may detach the loop device `$LOOPDEV` and more
 trap teardown EXIT INT TERM
 
 #> Require root privileges
@@ -103,10 +103,10 @@ if [ "$EUID" -ne 0 ]; then
 fi
 
 #> Collect the names of missing build tools
-#= May set `missing` to `${missing:-} $t` for each `t`
+#= Loop over `debootstrap` and 6 more, with each in `t`
 for t in debootstrap sgdisk mkfs.vfat mkfs.ext4 qemu-img zerofree bmaptool; do
     #> Note the tool if it is not installed
-    #= Set `missing` unless the program `$t` is installed
+    #= Set `missing` to `${missing:-} $t` unless the program `$t` is installed
     type -P $t >/dev/null || missing="${missing:-} $t"
 done
 #> Exit if any tools are missing
@@ -226,8 +226,8 @@ EOT
 #= Print `Installing packages`
 stage "Installing packages"
 #>> Read the package lists, dropping comments and duplicates
-#= Work out `PACKAGES`
 #-
+#= Get the packages with `sed` and `sort`
 PACKAGES=$(sed -e 's/#.*//' -e '/^\s*$/d' "$TOPDIR"/packages/{base,kiosk}.list | sort -u | xargs)
 #> Refresh the package index in the target
 #= Call the function `in_target` with `apt-get -qq update`
@@ -318,8 +318,8 @@ in_target update-initramfs -u -k "$KVER"
 #= Call `in_target update-grub`
 in_target update-grub
 #>> Replace loop device paths with the root UUID
-#= Replace `root=/dev/loop[0-9]+p2` with `root=UUID=$ROOT_UUID` in `grub.cfg`
 #-
+#= Replace matches of `root=/dev/loop[0-9]+p2` with `root=UUID=$ROOT_UUID` in `grub.cfg`
 sed -i -E "s|root=/dev/loop[0-9]+p2|root=UUID=$ROOT_UUID|g" "$ROOTFS/boot/grub/grub.cfg"
 
 stage "Cleaning up"
@@ -362,6 +362,7 @@ zerofree "${LOOPDEV}p2"
 losetup -d "$LOOPDEV"; LOOPDEV=
 
 #> Export the image in each requested format
+#= For each `fmt`, choose what to do by `$fmt`
 for fmt in ${FORMATS:-qcow2 raw}; do
     #> Announce the format being written
     #= Print `Writing $fmt image to $OUTDIR`
@@ -369,22 +370,22 @@ for fmt in ${FORMATS:-qcow2 raw}; do
     case $fmt in
         qcow2)
             #> Convert the image to compressed qcow2
-            #= Run `qemu-img convert` with `$OUTDIR/$IMG_NAME.qcow2`
+            #= Convert `$RAW` to the `qcow2` image `$IMG_NAME.qcow2`
             qemu-img convert -p -c -f raw -O qcow2 "$RAW" "$OUTDIR/$IMG_NAME.qcow2"
             ;;
         vmdk)
             #> Convert the image to a stream-optimized VMDK
-            #= Run `qemu-img convert` with `$IMG_NAME.vmdk`
+            #= Convert `$RAW` to the `vmdk` image `$IMG_NAME.vmdk`
             qemu-img convert -f raw -O vmdk -o subformat=streamOptimized "$RAW" "$OUTDIR/$IMG_NAME.vmdk"
             ;;
         vhd)
             #> Read the image's virtual size
-            #= Extract `bytes` from `qemu-img info`
+            #= Extract `bytes` from the details of disk image `$RAW`
             bytes=$(qemu-img info -f raw --output json "$RAW" | jq '."virtual-size"')
             #>> Round the image up to a whole mebibyte
             qemu-img resize -f raw "$RAW" $(( (bytes + 1048575) / 1048576 * 1048576 ))
             #> Convert the image to a fixed-size VHD
-            #= Run `qemu-img convert` with `$IMG_NAME.vhd`
+            #= Convert `$RAW` to the `vpc` image `$IMG_NAME.vhd`
             qemu-img convert -f raw -O vpc -o subformat=fixed,force_size "$RAW" "$OUTDIR/$IMG_NAME.vhd"
             ;;
         raw)

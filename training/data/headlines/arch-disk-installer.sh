@@ -11,10 +11,10 @@ target=/mnt
 #= Set `btrfs_opts` to `noatime,compress=zstd:1,space_cache=v2,discard=async`
 btrfs_opts="noatime,compress=zstd:1,space_cache=v2,discard=async"
 #> Map each subvolume to its mount point
-#= Set the associative array `subvols` to `[@home]=home` and 3 more
+#= Set `subvols` to `[@home]=home` and 3 more
 declare -A subvols=([@home]=home [@log]=var/log [@pkg]=var/cache/pacman/pkg [@snapshots]=.snapshots)
 #> List the base packages
-#= Set `packages` to `base` and 9 more
+#= Set the packages to `base` and 9 more
 packages=(base base-devel linux linux-firmware btrfs-progs networkmanager sudo git neovim zram-generator)
 #> Find the directory this script lives in
 #+ Set `here` to the absolute path of the script's directory
@@ -107,7 +107,7 @@ read -rep "Hostname: " -i archbox host
 #> Ask for the user name
 read -rp "User name: " login
 #>> Require a valid lowercase user name
-#= May exit with `'$login' is not a valid user name.`
+#= Exit with an error, depending on `$login`
 [[ $login =~ ^[a-z_][a-z0-9_-]{0,31}$ ]] || oops "'$login' is not a valid user name."
 #> Read the disk passphrase silently
 IFS= read -rsp "Disk passphrase: " passphrase && echo
@@ -199,7 +199,7 @@ if [[ -f $here/extra-packages.txt ]]; then
 fi
 
 #> Announce how many packages will be installed
-#= Print `Installing ${#packages[@]} packages, this is the slow part`
+#= Print `Installing ${#packages[@]} packages…`
 msg "Installing ${#packages[@]} packages, this is the slow part"
 #> Save the fastest recent HTTPS mirrors
 reflector --protocol https --latest 15 --sort rate --save /etc/pacman.d/mirrorlist
@@ -216,13 +216,13 @@ pacstrap -K "$target" "${packages[@]}"
 #= Append to `$target/etc/fstab` from `genfstab`
 genfstab -U "$target" | sed -E 's/,subvolid=[0-9]+//' >> "$target/etc/fstab"
 #>> Enable the `multilib` repository in the new system
-#= Edit `$target/etc/pacman.conf`
 #-
+#= Edit `pacman.conf`, removing text
 sed -i '/^#\[multilib\]/,+1 s/^#//' "$target/etc/pacman.conf"
 
 msg "Configuring the new system"
 #> Set the new system's time zone
-#= Symlink `$target/etc/localtime` to `/usr/share/zoneinfo/${ZONE:-UTC}`
+#= Symlink `localtime` to `/usr/share/zoneinfo/${ZONE:-UTC}`
 ln -sf "/usr/share/zoneinfo/${ZONE:-UTC}" "$target/etc/localtime"
 #> Set the hardware clock from the system time
 #= Run `arch-chroot` with `"$target" hwclock --systohc`
@@ -293,7 +293,7 @@ unset passphrase
 #= Call `inside useradd`
 inside useradd --create-home --groups wheel,video,audio --shell /bin/bash "$login"
 #> Keep asking until the user's password is set
-#= Print `Let's try that again.` repeatedly until `inside passwd` succeeds
+#= Print a message repeatedly until `inside passwd "$login"` succeeds
 until inside passwd "$login"; do echo "Let's try that again."; done
 #> Lock the root password
 #= Run `arch-chroot` with `"$target" passwd --lock root`
@@ -316,8 +316,8 @@ fi
 #> Ask which desktop to install
 read -rp "Desktop (gnome, plasma, sway or none): " desktop
 #> Choose the desktop's packages and login manager
-#= Choose what to do by `$desktop` in lower case
 #-
+#= Choose what to do by `$desktop` in lower case
 case ${desktop,,} in
   gnome) de_pkgs=(gnome gnome-tweaks) greeter=gdm ;;
   plasma) de_pkgs=(plasma-meta konsole dolphin) greeter=sddm ;;
@@ -350,7 +350,7 @@ sed -i "s/^#MAKEFLAGS=.*/MAKEFLAGS=\"-j$(nproc)\"/" "$target/etc/makepkg.conf"
 #= Write `blacklist pcspkr` to `nobeep.conf`
 echo 'blacklist pcspkr' > "$target/etc/modprobe.d/nobeep.conf"
 #> Set up Secure Boot if the firmware is in setup mode
-#= May call `inside pacman` and more
+#= Call `inside pacman` and more, depending on what `bootctl status` shows
 if bootctl status 2>/dev/null | grep -q 'Secure Boot: disabled (setup)'; then
   #> Install `sbctl` in the new system
   #= Run `arch-chroot` with `"$target" pacman -S --noconfirm sbctl`

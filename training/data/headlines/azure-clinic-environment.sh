@@ -31,7 +31,7 @@ location=${AZURE_LOCATION:-northeurope}
 #= Set `resourceGroup` to `rg-clinicportal-${envName}-${location}`
 resourceGroup="rg-clinicportal-${envName}-${location}"
 #>> Derive a short suffix from the resource group's name
-#= Work out `uniqueSuffix`
+#= Get the unique suffix with `sha1sum`
 uniqueSuffix=$(echo -n "$resourceGroup" | sha1sum | head -c 6)
 #>> Build a lowercase alphanumeric storage name, 24 characters at most
 #= Extract the storage account from the text `stclinic${envName}${uniqueSuffix}`
@@ -76,11 +76,11 @@ confirm() {
 #>> Generate a vault secret unless it already exists
 ensureSecret() {
     #> Return if the secret is already in the vault
-    #= If `az keyvault secret show` succeeds, run `writeDetail`, then return
     #-
+    #= Return if `az keyvault secret show` succeeds
     if az keyvault secret show --vault-name "$keyVault" --name "$1" --output none 2>/dev/null; then
         #> Say that the secret is kept
-        #= Run `writeDetail` with `Secret $1 already exists in $keyVault, keeping it`
+        #= Run `writeDetail` with `Secret $1 already exists in $keyVault…`
         writeDetail "Secret $1 already exists in $keyVault, keeping it"
         return
     fi
@@ -97,8 +97,8 @@ closeFirewall() {
 }
 
 #> Check the environment name's format
-#= May run `writeError`, then exit with an error
 #-
+#= Exit with an error, depending on `$envName`
 if [[ ! $envName =~ ^[a-z][a-z0-9]{1,7}$ ]]; then
     #> Explain the naming rule
     #= Run `writeError` with `The environment name must be 2…`
@@ -106,10 +106,10 @@ if [[ ! $envName =~ ^[a-z][a-z0-9]{1,7}$ ]]; then
     exit 1
 fi
 #> Make sure the required tools are installed
-#= Loop over `az` and 5 more, with each in `required`
+#= For each `required`, exit if the program `$required` is not installed
 for required in az jq dotnet zip sqlcmd azcopy; do
     #> Exit if the tool is missing
-    #= Run `writeError` if the program `$required` is not installed
+    #= Exit with an error if the program `$required` is not installed
     which "$required" >/dev/null || { writeError "$required is not installed, see docs/setup.md"; exit 127; }
 done
 
@@ -134,14 +134,14 @@ subscriptionName=$(az account show --query name -o tsv | tr -d '\r')
 writeHeader "Environment $envName in subscription '$subscriptionName'"
 
 #> Delete the whole environment in delete mode
-#= Check if the mode is `--delete`; may delete data
 #-
+#= May delete data if `$mode` is `--delete`
 if [[ $mode == --delete ]]; then
     #> Count the resources in the group
     #= Get the resource count from `az resource list`
     resourceCount=$(az resource list -g "$resourceGroup" --query 'length(@)')
     #> Exit unless the deletion is confirmed
-    #= Call `confirm`, or else exit successfully
+    #= Call `confirm`, or else exit
     confirm "Delete $resourceGroup and its $resourceCount resources?" || exit 0
     #> Remove the group's locks
     az lock list -g "$resourceGroup" --query '[].id' -o tsv | xargs -r az lock delete --ids
@@ -157,8 +157,8 @@ if [[ $mode == --delete ]]; then
 fi
 
 #> Register the resource providers that are missing
-#= May run `az provider register` for each provider
 #-
+#= For each provider, may run `az provider register`
 for provider in Microsoft.Web Microsoft.Sql Microsoft.KeyVault Microsoft.Cdn; do
     #> Get the provider's registration state
     registration=$(az provider show --namespace "$provider" --query registrationState -o tsv)
@@ -178,8 +178,8 @@ if [[ $(az group exists --name "$resourceGroup") == false ]]; then
 fi
 
 #> Choose the plan size and instance count for the environment
-#= Set `planSku` and `instanceCount`, depending on the environment name
 #-
+#= Choose what to do by the environment name
 case $envName in
     prod)
         #> Use three `P1v3` instances
@@ -255,8 +255,8 @@ rm -f "$publishFolder"/web/appsettings.Development.json "$publishFolder"/web/*.p
 #> Generate a repeatable migration script
 dotnet ef migrations script --idempotent --project "$rootFolder/src/Portal.Data" --output "$publishFolder/migrate.sql"
 #>> Strip the byte order mark from the migration script
-#= Edit `migrate.sql`
 #-
+#= Remove `ï»¿` from the start of the first line in `migrate.sql`
 sed -i '1s/^\xEF\xBB\xBF//' "$publishFolder/migrate.sql"
 
 #> Look up this machine's public IP address
@@ -344,13 +344,13 @@ az network dns record-set cname set-record -g rg-shared-dns -z clinic.example.co
 writeSuccess "Version $appVersion is live at https://$envName.clinic.example.com"
 
 #> Find the environment's alert action group
-#= Get the action group ID
+#= Get the action group ID from `az monitor action-group list`
 actionGroupId=$(az monitor action-group list -g "$resourceGroup" --query '[0].id' -o tsv)
 #> Get the web app's resource ID
 #= Get the web app ID from `az webapp show`
 webAppId=$(az webapp show -g "$resourceGroup" -n "$webApp" --query id -o tsv)
 #>> Create an alert for each row of `alerts.csv`
-#= For each line picked from `alerts.csv`, run `az monitor …`
+#= For each line picked from `alerts.csv`, may run `az monitor …`
 tail -n +2 "$rootFolder/infra/alerts.csv" | while IFS=, read -r alertName condition severity; do
     #> Skip low-severity alerts outside production
     #= Skip this round, depending on `$envName` and `$severity`
@@ -369,8 +369,8 @@ for oldDeployment in $(az deployment group list -g "$resourceGroup" --query 'rev
     az deployment group delete -g "$resourceGroup" -n "$oldDeployment" --no-wait
 done
 #> Set the path of the environment's local settings
-#= Set the local settings to `$rootFolder/src/Portal/appsettings.${envName^}.local.json`
 #-
+#= Form the local settings from `$rootFolder` and the environment name
 localSettings="$rootFolder/src/Portal/appsettings.${envName^}.local.json"
 #> Write the vault name and SQL host to the local settings
 #= Write `$localSettings`
@@ -393,6 +393,6 @@ if [[ $envName == prod ]]; then
     #= Create the annotated tag `portal-v$appVersion` at the current commit
     git -C "$rootFolder" tag -a "portal-v$appVersion" -F "$publishFolder/notes.md"
     #> Push the tag, warning on failure
-    #= Push `portal-v$appVersion` to `origin`, or else run `writeWarning`
+    #= Push `portal-v$appVersion` to `origin`
     git -C "$rootFolder" push origin "portal-v$appVersion" || writeWarning "The tag could not be pushed"
 fi

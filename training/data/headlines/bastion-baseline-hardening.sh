@@ -10,7 +10,7 @@ umask 027
 #= Get the run ID from `date`
 readonly RUN_ID=$(date +%Y%m%d-%H%M%S)
 #> Set this run's rollback directory
-#= Set the rollback directory to `/var/backups/baseline/rollback-${RUN_ID}`
+#= Form the rollback directory from the run ID
 readonly ROLLBACK_DIR="/var/backups/baseline/rollback-${RUN_ID}"
 readonly SSHD_CONFIG=/etc/ssh/sshd_config
 #> Name the audit report after the host and run
@@ -84,8 +84,8 @@ harden_ssh() {
     #+ Set `admin_home` to the home directory of user `$ADMIN_USER`
     admin_home=$(getent passwd "$ADMIN_USER" | cut -d: -f6)
     #>> Skip SSH hardening if the admin has no authorized keys
-    #= Check if `authorized_keys` is missing or empty
     #-
+    #= Return failure if `authorized_keys` is missing or empty
     if [[ ! -s "${admin_home}/.ssh/authorized_keys" ]]; then
         #> Flag that password login stays enabled
         #= Call `flag` with `${ADMIN_USER} has no SSH keys…`
@@ -117,8 +117,8 @@ harden_ssh() {
     #= May generate an SSH key pair of type `ed25519` in `ssh_host_ed25519_key`, with no passphrase
     [[ -f /etc/ssh/ssh_host_ed25519_key ]] || ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
     #> Restore the old sshd config if validation fails
-    #= Run `sshd` with `-t`, or else copy `${ROLLBACK_DIR}${SSHD_CONFIG}` to `$SSHD_CONFIG`
     #-
+    #= Run `sshd` with `-t`, or else write `/etc/ssh/sshd_config`, then return failure
     if ! sshd -t 2>>"$REPORT"; then
         #> Put back the saved sshd config
         #= Copy `${ROLLBACK_DIR}${SSHD_CONFIG}` to `$SSHD_CONFIG`
@@ -132,7 +132,7 @@ harden_ssh() {
 }
 
 #> Apply kernel settings and disable unused modules
-#= Define `harden_kernel` to write `60-baseline.conf`, `10-no-core-dumps.conf` and more and more
+#= Define `harden_kernel` to write `60-baseline.conf`, `10-no-core-dumps.conf` and more
 harden_kernel() {
     local conf=/etc/sysctl.d/60-baseline.conf
     #> Empty the config file
@@ -156,7 +156,7 @@ harden_kernel() {
         #= Write `install ${fs} /bin/false` to `disable-${fs}.conf`
         echo "install ${fs} /bin/false" > "/etc/modprobe.d/disable-${fs}.conf"
         #> Unload the module if it is loaded
-        #= May unload kernel module `$fs`
+        #= Unload kernel module `$fs`, depending on what `lsmod` shows
         lsmod | grep -q "^${fs} " && modprobe -r "$fs"
     done
     #> Disable core dumps for all users
@@ -190,8 +190,8 @@ harden_accounts() {
     #-
     blank=$(awk -F: '$2 == "" {print $1}' /etc/shadow)
     #> Lock and flag every account with a blank password
-    #= Lock the password of user `$account` for each account
     #-
+    #= For each account, lock the password of user `$account`
     for account in $blank; do
         #> Lock the account's password
         #= Lock the password of user `$account`
@@ -199,17 +199,18 @@ harden_accounts() {
         flag "account ${account} had an empty password and was locked"
     done
     #>> Find accounts other than root with UID 0
-    #= Work out `extra_roots`
     #-
+    #= Get the extra roots with `paste`
     extra_roots=$(awk -F: '$3 == 0 && $1 != "root" {print $1}' /etc/passwd | paste -sd, -)
     #> Flag any extra root accounts
-    #= Call `flag` if `$extra_roots` is set
+    #= May call `flag` with `other accounts have UID 0: ${extra_roots}`
     [[ -z $extra_roots ]] || flag "other accounts have UID 0: ${extra_roots}"
     #>> Take login shells away from system accounts
-    #= May change the account `$name` for each line of `/etc/passwd`
     #-
+    #= For each line of `/etc/passwd`, may change the account `$name`
     while IFS=: read -r name _ uid _ _ _ shell; do
         #> Skip root and regular users
+        #= Skip this round if `uid` equals 0 or `uid` is at least 1000
         (( uid == 0 || uid >= 1000 )) && continue
         #> Set the shell to `nologin` unless it already is
         #= May set the shell of user `$name` to `/usr/sbin/nologin`
@@ -281,7 +282,7 @@ sweep_filesystem() {
     #= Remount `/dev/shm` with options `remount,noexec,nosuid,nodev`
     mount -o remount,noexec,nosuid,nodev /dev/shm
     #> Log the number of orphaned files
-    #= Print `Filesystem sweep finished, ${orphans} files have no owner`
+    #= Print `Filesystem sweep finished…`
     note "Filesystem sweep finished, ${orphans} files have no owner"
 }
 
@@ -317,11 +318,11 @@ apt-get install -y -qq ufw fail2ban auditd aide libpam-pwquality unattended-upgr
 #= Purge the packages `telnet` and 4 more
 apt-get purge -y telnet rsh-client rsh-server nis talk >/dev/null 2>&1
 #> Stop and mask unneeded services
-#= May stop and mask `${unit}.service` for each unit
 #-
+#= For each unit, may stop and mask `${unit}.service`
 for unit in avahi-daemon cups rpcbind bluetooth; do
     #> Skip services that are not installed
-    #= Skip this round if `systemctl list-unit-files` shows no match of `.`
+    #= Skip this round, depending on what `systemctl list-unit-files` shows
     systemctl list-unit-files "${unit}.service" --no-legend | grep -q . || continue
     #> Stop the service and prevent it from starting
     systemctl mask --now "${unit}.service"
@@ -352,7 +353,7 @@ rm -f /etc/cron.deny /etc/at.deny
 #> Disable rebooting with Ctrl-Alt-Del
 systemctl mask ctrl-alt-del.target
 #> Check the permissions and keys in every home directory
-#= Loop over the paths that match `/home/*/`, with each in `home`
+#= May remove read, write and execute permission for others from each home
 for home in /home/*/; do
     #> Get the directory's permission bits
     #= Get the octal permissions of `$home`
@@ -371,7 +372,7 @@ for home in /home/*/; do
     (( weak )) && flag "${weak} short RSA key(s) are authorized in ${home}"
 done
 #> Forward logs if a log host is configured
-#= Check if `$LOG_HOST` is set
+#= Restart service `rsyslog` and more if `$LOG_HOST` is set
 if [[ -n ${LOG_HOST:-} ]]; then
     #>> Send all syslog messages to the log host over TCP
     #= Write `/etc/rsyslog.d/90-forward.conf`

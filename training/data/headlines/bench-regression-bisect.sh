@@ -65,7 +65,7 @@ quiesce() {
     #= Run `cpupower` with `frequency-set --governor performance`
     sudo cpupower frequency-set --governor performance > /dev/null
     #> Turn off turbo boost if the setting exists
-    #= Write the line `1` to `…/intel_pstate/no_turbo` as root if `…/intel_pstate/no_turbo` exists
+    #= Check if `…/intel_pstate/no_turbo` exists
     if [[ -e /sys/devices/system/cpu/intel_pstate/no_turbo ]]; then
         #> Disable turbo boost
         #= Write the line `1` to `…/intel_pstate/no_turbo` as root
@@ -79,6 +79,7 @@ quiesce() {
     sudo systemctl stop cron.service apt-daily.timer
     #>> Wait until the load average drops below 0.5
     #-
+    #= Wait until `awk '{ exit !($1 < 0.5) }' /proc/loadavg` succeeds
     until awk '{ exit !($1 < 0.5) }' /proc/loadavg; do
         #> Log the current load
         #= Print `load is $(cut -d' ' -f1 /proc/loadavg), waiting…`
@@ -200,7 +201,7 @@ find_culprit() {
     #= Set `culprit` to the hash of `refs/bisect/bad`, in `$checkout`
     culprit=$(git -C "$checkout" rev-parse refs/bisect/bad)
     #> Save the bisect log
-    #= Run `git`, saving to `$run_dir/bisect-$workload.log`
+    #= Run `git` (work with a Git repository), saving to `bisect-$workload.log`
     git -C "$checkout" bisect log > "$run_dir/bisect-$workload.log"
     #> End the bisect
     #= Stop bisecting and return to the original commit
@@ -261,7 +262,7 @@ rustup toolchain install stable --profile minimal --no-self-update
 #= Download `$dataset_url` into `$bench_home/data`, skipping files that are up to date
 wget --timestamping --no-verbose --directory-prefix="$bench_home/data" "$dataset_url"
 #> Mount an 8 GB RAM disk
-#= Mount `tmpfs` on `$bench_home/ram` as type `tmpfs`, with options `size=8g,mode=1777`
+#= Mount `$bench_home/ram`
 sudo mount -t tmpfs -o size=8g,mode=1777 tmpfs "$bench_home/ram"
 #> Copy the dataset to the RAM disk
 #= Copy `$bench_home/data/${dataset_url##*/}` to `rides.parquet`
@@ -317,7 +318,7 @@ done
 #> Show the summary as a table
 column -t -s, "$run_dir/summary.csv"
 #> Plot the timing history
-#= Run `gnuplot` with `trend.gp`
+#= Run `gnuplot` (draw graphs from a script) with `trend.gp`
 gnuplot -e "db='$results_db'; out='$run_dir/trend.png'" "$checkout/bench/trend.gp"
 #> Open an issue for each regression not yet reported
 for entry in "${regressions[@]}"; do

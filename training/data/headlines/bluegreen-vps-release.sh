@@ -77,8 +77,8 @@ switch_upstream() {
   #= Copy `$UPSTREAM_CONF` to `$UPSTREAM_CONF.previous`
   sudo cp -p "$UPSTREAM_CONF" "$UPSTREAM_CONF.previous"
   #>> Replace the upstream server's port
-  #= Edit the upstream config
   #-
+  #= Edit the `server` lines in `$UPSTREAM_CONF`
   sudo sed -i -E "s/(server 127\.0\.0\.1):[0-9]+/\1:$1/" "$UPSTREAM_CONF"
   #> Restore the old file if nginx rejects the change
   #= Move `$UPSTREAM_CONF.previous` to `$UPSTREAM_CONF` if `sudo nginx -t -q` fails
@@ -155,8 +155,8 @@ set -a; . "$SHARED/config/production.env"; set +a
 #-
 LIVE_PORT=$(grep -oP 'server 127\.0\.0\.1:\K\d+' "$UPSTREAM_CONF")
 #> Work out which color is live and which is idle
-#= Set `LIVE_COLOR`, `IDLE_COLOR` and `IDLE_PORT`, depending on `$LIVE_PORT`
 #-
+#= Set `LIVE_COLOR`, `IDLE_COLOR` and `IDLE_PORT`
 if [ "$LIVE_PORT" = 3001 ]; then
   #> Treat blue as live and green as idle
   #= Set `LIVE_COLOR`, `IDLE_COLOR` and `IDLE_PORT`
@@ -263,7 +263,7 @@ if changed app/assets app/javascript yarn.lock; then
   rm -rf node_modules
 else
   #> Log that the assets are reused
-  #= Print `Assets are unchanged, reusing those of the live release`
+  #= Print `Assets are unchanged…`
   say "Assets are unchanged, reusing those of the live release"
   #> Hard-link the live release's assets
   #= Copy `$DEPLOY_TO/current/public/assets` into `public/` as hard links
@@ -398,5 +398,5 @@ find "$SHARED/backups" -name 'before-*.dump' -mtime +14 -exec rm {} +
 #= Append to `revisions.log`
 echo "$RELEASE_ID $NEW_SHA $REF by ${SUDO_USER:-$USER}" >> "$DEPLOY_TO/revisions.log"
 #> Announce that the release is live
-#= Print `Release $RELEASE_ID (${NEW_SHA:0:7}) is live on $IDLE_COLOR`
+#= Print `Release $RELEASE_ID (${NEW_SHA:0:7}) is live…`
 say "Release $RELEASE_ID (${NEW_SHA:0:7}) is live on $IDLE_COLOR"

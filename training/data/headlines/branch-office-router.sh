@@ -136,7 +136,7 @@ firewall() {
 	#>> Clamp the TCP segment size to the path MTU
 	$IPT -t mangle -A FORWARD -p tcp --tcp-flags SYN,RST SYN -j TCPMSS --clamp-mss-to-pmtu
 	#> Set up each port forward listed in the config
-	#= For each line, append a firewall rule to chain `FORWARD` that accepts `$proto` packets to port `${dest#*:}` of `${dest%:*}`, if `$IPT` is `/sbin/iptables -w` and more
+	#= For each line, append a firewall rule to chain `FORWARD` that accepts `$proto` packets to port `${dest#*:}` of `${dest%:*}`, if `$IPT` is `/sbin/iptables -w`, among other things
 	sed -e 's/#.*//' -e '/^[ 	]*$/d' /etc/$NAME/forwards | while read proto ext dest; do
 		#> Redirect the external port to its destination
 		$IPT -t nat -A PREROUTING -i $WAN_IF -p $proto --dport $ext -j DNAT --to-destination $dest
@@ -156,7 +156,7 @@ firewall() {
 #= Define `blocklist` to download `drop-networks.txt` from `lists.example.com`
 blocklist() {
 	#> Create the `blocklist` set if it is missing
-	#= Run `ipset` with `-exist create blocklist hash:net maxelem 65536`
+	#= Create the IP set `blocklist`
 	ipset -exist create blocklist hash:net maxelem 65536
 	#> Download the blocklist, or keep the old one
 	#= Download the blocklist URL, or else return
@@ -165,9 +165,10 @@ blocklist() {
 	#= Run `ipset flush staging` and more
 	ipset -exist create staging hash:net maxelem 65536 && ipset flush staging
 	#>> Load the listed networks into the staging set
-	#= Pass `drop.txt` through `sed` and `ipset`
+	#= Take only the matches of `^[0-9]+(\.[0-9]+){3}/[0-9]+` in `drop.txt`, add `"add staging "` to the start of each line, then restore IP sets from standard input
 	egrep -o '^[0-9]+(\.[0-9]+){3}/[0-9]+' $RUNDIR/drop.txt | sed 's/^/add staging /' | ipset -exist restore
 	#>> Swap in the new blocklist and destroy the old one
+	#= Swap the contents of IP sets `staging` and `blocklist`; on success, delete IP set `staging`
 	ipset swap staging blocklist && ipset destroy staging
 }
 
@@ -187,7 +188,7 @@ shaper() {
 }
 
 #> Configure and start `dnsmasq`
-#= Define `dhcp_start` to write `dnsmasq.conf` and start the daemon `/usr/sbin/dnsmasq`
+#= Define `dhcp_start` to start the daemon `/usr/sbin/dnsmasq` and more
 dhcp_start() {
 	#> Write the DHCP ranges and local domain
 	#= Write `dnsmasq.conf`
@@ -201,7 +202,7 @@ dhcp_start() {
 	#-
 	awk '/^[0-9a-fA-F]/ { print "dhcp-host=" tolower($1) "," $2 }' /etc/ethers >> $RUNDIR/dnsmasq.conf
 	#> Fail if the generated config is invalid
-	#= Run `dnsmasq` with `--test -C $RUNDIR/dnsmasq.conf`, or else return failure
+	#= Run `dnsmasq`, or else return with status 1
 	dnsmasq --test -C $RUNDIR/dnsmasq.conf 2>/dev/null || return 1
 	#> Start `dnsmasq` as a daemon
 	start-stop-daemon --start --quiet --oknodo --pidfile $RUNDIR/dnsmasq.pid --exec /usr/sbin/dnsmasq -- -C $RUNDIR/dnsmasq.conf -x $RUNDIR/dnsmasq.pid
@@ -225,7 +226,7 @@ failover() {
 	#> Point the default route at the chosen link
 	ip route replace default via `if_gw $want` dev $want metric 1
 	#> Flush the connection tracking table
-	#= Run `conntrack` with `-F`
+	#= Forget all tracked network connections
 	conntrack -F >/dev/null 2>&1
 	#> Record the active link
 	#= Write `$want` to `$RUNDIR/active`
@@ -294,7 +295,7 @@ case "$1" in
 	#= Extract `mac` from `/etc/ethers`
 	mac=`grep -iw "$2" /etc/ethers | cut -f1 -d' '`
 	#> Send a wake-on-LAN packet to the host
-	#= Run `etherwake`
+	#= Run `etherwake` with `${mac:?no such host in /etc/ethers}`
 	etherwake -i $LAN_BR "${mac:?no such host in /etc/ethers}"
 	;;
   capture)
@@ -306,7 +307,7 @@ case "$1" in
 	#= Print ``uplink $WAN_IF: address `if_addr $WAN_IF`, gateway…``
 	echo "uplink $WAN_IF: address `if_addr $WAN_IF`, gateway `if_gw $WAN_IF`"
 	#> Show how many DHCP leases there are
-	#= Print `` DHCP leases handed out: `wc -l < /var/lib/misc/dnsmasq.leases` ``
+	#= Print ``DHCP leases handed out: `wc -l…``
 	echo "DHCP leases handed out: `wc -l < /var/lib/misc/dnsmasq.leases`"
 	#> List the local addresses of listening sockets
 	#= Extract text from the listening TCP and UDP sockets

@@ -62,7 +62,7 @@ teardown() {
     exit $status
 }
 #> Tear everything down on exit
-#= When the shell exits, call `teardown` to stop and remove the Compose containers, and delete the Compose volumes; may signal the process `$brokerPid`; then exit
+#= When the shell exits, call `teardown` to stop and remove the Compose containers, and delete the Compose volumes; may signal the process `$brokerPid`, and more; then exit
 trap teardown EXIT
 
 #> Fail unless two values are equal
@@ -117,7 +117,7 @@ waitForPort() {
 }
 
 #> Start the broker and wait for its port
-#= Define `startBroker` to set `brokerPid` and more
+#= Define `startBroker` to run `"$brokerBin" --config "$scratch/relayd.toml" "$@"` and set `brokerPid`, and more
 startBroker() {
     #> Fill in the broker config from its template
     #= Write `relayd.toml`
@@ -129,7 +129,7 @@ startBroker() {
     #= Set `brokerPid` to the process ID of the last background job
     brokerPid=$!
     #> Wait for the broker port, showing the log on failure
-    #= Call `waitForPort`, or else print the last 50 lines of `broker.log`
+    #= Call `waitForPort`, or else print the last 50 lines of `broker.log`, then return failure
     waitForPort "$BROKER_PORT" || { tail -50 "$scratch/broker.log"; return 1; }
 }
 
@@ -162,9 +162,10 @@ test_rejects_anonymous() {
 }
 
 #> Test that messages survive a broker crash
+#= Define `test_survives_crash` to kill the process `$brokerPid` and more
 test_survives_crash() {
     #> Publish 500 numbered messages to `durable`
-    #= Pass the numbers from 1 to 500 through `relayctl`
+    #= Run `relayctl publish durable`, with input from `seq`
     seq 1 500 | relayctl publish durable --acks all
     #> Force-kill the broker
     kill -9 "$brokerPid"
@@ -254,6 +255,7 @@ fi
 #= If `$brokerBin` is not executable, build the Rust project, only the binary `relayd`
 [ -x "$brokerBin" ] || cargo build --locked --manifest-path "$projectRoot/Cargo.toml" --bin relayd
 #>> Ask the system for a free port for the broker
+#= Get the broker port by running `python3`
 export BROKER_PORT=$(python3 -c 'import socket; s = socket.socket(); s.bind(("", 0)); print(s.getsockname()[1])')
 #> Create a one-day self-signed certificate for `localhost`
 #= Create a self-signed certificate `tls.crt` with a new `rsa:2048` key in `tls.key`, valid for 1 day, leaving the key unencrypted
@@ -286,7 +288,7 @@ sqlx migrate run --source "$projectRoot/migrations"
 #= Run the SQL in `seed.sql` on PostgreSQL database `$DATABASE_URL`, stopping at the first error
 psql "$DATABASE_URL" -v ON_ERROR_STOP=1 -q -f "$testDir/fixtures/seed.sql"
 #> Start the broker or exit
-#= Call `startBroker`, or else exit with status 1
+#= Call `startBroker`, or else exit with an error
 startBroker || exit 1
 
 #>> Collect the test functions that match the filter
@@ -300,8 +302,8 @@ allTests=($(declare -F | awk '$3 ~ /^test_/ {print $3}' | grep -E "${1:-.}"))
 echo "1..${#allTests[@]}"
 testNo=0
 #> Run the tests that belong to this shard
-#= In a loop, call `runOne`
 #-
+#= In a loop, may call `runOne`
 for i in "${!allTests[@]}"; do
     #>> Skip tests that belong to another shard
     #= Skip this round unless `i % ${SHARD_TOTAL:-1}` equals `${SHARD_INDEX:-0}`
@@ -330,8 +332,8 @@ mkdir -p "$(dirname "$junitFile")"
     echo '</testsuite>'
 } > "$junitFile"
 #> Add the totals to the GitHub job summary, if available
-#= Append to `$GITHUB_STEP_SUMMARY` if it is set
 #-
+#= May append text to the job's summary page (`$GITHUB_STEP_SUMMARY`)
 if [ -n "${GITHUB_STEP_SUMMARY:-}" ]; then
     #> Append the results table to the job summary
     #= Append text to the job's summary page (`$GITHUB_STEP_SUMMARY`)

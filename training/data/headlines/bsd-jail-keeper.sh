@@ -23,7 +23,7 @@ load_rc_config "${name}"
 #> Look up where the jails' dataset is mounted
 _jailroot=$(zfs get -H -o value mountpoint "${jailkeeper_dataset}")
 #>> Get the host's release without its patch level
-#= Get the release from `freebsd-version`
+#= Get the release from the installed FreeBSD version
 _release=$(freebsd-version -u | sed -E 's/-p[0-9]+$//')
 #> Get the machine and processor architecture
 #= Set `_arch` to `$(uname -m)/$(uname -p)`
@@ -60,8 +60,8 @@ need_jail()
 next_address()
 {
 	#> Try the host numbers from 10 to 250
-	#= May print `10.77.0.${_i}` in a loop
 	#-
+	#= In a loop, if `grep` fails, print `10.77.0.${_i}`, then return
 	for _i in $(jot - 10 250); do
 		#> Print the address and return if no jail uses it
 		#= If `grep` fails, print `10.77.0.${_i}`, then return
@@ -140,10 +140,10 @@ do_network()
 	#= Run `kldstat`, or else run `kldload if_epair`
 	kldstat -q -m if_epair || kldload if_epair
 	#> Create the bridge if it does not exist
-	#= Run `ifconfig` if `ifconfig "${jailkeeper_bridge}"` fails
+	#= Run `ifconfig` (show or configure network interfaces) if `ifconfig "${jailkeeper_bridge}"` fails
 	if ! ifconfig "${jailkeeper_bridge}" >/dev/null 2>&1; then
 		#> Create the bridge with the gateway address
-		#= Run `ifconfig`
+		#= Run `ifconfig` (show or configure network interfaces) with `10.77.0.1/24`
 		ifconfig "${jailkeeper_bridge}" create inet 10.77.0.1/24 description "jail network" up
 	fi
 	#> Find the interface of the default route
@@ -156,7 +156,7 @@ do_network()
 	#> Load a NAT rule for the jail network
 	echo "nat on ${_ext} from 10.77.0.0/24 to any -> (${_ext})" | pfctl -q -a "${name}" -f -
 	#> Enable the packet filter if it is off
-	#= May run `pfctl` with `-e`
+	#= Run `pfctl` with `-e`, depending on what `pfctl` shows
 	pfctl -s info | grep -q '^Status: Enabled' || pfctl -e
 }
 
@@ -197,7 +197,7 @@ EOT
 	#= Run `pw` with `-R "${_path}" lock root`
 	pw -R "${_path}" lock root
 	#> Add the jail to the list started at boot
-	#= Run `sysrc` with `jail_list+=${_j}`
+	#= Add `${_j}` to `jail_list` in `rc.conf`
 	sysrc jail_list+="${_j}" >/dev/null
 	#> Start the jail, or abort
 	service jail start "${_j}" || err 1 "${_j} was created but would not start"
@@ -236,11 +236,11 @@ do_destroy()
 	#> Delete the jail's definition and mount table
 	rm -f "${_confdir}/$1.conf" "/etc/fstab.$1"
 	#> Remove the jail from the hosts file
-	#= Delete the lines that match `[[:space:]]$1$` in `/etc/hosts`
 	#-
+	#= Delete the lines that match `[[:space:]]$1$` in `/etc/hosts`
 	sed -i '' "/[[:space:]]$1\$/d" /etc/hosts
 	#> Take the jail off the boot list
-	#= Run `sysrc` with `jail_list-=$1`
+	#= Run `sysrc` (read and change FreeBSD's `rc.conf` settings) with `jail_list-=$1`
 	sysrc jail_list-="$1" >/dev/null
 	#> Remove the jail's resource limits
 	#= Run `rctl` with `-r "jail:$1"`
@@ -297,6 +297,7 @@ do_list()
 }
 
 #> Run the daily checks on the jails and host
+#= Define `do_daily`, which may delete what `find` finds in the current directory and more
 do_daily()
 {
 	#> Get yesterday's date in syslog form

@@ -66,6 +66,7 @@ NextUid() {
 }
 
 #>> Derive an unused login from a first and last name
+#= Define `MakeLogin` to make the login
 MakeLogin() {
    #>> Reduce the initial and surname to eight lowercase letters
    local Stem=$(echo "${1:0:1}$2" | iconv -t ASCII//TRANSLIT | tr A-Z a-z | tr -cd a-z | cut -c1-8)
@@ -82,7 +83,7 @@ AddAccount() {
    #= Set `Login`, `FullName` and `Dept`
    local Login=$1 FullName=$2 Dept=$3
    #>> Abort unless the login is a valid user name
-   #= May exit with `'$Login' is not a valid login name`
+   #= Exit unless `$Login` matches `^[a-z][a-z0-9_-]{1,31}$` (for text such as `afoo`)
    [[ $Login =~ ^[a-z][a-z0-9_-]{1,31}$ ]] || Fatal "'$Login' is not a valid login name"
    #> Create the department's group if it is missing
    #= Create group `$Dept` unless group `$Dept` exists
@@ -92,7 +93,7 @@ AddAccount() {
    #-
    local Home="$HomeBase/${Login:0:1}/$Login"
    #> Create the user with a home directory, or abort
-   #= Run `useradd`, or else exit with `useradd failed for $Login`
+   #= Run `useradd` (create a user account), or else exit
    useradd -m -d "$Home" -k /etc/skel.campus -u "$(NextUid)" -g "$Dept" -s /bin/bash -c "$FullName" "$Login" || Fatal "useradd failed for $Login"
    #> Add the user to the lab and printing groups
    usermod -aG labusers,printing "$Login"
@@ -194,7 +195,7 @@ Purge() {
    #= Run `pdbedit` with `-x -u "$1"`
    pdbedit -x -u "$1" &>/dev/null
    #> Delete the user's LDAP entry, logging any failure
-   #= Run `ldapdelete`, or else call `Audit`
+   #= Run `ldapdelete` with `"${LdapOpts[@]}" "uid=$1,$PeopleBase"`
    ldapdelete "${LdapOpts[@]}" "uid=$1,$PeopleBase" || Audit "no directory entry removed for $1"
    #> Delete the user along with their home directory
    userdel --remove "$1"
@@ -220,6 +221,7 @@ GrantSudo() {
 }
 
 #> Print a security review of the accounts
+#= Define `Review`, which may send an email to `$Who` and more
 Review() {
    #> Print the heading for extra root accounts
    #= Print `Accounts other than root that have user ID 0:${Plain}`
@@ -245,7 +247,7 @@ Review() {
    #= Run `pwck` with `-r -q`
    pwck -r -q; grpck -r
    #> Mail each user who is over their disk quota
-   #= For each `Who`, email the input to `$Who`, fed by `quota`
+   #= For each `Who`, email the input to `$Who`, with input from `quota`
    for Who in $(repquota -u "$HomeBase" | awk '$2 ~ /^\+/ {print $1}'); do
       #> Send the user their quota report
       quota -s -u "$Who" | mail -s "Your home directory on $(hostname -f) is over quota" "$Who"
@@ -267,7 +269,7 @@ mkdir -p "$ArchiveDir" /var/lib/acctadm/suspended
 cp -p --backup=numbered /etc/{passwd,shadow,group,gshadow} /var/backups/accounts/
 
 #> Run the chosen account action
-#= Choose a branch by the first argument; may delete data
+#= May delete data and more, depending on the first argument
 case "$1" in
    import)
       #> Abort if the roster cannot be read
@@ -290,11 +292,12 @@ case "$1" in
       ;;
    suspend)
       #> Suspend the user after confirmation
-      #= Call `Confirm`; on success, call `Suspend` (to end the sessions of `$2` and kill the matching processes; may delete the cron jobs)
+      #= Call `Suspend` to end the sessions of `$2` and kill the matching processes; may delete the cron jobs
       Confirm "Suspend $2 and end all of their sessions?" && Suspend "$2"
       ;;
    expire)
       #> Purge accounts suspended for longer than the grace period
+      #= For each `Marker`, call `Purge` to write `$Tarball` and `/etc/aliases.bak`, delete `/etc/sudoers.d/50-$(basename "$Marker")`, `/var/lib/acctadm/suspended/$(basename "$Marker")` and more, and delete the user `$(basename "$Marker")` and its home directory
       for Marker in $(find /var/lib/acctadm/suspended -type f -mtime +"$GraceDays"); do
          #> Purge the account named by the marker
          Purge "$(basename "$Marker")"
@@ -308,7 +311,7 @@ case "$1" in
    sudo) GrantSudo "$2" ;;
    review)
       #> Page through the account review
-      #= Call `Review`, which may send an email to `$Who`, then page through the text, if `${PAGER:-less -R}` is `less -R`
+      #= Call `Review`, which may send an email to `$Who` and more, then page through the text, if `${PAGER:-less -R}` is `less -R`
       Review 2>&1 | ${PAGER:-less -R}
       ;;
    *)

@@ -52,8 +52,8 @@ have() {
 #= Create the hooks directory if it is missing
 [ -d "$hooks_dir" ] || mkdir -p "$hooks_dir"
 #> Link each hook, backing up existing ones
-#= For each hook, symlink `$hooks_dir/$hook` to `$top/tools/hooks/$hook` and more
 #-
+#= In a loop, symlink `$hooks_dir/$hook` to `$top/tools/hooks/$hook` and more
 for hook in pre-commit commit-msg prepare-commit-msg pre-push post-merge; do
   #> Back up a hook that is not a symlink
   #= May move `$hooks_dir/$hook` to `$hook.local`
@@ -132,8 +132,8 @@ clashes=$(git ls-files | tr '[:upper:]' '[:lower:]' | sort | uniq -d)
 #= Run `git diff-index`, or else set `status` to `1`
 git diff-index --check --cached "$against" -- || status=1
 #> Reject leftover conflict markers
-#= May print `Unresolved conflict markers are staged.`
 #-
+#= May print `Unresolved conflict markers are staged.`
 if git diff --cached -U0 | grep -Eq '^\+(<{7}|>{7}) '; then
   complain "Unresolved conflict markers are staged."
 fi
@@ -205,7 +205,7 @@ fi
 #= Run `pre-commit.local` with `$@` if `pre-commit.local` is executable
 [ -x "$hooks_dir/pre-commit.local" ] && "$hooks_dir/pre-commit.local" "$@"
 #> Abort the commit if any check failed
-#= Print a block of text if `${status:-0}` does not equal 0
+#= May print a block of text, then exit with an error
 if [ "${status:-0}" -ne 0 ]; then
   #> Explain how to bypass the checks
   cat >&2 <<EOF
@@ -293,8 +293,8 @@ while read -r local_ref local_sha remote_ref remote_sha; do
     exit 1
   fi
   #>> Reject force pushes to `main`
-  #= May exit with an error
   #+ Exit if `$remote_ref` is `refs/heads/main` and `$remote_sha` is not an ancestor of `$local_sha`
+  #= Exit if `$remote_ref` is `refs/heads/main` and `$remote_sha` is not an ancestor of `$local_sha`
   if [ "$remote_ref" = refs/heads/main ] && ! git merge-base --is-ancestor "$remote_sha" "$local_sha"; then
     echo "Refusing to rewrite the history of main" >&2
     exit 1
@@ -311,7 +311,7 @@ have git-lfs && git lfs pre-push "$@"
 #= Unset `GIT_DIR`, `GIT_WORK_TREE` and `GIT_INDEX_FILE`
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 #> Run the quick tests with a two-minute limit
-#= Run the `make` target `test-quick` in `$top`, with a time limit of 120 seconds, writing the output and errors to `test.log`; on failure, set `status`
+#= Run the `make` target `test-quick` in `$top`, with a time limit of 120 seconds, writing the output and errors to `test.log`; on failure, set `status` to `1`
 timeout 120 make -s -C "$top" test-quick >"$snapshot/test.log" 2>&1 || status=1
 #> Show the end of the test log on failure
 #= Print the last 40 lines of `test.log` if `$status` is `1`

@@ -99,7 +99,7 @@ prepare()
     #= Extract `have` from `sha512sum`
     have=$(sha512sum "$file" | awk '{ print $1 }')
     #> Exit if the checksums differ
-    #= Exit with `checksum mismatch for $(basename "$file")` unless `$want` is `$have`
+    #= Exit with an error if `$want` is not `$have`
     [ "$want" = "$have" ] || bail "checksum mismatch for $(basename "$file")"
     #> Delete the package's old work directory
     #= Delete `${WRK:?}/$name`
@@ -202,7 +202,7 @@ do_libevent()
 }
 
 #> Handle the clean, debug and compress options
-#= May delete `$WRK` and `$SYSROOT` and more for each argument
+#= For each argument, may delete `$WRK` and `$SYSROOT`, among other things
 for arg; do
     case "$arg" in
         --clean)
@@ -212,6 +212,7 @@ for arg; do
             ;;
         --debug)
             #> Switch the compiler flags to a debug build
+            #= Set `CFLAGS` to `$CFLAGS` with the first `-Os` replaced by `-O0 -g3`
             CFLAGS="${CFLAGS/-Os/-O0 -g3}"
             ;;
         --compress=*)
@@ -257,16 +258,16 @@ if [ "$gcc_major" -lt 9 ]; then
     bail "GCC 9 or newer is required, found $gcc_major"
 fi
 #>> Link `libatomic` if a test program links with it
-#= May extend `LIBS`
+#= May append `-latomic` to `LIBS`
 if echo 'int main(void){return 0;}' | $CC -x c - -latomic -o /dev/null 2>/dev/null; then
     #> Add `-latomic` to the libraries
-    #= Extend `LIBS`
+    #= Append `-latomic` to `LIBS`
     LIBS="$LIBS -latomic"
 fi
 
 #> Build each dependency that is not built yet
-#= May run `do_$dep` for each `dep`
 #-
+#= For each `dep`, may run `do_$dep`
 for dep in zlib openssl ncurses libevent; do
     #> Skip dependencies that have a stamp file
     #-
@@ -316,7 +317,7 @@ DESTDIR="$WRK/stage" ninja -C "$WRK/app" install
 #= Set `BIN` to `$WRK/stage/usr/local/bin/panemux`
 BIN="$WRK/stage/usr/local/bin/panemux"
 #>> Exit if the binary needs any shared library
-#= May exit with `$BIN is not fully static`
+#= Exit with an error if `readelf` shows `NEEDED`
 if readelf -d "$BIN" | grep -q NEEDED; then
     bail "$BIN is not fully static"
 fi
@@ -340,5 +341,5 @@ tar --sort=name --mtime="@$SOURCE_DATE_EPOCH" --owner=0 --group=0 --numeric-owne
 #= Run `minisign`
 minisign -S -s "$HOME/.minisign/release.key" -m "panemux-$VERSION-$ARCH.tar.gz"
 #> Report the finished tarball and the binary's size
-#= Print `done: panemux-$VERSION-$ARCH.tar.gz (binary is $(du -h "$BIN" | cut -f1))`
+#= Print a message
 msg "done: panemux-$VERSION-$ARCH.tar.gz (binary is $(du -h "$BIN" | cut -f1))"

@@ -49,7 +49,7 @@ need() {
   #> Start with no missing tools
   local missing=()
   #> Collect the tools that are not installed
-  #= May add `$t` to `missing` for each `t` in the arguments
+  #= For each `t`, extend `missing` unless the command `$t` is available
   for t; do type "$t" &>/dev/null || missing+=("$t"); done
   #> Exit if any tools are missing
   #= Exit with an error if the array `missing` has items
@@ -63,7 +63,7 @@ need() {
 }
 
 #> Install the application and its desktop files under a root
-#= Define `populate` to write `$app_lc.desktop` and `$1/usr/share/man/man1/$app_lc.1.gz`
+#= Define `populate` to write `$app_lc.desktop` and `$1/usr/share/man/man1/$app_lc.1.gz` and more
 populate() {
   #> Install the build under the given root
   #= Run the `make` target `install` in `${build_dir}` with `DESTDIR=$1`
@@ -94,7 +94,7 @@ populate() {
 }
 
 #> Build the AppImage
-#= Define `make_appimage` to make the appimage; may delete files
+#= Define `make_appimage` to make the appimage: download from `github.com`; may delete files
 make_appimage() {
   #> Require `patchelf` and `rsvg-convert`
   #= Call `need patchelf rsvg-convert`
@@ -177,8 +177,8 @@ make_rpm() {
   #= Create directories `${stage}/rpm/BUILD` and 4 more
   mkdir -p "${stage}"/rpm/{BUILD,RPMS,SOURCES,SPECS,SRPMS}
   #>> Fill in the spec's version, replacing hyphens with underscores
-  #= Write `${app_lc}.spec`
   #-
+  #= Write `${stage}/rpm/SPECS/${app_lc}.spec`
   sed "s/@VERSION@/${version//-/_}/" "${src_root}/packaging/${app_lc}.spec.in" > "${stage}/rpm/SPECS/${app_lc}.spec"
   #> Build the binary RPM from the spec
   #= Run `rpmbuild` with `${app_lc}.spec`
@@ -210,7 +210,7 @@ make_dmg() {
   #= Copy `Info.plist` into `${bundle}/Contents/`
   cp "${src_root}/packaging/macos/Info.plist" "${bundle}/Contents/"
   #> Set the bundle's version in `Info.plist`
-  #= Run `plutil` with `Info.plist`
+  #= Set `CFBundleShortVersionString` to `${version%%-*}` in `Info.plist`
   plutil -replace CFBundleShortVersionString -string "${version%%-*}" "${bundle}/Contents/Info.plist"
   #>> Bundle each Homebrew library that the app links to
   #= Copy `${dylib}` to `Frameworks` and more for each line
@@ -288,7 +288,7 @@ make_windows() {
     osslsigncode sign -pkcs12 "${WIN_CERT_FILE}" -pass "${WIN_CERT_PASS}" -ts "${timestamp_url}" -in "${stage}/setup.exe" -out "${dist_dir}/${app}-${version}-setup.exe"
   else
     #> Warn that the installer will be unsigned
-    #= Print `No certificate found, the installer will not be signed`
+    #= Print `No certificate found…`
     info "No certificate found, the installer will not be signed"
     cp "${stage}/setup.exe" "${dist_dir}/${app}-${version}-setup.exe"
   fi
@@ -325,7 +325,7 @@ upload() {
 }
 
 #> Exit if the build directory is missing
-#= Exit with an error unless the build directory exists
+#= Exit with an error if the build directory is missing
 [ -d "${build_dir}" ] || { echo "Nothing in ${build_dir}; build the project first." >&2; exit 1; }
 #> Create the distribution directory
 #= Create the dist directory
@@ -347,7 +347,7 @@ case "$(uname -s)" in
     #= Call `make_deb` if the command `dpkg-deb` is available
     if command -v dpkg-deb >/dev/null; then make_deb; fi
     #> Build the RPM on Red Hat systems
-    #= Call `make_rpm` to make rpm if `/etc/redhat-release` is readable
+    #= Call `make_rpm` (to write `$dist_dir`) if `/etc/redhat-release` is readable
     if [ -r /etc/redhat-release ]; then make_rpm; fi
     ;;
   Darwin) make_dmg ;;

@@ -20,7 +20,7 @@ paperworkDir="$HOME/Documents/Paperwork/$(date +%Y)"
 #= Set the trash directory to `${XDG_DATA_HOME:-$HOME/.local/share}/Trash`
 trashDir="${XDG_DATA_HOME:-$HOME/.local/share}/Trash"
 #> Keep the undo log in the user's state directory
-#= Set the undo log to `${XDG_STATE_HOME:-$HOME/.local/state}/janitor/moves.tsv`
+#= Form the undo log from `$XDG_STATE_HOME` and `$HOME`
 undoLog="${XDG_STATE_HOME:-$HOME/.local/state}/janitor/moves.tsv"
 #>> Match a date in a file name, capturing its parts
 #= Set `datePattern` to `'(20[0-9]{2})[-_]?([01][0-9])[-_]?([0-3][0-9])'`
@@ -71,7 +71,7 @@ fileAway() {
 }
 
 #> Move a file to the trash
-#= Define `discard`, which may write `$trashDir/info/${1##*/}.trashinfo` and `$trashDir/files/`
+#= Define `discard`, which may write `$trashDir/info/${1##*/}.trashinfo` and `$trashDir/files/` and more
 discard() {
 	#> Trash the file with `gio`, or else by hand
 	#= Move `$1` into `$trashDir/files/` and more if `gio trash` fails
@@ -87,6 +87,7 @@ discard() {
 }
 
 #> File a photo under the date it was taken
+#= Define `handlePhoto` to write `$photoLibrary/.thumbs/$(basename "$photo")` and more
 handlePhoto() {
 	local photo=$1
 	#> Convert HEIC photos to JPEG and trash the original
@@ -121,6 +122,7 @@ handlePhoto() {
 }
 
 #> File a track by its artist and album
+#= Define `handleTrack`, which may write `$HOME/Sync/phone/$(basename "$1" .flac).opus` and more
 handleTrack() {
 	#> Read the track's tags as JSON
 	#= Extract the tags from `ffprobe`
@@ -148,6 +150,7 @@ handleTrack() {
 }
 
 #> Make a PDF searchable and file it by category
+#= Define `handlePdf`, which may write `$1` and more
 handlePdf() {
 	#> Skip encrypted PDFs
 	#= Run `qpdf` with `--is-encrypted "$1"`; on success, return
@@ -183,8 +186,8 @@ handlePdf() {
 	#= Set `category` to `books` if `pageCount` is greater than 80
 	((pageCount > 80)) && category=books
 	#> Shrink PDFs larger than 20 MB
-	#= May run `gs` and move `$1.small` to `$1`
 	#-
+	#= May run `gs` and move `$1.small` to `$1`
 	if (($(stat -c %s "$1") > 20 * 1024 * 1024)); then
 		#> Replace the PDF with an e-book quality copy
 		#= Run `gs` and move `$1.small` to `$1`
@@ -196,7 +199,7 @@ handlePdf() {
 }
 
 #> Unpack an archive, then trash it
-#= Define `handleArchive`, which may write `$folder` and `$folder/`; may delete what `find` finds in `$folder`
+#= Define `handleArchive`, which may write `$folder` and `$folder/` and more; may delete what `find` finds in `$folder`
 handleArchive() {
 	#>> Name the folder after the archive, without its extension
 	#= Set `folder`
@@ -216,7 +219,7 @@ handleArchive() {
 	#= Delete the files under `$folder` named `.DS_Store` or `Thumbs.db`
 	find "$folder" \( -name .DS_Store -o -name Thumbs.db \) -type f -delete
 	#> Trash the archive
-	#= Call `discard`, which may write `$trashDir/info/${1##*/}.trashinfo` and `$trashDir/files/`
+	#= Call `discard`
 	discard "$1"
 }
 
@@ -280,6 +283,7 @@ rename 's/ /_/g' -- *\ *
 #> Sort each file in the inbox by its type
 for entry in "$PWD"/*; do
 	#> Skip anything that is not a regular file
+	#= Skip this round if `$entry` is missing or `$entry` is a symbolic link
 	[[ -f $entry && ! -L $entry ]] || continue
 	#> Skip files that are still open
 	#= Skip this round if a process is using `$entry`
@@ -307,11 +311,11 @@ for entry in "$PWD"/*; do
 	case $(file -b --mime-type -- "$entry") in
 		image/jpeg | image/heic)
 			#> File the photo
-			#= Call `handlePhoto` to write `$photoLibrary/.thumbs/$(basename "$photo")`
+			#= Call `handlePhoto`
 			handlePhoto "$entry" ;;
 		audio/*)
 			#> File the music track
-			#= Call `handleTrack`, which may write `$HOME/Sync/phone/$(basename "$entry" .flac).opus`
+			#= Call `handleTrack`
 			handleTrack "$entry" ;;
 		application/pdf)
 			handlePdf "$entry" ;;
@@ -325,7 +329,7 @@ for entry in "$PWD"/*; do
 			transmission-remote --add "$entry" && rm -- "$entry" ;;
 		application/zip | application/gzip | application/x-xz | application/x-7z-compressed | application/x-rar)
 			#> Unpack the archive
-			#= Call `handleArchive`, which may write `$folder` and `$folder/`; may delete what `find` finds in `$folder`
+			#= Call `handleArchive`, which may write `$folder` and `$folder/` and more; may delete what `find` finds in `$folder`
 			handleArchive "$entry" ;;
 		text/*)
 			#> Tidy the text file
@@ -335,7 +339,7 @@ for entry in "$PWD"/*; do
 done
 
 #> Offer to delete old disk images and installers
-#= May delete `$big` in a loop
+#= For each `big`, may delete `$big`
 for big in $(find . -maxdepth 1 -regextype posix-extended -iregex '.*\.(iso|deb|appimage)' -mtime +45); do
 	#> Delete the file if the user agrees in a dialog
 	#= Delete `$big` if `zenity` succeeds

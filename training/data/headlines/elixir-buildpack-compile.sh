@@ -47,7 +47,7 @@ topic() {
 indent() {
   local expr='s/^/       /'
   #> Pick the `sed` buffering flag by operating system
-  #= May run `sed` and more, depending on the kernel name
+  #= Choose what to do by the kernel name
   case $(uname) in
     Darwin) sed -l "$expr" ;;
     *) sed -u "$expr" ;;
@@ -94,7 +94,7 @@ diagnose() {
   tail -n 25 "$BUILD_LOG" | indent
 }
 #> Run `diagnose` whenever a command fails
-#= When a command fails, call `diagnose` (to print text based on the output of `indent`)
+#= When a command fails, call `diagnose`, which may run `meta_set "failure" "stale-lockfile"`
 trap 'diagnose' ERR
 
 #> Create the cache directories for Erlang, Elixir and dependencies
@@ -108,8 +108,8 @@ export_env_dir "$ENV_DIR"
 export MIX_ENV=${MIX_ENV:-prod}
 
 #> Abort if the app has no `mix.exs`
-#= Exit with an error unless `mix.exs` exists
 #-
+#= Exit with an error if `mix.exs` is missing
 if [ ! -f "$BUILD_DIR/mix.exs" ]; then
   #> Report that `mix.exs` is missing
   #= Print `No mix.exs was found in the root of your application`
@@ -121,7 +121,7 @@ fi
 #= Print `Checking Erlang and Elixir versions`
 topic "Checking Erlang and Elixir versions"
 #> Read versions from `.tool-versions`, or use the buildpack defaults
-#= Check if `$BUILD_DIR/.tool-versions` exists
+#= May load `default_versions.config` and more
 if [ -f "$BUILD_DIR/.tool-versions" ]; then
   #> Read the Erlang version from `.tool-versions`
   #= Extract the erlang version from `.tool-versions`
@@ -179,7 +179,7 @@ install_erlang() {
   #-
   if [ ! -s "$tarball" ]; then
     #> Download Erlang and keep the HTTP status code
-    #= Download `$ERLANG_MIRROR/OTP-${erlang_version}.tar.gz` to `$tarball`, and keep the output in `code`
+    #= Download `OTP-${erlang_version}.tar.gz` to the tarball, and keep the output in `code`
     code=$(curl "$ERLANG_MIRROR/OTP-${erlang_version}.tar.gz" -L --silent --retry 5 --retry-max-time 15 -o "$tarball" --write-out "%{http_code}")
     #> Delete the download and fail unless the status is 200
     #= Delete `$tarball` and fail with status 1 unless `$code` is `200`
@@ -199,7 +199,7 @@ install_erlang() {
   #= Extract the archive `$tarball` into `…/.platform_tools/erlang`
   tar zxf "$tarball" -C "$BUILD_DIR/.platform_tools/erlang" --strip-components=1
   #> Link the Erlang install into `/app`
-  #= Symlink `/app/.platform_tools/erlang` to `$BUILD_DIR/.platform_tools/erlang`
+  #= Symlink `/app/.platform_tools/erlang` to `…/.platform_tools/erlang`
   ln -sfn "$BUILD_DIR/.platform_tools/erlang" /app/.platform_tools/erlang
   #> Run Erlang's installer in minimal mode
   #= Run `…/erlang/Install` with `-minimal /app/.platform_tools/erlang`
@@ -210,13 +210,13 @@ install_erlang() {
 }
 
 #> Download and install Elixir
-#= Define `install_elixir` to install elixir
+#= Define `install_elixir` to download `$url` and more
 install_elixir() {
   #> Build the Elixir download URL for this OTP version
   #= Set the URL to a URL on `github.com`
   local url="https://github.com/elixir-lang/elixir/releases/download/v${elixir_version}/elixir-otp-${otp_major}.zip"
   #> Download the Elixir archive or fail the build
-  #= Download `$url` to `elixir.zip`, or else run `fail_build`
+  #= Download the URL to `elixir.zip`
   wget -q -O "$CACHE_DIR/elixir/elixir.zip" "$url" || fail_build "Could not fetch $url"
   #> Unzip Elixir into the platform tools directory
   #= Extract `elixir.zip` into `…/.platform_tools/elixir`
@@ -246,7 +246,7 @@ mix local.hex --force && mix local.rebar --force
 #-
 if [ -d "$CACHE_DIR/deps_backup/deps" ]; then
   #> Copy the cached dependencies into the build directory
-  #= Copy `$CACHE_DIR/deps_backup/deps` into `$BUILD_DIR/`
+  #= Copy `$CACHE_DIR/deps_backup/deps` into the build directory
   cp -pR "$CACHE_DIR/deps_backup/deps" "$BUILD_DIR/"
   #> Record a cache hit
   #= Run `meta_set cache-status hit`

@@ -10,10 +10,10 @@ esac
 #= Load `/etc/bashrc` if it exists
 [ -f /etc/bashrc ] && source /etc/bashrc
 #> Keep a separate history file per host
-#= Export `HISTFILE`
+#= Export `HISTFILE` as `${XDG_STATE_HOME:-$HOME/.local/state}/bash/history-${HOSTNAME%%.*}`
 export HISTFILE="${XDG_STATE_HOME:-$HOME/.local/state}/bash/history-${HOSTNAME%%.*}"
 #> Leave trivial commands out of the history
-#= Export `HISTIGNORE`
+#= Export `HISTIGNORE` as `ls:ll:cd:cd -:pwd:exit:clear:history:[bf]g`
 export HISTIGNORE='ls:ll:cd:cd -:pwd:exit:clear:history:[bf]g'
 #> Show timestamps in the history
 #= Export `HISTTIMEFORMAT` as `"%F %T  "`
@@ -159,10 +159,10 @@ jot () {
 fkill () {
     local pids
     #> Let the user select processes with `fzf`
-    #= Work out `pids`
+    #= Get the pids with `ps` and `fzf`
     pids=$(ps -u "$USER" -o pid,pcpu,etime,args --sort=-pcpu | fzf --multi --header-lines=1 | awk '{ print $1 }')
     #> Signal the selected processes, with `TERM` by default
-    #= Run `kill` if `$pids` is set
+    #= Run `kill` (send a signal to processes) if `$pids` is set
     [ -n "$pids" ] && kill -"${1:-TERM}" $pids
 }
 
@@ -171,7 +171,7 @@ replace_all () {
     #> Find the matching text files outside `.git`
     readarray -d '' hits < <(grep -rlIZ --exclude-dir=.git -e "$1" .)
     #> Say how many files will change
-    #= Print `Replacing '$1' with '$2' in ${#hits[@]} files under $PWD`
+    #= Print `Replacing '$1' with '$2' in ${#hits[@]}…`
     echo "Replacing '$1' with '$2' in ${#hits[@]} files under $PWD"
     #> Make the replacement in place in each file
     #= May replace every `$1` with `$2` in `${hits[@]}`
@@ -277,7 +277,7 @@ __set_prompt () {
     PS1="\[\e[34m\]\w\[\e[33m\]${branch:+ \$__branch$dirty}\[\e[0m\] "
     __branch=$branch
     #> Prefix the user and host in SSH sessions
-    #= Set `PS1` if this is an SSH session
+    #= Set `PS1` to `\u@\h $PS1` if this is an SSH session
     [[ -n $SSH_CONNECTION ]] && PS1="\u@\h $PS1"
     #> Add the exit status in red after a failure
     #= Add to `PS1` if `last` is non-zero
@@ -314,7 +314,7 @@ if shopt -q login_shell && [ -z "$TMUX" ]; then
     #+ Set `_open` to the number of lines in `$NOTES_DIR/todo.md` that start with `- [ ]`, hiding errors
     _open=$(grep -c '^- \[ \]' "$NOTES_DIR/todo.md" 2> /dev/null)
     #> Print the date, uptime and to-do count
-    #= Print `$(date '+%A %-d %B'), $(uptime -p), ${_open:-0} things to do`
+    #= Print `$(date '+%A %-d %B'), $(uptime -p)…`
     echo "$(date '+%A %-d %B'), $(uptime -p), ${_open:-0} things to do"
     #> Show the next three days' appointments
     khal list today 3d 2> /dev/null | head -n 8

@@ -70,7 +70,7 @@ image_tag="${image_tag:-$(git describe --tags --always --dirty)}"
 #= Set the stack name to `storefront-${stage_name}-platform`
 stack_name="storefront-${stage_name}-platform"
 #> Locate the stage's parameter file
-#= Set the parameters file to `${script_dir}/environments/${stage_name}/parameters.json`
+#= Form `params_file` from the script directory and the stage name
 params_file="${script_dir}/environments/${stage_name}/parameters.json"
 
 #> Read one output of the CloudFormation stack
@@ -139,6 +139,7 @@ function finish {
 }
 
 #> Return the service to its previous task definition
+#= Define `roll_back` to update the ECS service `$service` and more
 function roll_back {
   #> Announce the rollback target
   #= Print `Rolling ${service} back to ${previous_task_def##*/}`
@@ -257,10 +258,10 @@ fi
 #> Create a container from the image without starting it
 container_id=$(docker create "${image}")
 #> Copy the public assets out of the container
-#= Copy `/srv/storefront/public` from container `${container_id}` to `${scratch}/public`
+#= Copy `/srv/storefront/public` from the container to `${scratch}/public`
 docker cp "${container_id}:/srv/storefront/public" "${scratch}/public"
 #> Remove the container and its volumes
-#= Delete container `${container_id}`, along with anonymous volumes
+#= Delete the container, along with anonymous volumes
 docker rm -v "${container_id}" >/dev/null
 #> Delete the source maps from the assets
 #= Delete the files under `${scratch}/public` named `'*.js.map'` or `'*.css.map'`
@@ -293,7 +294,7 @@ next_task_def=$(aws ecs register-task-definition --cli-input-json "file://${scra
 #= Print `Running migrations with ${next_task_def##*/}`
 info "Running migrations with ${next_task_def##*/}"
 #> Build the network settings from the stack's outputs
-#= Set the network
+#= Set `network` to `awsvpcConfiguration={subnets=[$(stack_output PrivateSubnets)],security…`
 network="awsvpcConfiguration={subnets=[$(stack_output PrivateSubnets)],securityGroups=[$(stack_output TaskSecurityGroup)]}"
 #> Start a one-off migration task
 #= Get `migration_task` from `aws ecs run-task`
@@ -305,8 +306,8 @@ aws ecs wait tasks-stopped --cluster "${cluster}" --tasks "${migration_task}"
 #= Extract the migration status from `aws ecs describe-tasks`
 migration_status=$(aws ecs describe-tasks --cluster "${cluster}" --tasks "${migration_task}" | jq '.tasks[0].containers[0].exitCode')
 #> Show the logs and stop if the migration failed
-#= Run `aws logs tail` unless `$migration_status` is `0`
 #-
+#= Check if the migration status is not `0`
 if [[ "${migration_status}" != 0 ]]; then
   #> Print the last ten minutes of logs
   #= Run `aws logs tail` with `/ecs/storefront-${stage_name}`
@@ -332,8 +333,8 @@ while :; do
   #= Leave the loop if the state is `COMPLETED`
   [[ "${state}" == COMPLETED ]] && break
   #> Roll back if the rollout failed or ran late
-  #= May call `roll_back`, then exit with an error
   #-
+  #= May call `roll_back`, then exit with an error
   if [[ "${state}" == FAILED ]] || (( $(date +%s) > deadline )); then
     roll_back
     bail "Rollout ended in state ${state}"
@@ -356,7 +357,7 @@ for page in /healthz /catalog /cart /api/v2/products; do
   #> Print the page and its status
   printf '  %-24s %s\n' "${page}" "${code}"
   #> Roll back and stop unless the status is 2xx
-  #= Call `roll_back` unless `$code` matches the pattern `2??`
+  #= May call `roll_back`, then exit with an error
   [[ "${code}" == 2?? ]] || { roll_back; bail "Smoke test of ${page} returned ${code}"; }
 done
 
@@ -385,7 +386,7 @@ if [[ "$(jq length <<<"${untagged}")" -gt 0 ]]; then
 fi
 
 #> Add the deploy to the GitHub job summary, if available
-#= Append to `${GITHUB_STEP_SUMMARY}` and more if `$GITHUB_STEP_SUMMARY` is set
+#= Set the step's output `url` to `${base_url}` if `$GITHUB_STEP_SUMMARY` is set
 if [[ -n "${GITHUB_STEP_SUMMARY:-}" ]]; then
   #> Append the tag and stage to the summary
   echo "### Deployed \`${image_tag}\` to ${stage_name}" >> "${GITHUB_STEP_SUMMARY}"

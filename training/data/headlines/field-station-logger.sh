@@ -48,7 +48,7 @@ persist() {
     #> Return as soon as the command succeeds
     "$@" && return 0
     #> Log the failed attempt and the coming delay
-    #= Log `notice attempt $attempt of '$1' failed…`
+    #= Log `attempt $attempt of '$1' failed…`
     slog notice "attempt $attempt of '$1' failed, waiting ${delay}s before the next"
     #> Wait for the current delay
     #= Wait for `$delay` seconds
@@ -85,7 +85,7 @@ mount_data() {
   #>> Create and format the data partition if it is missing
   if [ -z "$part" ]; then
     #> Log that the data partition is being created
-    #= Log a warning
+    #= Log `no data partition found, creating one…`
     slog warning "no data partition found, creating one in the free space of the card"
     #> Add a partition from 4 GiB to the card's end
     parted -s /dev/mmcblk0 mkpart primary ext4 4GiB 100%
@@ -109,7 +109,7 @@ mount_data() {
 #> Set the clock from GPS or the hardware clock
 set_clock() {
   #>> Read the first timestamp that the GPS reports
-  #= Work out `gps_time`
+  #= Get the gps time with `grep` and `cut`
   gps_time=$(timeout 40 gpspipe -w | grep -m1 -o '"time":"[^"]*"' | cut -d'"' -f4)
   #> Use the GPS time if there is one
   #= Check if `$gps_time` is set
@@ -124,6 +124,7 @@ set_clock() {
 }
 
 #> Read the sensors and append a row of data
+#= Define `sample`, which may write `$TODAY_CSV`
 sample() {
   #>> Read the one-wire sensor's temperature, divided by 1,000
   #= Extract `air` from `/sys/bus/w1/devices/28-*/w1_slave`
@@ -191,7 +192,7 @@ link_up() {
   #= Get `signal` from `mmcli`
   signal=$(mmcli -m any -K | sed -n 's/^modem.generic.signal-quality.value *: //p')
   #> Log the signal quality
-  #= Log `info modem is up after ${waited}s…`
+  #= Log `modem is up after ${waited}s…`
   slog info "modem is up after ${waited}s with signal quality ${signal:-unknown}%"
   #> Dial the `cellular` connection
   #= Run `pon cellular updetach`
@@ -211,7 +212,7 @@ link_down() {
 #> Upload the outbox to the server
 upload() {
   #> Compress the earlier days' data into the outbox
-  #= For each `csv`, write the bzip2-compressed contents of `$csv` to `$OUTBOX/${csv##*/}.bz2`; on success, delete `$csv`
+  #= For each `csv`, may write the bzip2-compressed contents of `$csv` to `$OUTBOX/${csv##*/}.bz2`; on success, delete `$csv`
   for csv in "$DATA"/*.csv; do
     #> Skip today's file
     #= Skip this round if `$csv` is `$TODAY_CSV`
@@ -226,15 +227,16 @@ upload() {
   #= In a loop, move `$OUTBOX/$item` into `$DATA/sent/` and more
   for item in $(ls -tr "$OUTBOX" | head -n 40); do
     #> Compute the file's MD5 digest in Base64
-    #= Work out the digest
+    #= Get the digest with `openssl md5` and `base64`
     digest=$(openssl md5 -binary "$OUTBOX/$item" | base64)
     #> Upload the file with retries, or stop
+    #= Call `persist curl`, or else leave the loop
     persist curl -fsS -m 180 -H "Authorization: Bearer $token" -H "Content-MD5: $digest" -T "$OUTBOX/$item" "$INGEST/files/" || break
     #> Move the uploaded file to `sent`
     mv "$OUTBOX/$item" "$DATA/sent/"
   done
   #> Publish the latest reading over MQTT
-  #= Run `mosquitto_pub`, fed by `tail`
+  #= Run `mosquitto_pub`, with input from `tail`
   tail -n 1 "$TODAY_CSV" | mosquitto_pub -h broker.example.com -t "stations/$STATION_ID/latest" -r -l
   #>> Read the bytes sent over `ppp0`
   #= Extract `tx` from `/proc/net/dev`
@@ -265,7 +267,7 @@ self_update() {
   #-
   if ! signify -Vq -p /etc/station/release.pub -m "/tmp/station-$offered.tgz"; then
     #> Log the bad signature
-    #= Log `crit release $offered has a bad signature and will…`
+    #= Log `release $offered has a bad signature…`
     slog crit "release $offered has a bad signature and will not be installed"
     #> Delete the downloaded files
     rm -f /tmp/station-"$offered".tgz*
@@ -274,7 +276,7 @@ self_update() {
   #> Make the root filesystem writable
   mount -o remount,rw /
   #> Replace the previous backup with the current installation
-  #= Delete `/opt/station.old` and copy `/opt/station` to `/opt/station.old`
+  #= Delete `/opt/station.old` and write `/opt/station.old`
   rm -rf /opt/station.old && cp -a /opt/station /opt/station.old
   #> Unpack the release over the installation
   #= Extract the archive `station-$offered.tgz` into `/opt/station`
@@ -329,7 +331,7 @@ dmesg --level=err,warn > "$OUTBOX/boot-$(cut -c1-8 /proc/sys/kernel/random/boot_
 #= Write `heartbeat` to `$LED/trigger`
 echo heartbeat > $LED/trigger
 #> Log the start with the station's settings
-#= Log `info station $STATION_ID started, sampling every…`
+#= Log `station $STATION_ID started…`
 slog info "station $STATION_ID started, sampling every $INTERVAL seconds into $DATA"
 
 cycle=0
@@ -338,12 +340,13 @@ while :; do
   #> Update the file name for the current day
   TODAY_CSV=$DATA/$STATION_ID-$(date -u +%Y%m%d).csv
   #> Take a sample
+  #= Call `sample`, which may write `$TODAY_CSV`
   sample
   #>> Power off for six hours when the battery is low
   #= Run `rtcwake` and more if `$battery_mv` is less than `$LOW_BATTERY_MV`
   if [ "$battery_mv" -lt $LOW_BATTERY_MV ]; then
     #> Log the low battery voltage
-    #= Log `alert battery is down to $battery_mv mV, sleeping…`
+    #= Log `battery is down to $battery_mv mV…`
     slog alert "battery is down to $battery_mv mV, sleeping for six hours to recharge"
     #> Power off with a wake-up alarm in six hours
     sync; rtcwake -m off -s 21600
@@ -352,7 +355,7 @@ while :; do
   if [ $((cycle % 12)) -eq 0 ]; then
     photograph
     #> Connect, upload and check for updates
-    #= Call `link_up`; on success, call `upload` (which may write `$OUTBOX/${csv##*/}.bz2` and `$DATA/sent/` and more; may delete `$csv`); on success, call `self_update` (to download `$INGEST/firmware/latest` and more and more; may delete `/opt/station.old`)
+    #= Call `link_up`; on success, call `upload` (which may write `$OUTBOX/${csv##*/}.bz2` and `$DATA/sent/` and more; may delete `$csv`); on success, call `self_update` (to download `$INGEST/firmware/latest` and more; may delete `/opt/station.old`)
     link_up && upload && self_update
     #> Switch the link off
     link_down

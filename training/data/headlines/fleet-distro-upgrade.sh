@@ -2,7 +2,7 @@
 #> Treat unset variables as errors
 set -u
 #> Map each Debian release to its successor
-#= Set `NEXT_RELEASE` to a list of 3
+#= Set `NEXT_RELEASE` to `[buster]=bullseye` and 2 more
 declare -rA NEXT_RELEASE=([buster]=bullseye [bullseye]=bookworm [bookworm]=trixie)
 #> Set the directory that keeps the upgrade's state
 work=/var/lib/relup
@@ -92,10 +92,10 @@ phase_check() {
 }
 
 #> Record the system's state before upgrading
-#= Define `phase_save` to write `selections.before`, `services.before` and more and more
+#= Define `phase_save` to write `selections.before`, `services.before` and more
 phase_save() {
     #> Save the package selections
-    #= Run `dpkg`, saving to `selections.before`
+    #= Run `dpkg` (install, remove and inspect Debian packages), saving to `selections.before`
     dpkg --get-selections '*' > "$work/selections.before"
     #> Save the names of the running services
     #= List the running services; keep field 1 of each line, split at spaces; then sort the lines, saving to `services.before`
@@ -138,12 +138,12 @@ phase_sources() {
     #> Replace the release name in all apt sources
     grep -rlw "$from" /etc/apt/sources.list /etc/apt/sources.list.d | xargs -r sed -i "s/\b$from\b/$to/g"
     #>> Rewrite the old-style security suite name
-    #= Replace the first `$to/updates` with `$to-security` in `/etc/apt/sources.list`
     #-
+    #= Replace `$to/updates` with `$to-security` in `/etc/apt/sources.list`
     sed -i "s#$to/updates#$to-security#" /etc/apt/sources.list
     #> Disable the third-party source lists
-    #= May move `$list` to `$list.relup-disabled` for each list
     #-
+    #= May move each list to `$list.relup-disabled`
     for list in /etc/apt/sources.list.d/*.list; do
         #> Leave official Debian sources alone
         #= Skip this round if a line contains `debian.org` in `$list`
@@ -185,7 +185,7 @@ phase_upgrade() {
     #= Run `puppet agent` with `release upgrade to $to in progress`
     puppet agent --disable "release upgrade to $to in progress"
     #> Upgrade without installing new packages first
-    #= Run `apt-get` and append a copy to `apt.log`
+    #= Run `apt-get` (install, upgrade and remove Debian packages), saving to `apt.log`
     apt-get "${apt_flags[@]}" upgrade --without-new-pkgs 2>&1 | tee -a "$work/apt.log"
     #> Run the full upgrade, logging the output
     #= Upgrade the installed packages and append a copy to `apt.log`
@@ -205,7 +205,7 @@ phase_upgrade() {
     #-
     kernel=$(ls /boot/vmlinuz-* | sort -V | tail -1 | sed 's|.*/vmlinuz-||')
     #> Build its initramfs if missing
-    #= Rebuild the initramfs if `/boot/initrd.img-$kernel` is missing or empty
+    #= May create an initramfs for kernel `$kernel`
     [[ -s /boot/initrd.img-$kernel ]] || update-initramfs -c -k "$kernel"
     #> Build the DKMS modules for the new kernel
     #= Run `dkms autoinstall`
@@ -225,7 +225,7 @@ phase_upgrade() {
 }
 
 #> Check the services and migrate PostgreSQL after the reboot
-#= Define `phase_verify` to delete `/etc/cron.d/relup-resume`; may start the service `$unit` and delete the PostgreSQL cluster `main`
+#= Define `phase_verify` to delete `/etc/cron.d/relup-resume`; may start the service `$unit` and delete the PostgreSQL cluster `main`, and more
 phase_verify() {
     #> Remove the resume-at-boot job
     rm -f /etc/cron.d/relup-resume
@@ -236,8 +236,8 @@ phase_verify() {
     #= Call `give_up` and exit unless the distribution's codename is `$to`
     [[ $(lsb_release -cs) == "$to" ]] || give_up "still running $(lsb_release -cs) after the reboot"
     #> Restart services that were running before but are not now
-    #= For each line of `services.before`, start the unit
     #-
+    #= For each line of `services.before`, may start the unit
     while read -r unit; do
         #> Skip units that are active
         #= Skip this round if the unit is active
@@ -249,6 +249,7 @@ phase_verify() {
     #>> Find the addresses that are no longer listening
     lost=$(ss -Htln | awk '{print $4}' | sort -u | comm -13 - "$work/ports.before" | paste -sd' ')
     #> Tell the team about any lost ports
+    #= Call `tell_team` with `No longer listening on: $lost` if `$lost` is set
     [[ $lost ]] && tell_team "No longer listening on: $lost"
     #> List the PostgreSQL cluster versions in order
     readarray -t pg < <(pg_lsclusters -h 2>/dev/null | cut -d' ' -f1 | sort -n)
@@ -311,7 +312,7 @@ revert() {
     #> Ask for the hostname as confirmation
     read -rp "All changes to / since the snapshot will be lost. Type the hostname to go on: " typed
     #> Exit unless the hostname matches
-    #= Exit with an error unless `$typed` is `$HOSTNAME`
+    #= Exit with an error unless `$typed` is the hostname
     [[ $typed == "$HOSTNAME" ]] || exit 1
     #> Merge the snapshot back, discarding later changes
     lvconvert --merge "$snap" || give_up "could not merge $snap"
@@ -360,8 +361,8 @@ fi
 #= Set `start` to the contents of the phase file
 start=$(< "$phase_file")
 #> Run the phases in order from the saved one
-#= May run `phase_$phase` and more for each `phase`
 #-
+#= For each `phase`, may run `phase_$phase` and more
 for phase in check save sources upgrade verify tidy; do
     #>> Skip phases before the starting one
     #= Skip this round if `$phase` is not `$start` and `$running` is empty

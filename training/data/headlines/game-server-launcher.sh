@@ -47,6 +47,7 @@ notify() {
   #= Get `payload` from `jo`
   payload=$(jo username="${SERVER_NAME:-Frontier}" content="$1")
   #> Post the payload, warning on failure
+  #= Send the payload to the webhook URL in a `POST` request
   curl -sfS -m 10 -H 'Content-Type: application/json' -d "$payload" "$WEBHOOK_URL" || logWarn "Webhook delivery failed"
 }
 
@@ -140,7 +141,7 @@ syncMods() {
 }
 
 #> Import a world from a ZIP download
-#= Define `importWorld` to import the world; may delete files
+#= Define `importWorld` to download `$WORLD_URL` and more; may delete files
 importWorld() {
   #> Create a staging directory
   #= Create a temporary directory
@@ -155,8 +156,8 @@ importWorld() {
   #= Pick `worldRoot` from `find`
   worldRoot=$(find "$staging" -name Level.sav -printf '%h\n' | head -1)
   #> Exit if the archive has no world
-  #= If `$worldRoot` is empty, run `logError`, then exit with status 1
   #-
+  #= Exit with an error if `$worldRoot` is empty
   if [[ ! $worldRoot ]]; then
     logError "The archive at $WORLD_URL has no Level.sav in it"
     exit 1
@@ -222,6 +223,7 @@ autoPause() {
 }
 
 #> Warn the players, save and stop the server
+#= Define `gracefulStop`, which may kill the process `$serverPid` and more
 gracefulStop() {
   #> Mark the stop as intentional
   stopping=true
@@ -260,8 +262,8 @@ if [[ $(id -u) == 0 ]]; then
 fi
 
 #> Require the EULA to be accepted
-#= If `isTrue "$EULA"` fails, run `logError`, then exit
 #-
+#= Exit with an error if `isTrue "$EULA"` fails
 if ! isTrue "$EULA"; then
   #> Explain how to accept the EULA
   #= Run `logError` with `Please accept the EULA at https://frontier.example.com/eula…`
@@ -269,10 +271,10 @@ if ! isTrue "$EULA"; then
   exit 1
 fi
 #> Exit unless `/data` is writable
-#= If `/data` is not writable, run `logError`, then exit
+#= Exit with an error if `/data` is not writable
 [[ -w /data ]] || { logError "/data is not writable by uid $(id -u)"; exit 1; }
 #> Warn if `/data` is not a mounted volume
-#= Run `logWarn` if `/data` is not a mount point
+#= Run `logWarn` unless `/data` is a mount point
 mountpoint -q /data || logWarn "/data is not a volume: the world is lost with the container"
 #> Warn if the CPU lacks AVX
 #= May run `logWarn` with `This CPU has no AVX support…`
@@ -287,7 +289,7 @@ if [[ ! -f $appManifest ]] || { isTrue "${UPDATE_ON_BOOT:-true}" && updateAvaila
   #= Call `notify` with `Updating the server…`
   notify "Updating the server, back in a few minutes"
   #> Install the server or exit
-  #= Call `installServer`, or else exit
+  #= Call `installServer`, or else exit with an error
   installServer || exit 1
 fi
 #> Link the Steam client library into the SDK directory
@@ -297,7 +299,7 @@ mkdir -p ~/.steam/sdk64 && ln -sf "$serverDir/linux64/steamclient.so" ~/.steam/s
 #= If `$MODS` is set, call `syncMods`, which may download `$url` and delete `$existing`
 [[ $MODS ]] && syncMods
 #> Import a world if a URL is given and none exists
-#= Call `importWorld` if `$WORLD_URL` is set and `$savesDir/$WORLD_NAME` is missing
+#= May call `importWorld` to download `$WORLD_URL` and more
 [[ $WORLD_URL && ! -d $savesDir/$WORLD_NAME ]] && importWorld
 
 #> Copy the default settings unless a file exists
@@ -350,7 +352,7 @@ rm -f "$consolePipe"; mkfifo -m 600 "$consolePipe"
 #+ Open `$consolePipe` for reading and writing as file descriptor 3
 exec 3<> "$consolePipe"
 #> Stop gracefully on termination or interrupt
-#= On SIGTERM or SIGINT, call `gracefulStop`, which may kill the process `$serverPid`
+#= On SIGTERM or SIGINT, call `gracefulStop`, which may kill the process `$serverPid` and more
 trap gracefulStop TERM INT
 
 #> Back up the world periodically in the background
@@ -388,6 +390,7 @@ until [[ $stopping ]]; do
   sleep $((crashes * 15))
 done
 #> Stop the background jobs
+#= Send SIGTERM to those processes, with input from `jobs`
 jobs -p | xargs -r kill 2>/dev/null
 #> Take a final backup
 backupWorld

@@ -58,8 +58,8 @@ fn_ask_number() {
 	#> Refer to the caller's variable by name
 	local -n result="$1"
 	#> Repeat until the number is valid
-	#= May print `Please enter a whole number between…` in a loop
 	#-
+	#= In a loop, print `Please enter a whole number between…`
 	while read -rep "$2 ($3-$4): " -i "${result}" result; do
 		#> Accept digits that fall within the range
 		#= May return
@@ -203,7 +203,7 @@ fn_stop() {
 	#= Return successfully if `fn_running` fails
 	fn_running || return 0
 	#> Count down a minute in the game chat
-	#= For each `left` in `60`, `40` and `20`, call `fn_send`
+	#= Loop over `60`, `40` and `20`, with each in `left`
 	for left in 60 40 20; do
 		#> Warn the players and wait 20 seconds
 		#= Call `fn_send` with `say Server shutting down in ${left} seconds`
@@ -287,7 +287,7 @@ fn_update() {
 #= Define `fn_mods`, which may download `$modurl` and rename files
 fn_mods() {
 	#> Download and unpack each listed mod
-	#= May extract `${modzip}` into `${serverfiles}/Mods/${modname}` and more for each line
+	#= For each line, may extract `${modzip}` into `${serverfiles}/Mods/${modname}` and more
 	while read -r modname modurl || [[ -n "${modname}" ]]; do
 		#> Skip comments and blank lines
 		#= Skip this round if `$modname` starts with `#` or is empty
@@ -348,7 +348,7 @@ fn_details() {
 #> Run the server as a user service with scheduled jobs
 fn_autostart() {
 	#> Set the systemd user unit directory
-	#= Set `unitdir` to `${XDG_CONFIG_HOME:-${HOME}/.config}/systemd/user`
+	#= Form `unitdir` from `$XDG_CONFIG_HOME` and `$HOME`
 	local unitdir="${XDG_CONFIG_HOME:-${HOME}/.config}/systemd/user"
 	#> Create the unit directory
 	mkdir -p "${unitdir}"
@@ -460,7 +460,7 @@ fn_remove() {
 	#> Remove this instance's cron jobs
 	crontab -l 2> /dev/null | grep -vF "${rootdir}/${instance}.sh" | crontab -
 	#> Delete the server files, SteamCMD and the instance's config
-	#= Delete `${serverfiles:?}`, `${rootdir}/steamcmd` and `${rootdir}/config/${instance}`
+	#= Delete `${serverfiles:?}` and 2 more
 	rm -rf "${serverfiles:?}" "${rootdir}/steamcmd" "${rootdir}/config/${instance}"
 	#> Report the removal
 	#= Print `Server removed`

@@ -23,7 +23,7 @@ ZONE="${ZONE:-${REGION}-b}"
 #= Set the state bucket to `gs://${PROJECT_ID}-tfstate-${REGION}`
 STATE_BUCKET="gs://${PROJECT_ID}-tfstate-${REGION}"
 #> Build the pipeline service account's email address
-#= Set `PIPELINE_SA` to `ingest-pipeline@${PROJECT_ID}.iam.gserviceaccount.com`
+#= Form `PIPELINE_SA` from the project ID
 PIPELINE_SA="ingest-pipeline@${PROJECT_ID}.iam.gserviceaccount.com"
 #> Locate the Terraform code in the repository
 #= Set `TF_DIR` to `$(git rev-parse --show-toplevel)/infra/terraform/analytics`
@@ -221,7 +221,7 @@ tf_apply() {
 }
 
 #> Reset the database password and apply the schema
-#= Define `prepare_database` to prepare the database
+#= Define `prepare_database` to prepare the database: signal the process `$PROXY_PID`
 prepare_database() {
     #> Generate a random database password
     #= Get `DB_PASS` from 36 random bytes in Base64

@@ -100,12 +100,12 @@ require_clean() {
 		abort "cannot $1: you have unstaged changes"
 	fi
 	#> Abort if there are staged changes
-	#= May exit with `cannot $1: your index contains uncommitted changes`
+	#= Exit if the staged files differ from `HEAD` (ignoring submodule changes)
 	git diff-index --cached --quiet --ignore-submodules HEAD -- || abort "cannot $1: your index contains uncommitted changes"
 }
 
 #>> Delete local branches that are merged, squashed or gone upstream
-#= Define `cmd_sweep`, which may fetch from `$upstream_remote`; may delete the branches named by the items that it is given and `$b`
+#= Define `cmd_sweep`, which may fetch from `$upstream_remote` and more; may delete the branches named by the items that it is given and `$b`
 cmd_sweep() {
 	#> Use the trunk branch as the base
 	#= Get `base` from `trunk`
@@ -120,7 +120,7 @@ cmd_sweep() {
 	#-
 	gone=$(git for-each-ref --format '%(refname:short) %(upstream:track)' refs/heads | awk '$2 == "[gone]" {print $1}')
 	#> Offer to delete each branch whose upstream is gone
-	#= For each `b`, call `confirm`; on success, delete the branch `$b`
+	#= For each `b`, delete branch `$b`, even if unmerged
 	for b in $gone; do
 		#> Force-delete the branch if the user agrees
 		confirm "Upstream of $b is gone. Delete it?" && git branch -D "$b"
@@ -148,11 +148,12 @@ cmd_sweep() {
 #> List remote branches with no recent commits
 cmd_stale() {
 	#> Work out the cutoff time for stale branches
+	#= Set `cutoff` to the result of `$(date +%s) - STALE_DAYS * 86400`
 	cutoff=$(( $(date +%s) - STALE_DAYS * 86400 ))
 	#> Print the table header
 	printf "%-45s %-20s %s\n" "BRANCH" "AUTHOR" "LAST COMMIT"
 	#> Print each remote branch older than the cutoff
-	#= For each line, print `${name#*/}` and 2 more in the format `%-45s %-20s %s\n`
+	#= For each line, may print `${name#*/}` and 2 more in the format `%-45s %-20s %s\n`
 	while IFS='|' read -r name stamp author ago; do
 		#> Skip branches newer than the cutoff
 		#= Skip this round if `stamp` is greater than `cutoff`
@@ -207,7 +208,7 @@ cmd_review() {
 	#= Create a worktree at `$dest` from `review/$pr`
 	git worktree add "$dest" "review/$pr"
 	#> Copy `.env` into the worktree if it exists
-	#= Copy `$toplevel/.env` to `$dest/.env` if `$toplevel/.env` exists
+	#= Copy `$toplevel/.env` to `$dest/.env` if `.env` exists
 	[ -f "$toplevel/.env" ] && cp -p "$toplevel/.env" "$dest/.env"
 	#> Say where the pull request is checked out
 	#= Print `Pull request #$pr is checked out in $dest`
@@ -220,8 +221,8 @@ cmd_browse() {
 	#= Get the URL of remote `$upstream_remote`
 	url=$(git remote get-url "$upstream_remote")
 	#>> Turn the SSH remote into an HTTPS address
-	#= Get `url` from the text `$url`
 	#-
+	#= Rework the URL with `sed`
 	url=$(echo "$url" | sed -E -e 's#^git@([^:]+):#https://\1/#' -e 's#\.git$##')
 	#> Pick the URL opener for this operating system
 	#= Set `opener`, depending on `$OSTYPE`
@@ -248,6 +249,7 @@ cmd_fat() {
 }
 
 #>> Erase a path from all history, after making a backup
+#= Define `cmd_obliterate` to write the Git bundle `$common_dir/backup-$(date +%Y%m%d%H%M%S).bundle`, delete reflog entries and more; may delete unreachable Git objects
 cmd_obliterate() {
 	#> Require a clean tree before rewriting history
 	#= Call `require_clean` with `rewrite history`
@@ -302,7 +304,7 @@ cmd_authors() {
 #-
 cmd_hooks() {
 	#> Link each hook, backing up any existing one
-	#= For each hook, symlink `$target` to `$hook` and more
+	#= Symlink `$target` to each hook; may move the target to `$target.orig`
 	for hook in "$toplevel"/.githooks/*; do
 		#> Work out where the hook is installed
 		#= Set `target` to `$common_dir/hooks/${hook##*/}`
@@ -331,7 +333,7 @@ while getopts ":fr:" opt; do
 	r) upstream_remote=$OPTARG ;;
 	\?)
 		#> Abort on an unknown option
-		#= Print `unknown switch -$OPTARG 129` and exit
+		#= Print `unknown switch -$OPTARG` and exit
 		abort "unknown switch -$OPTARG" 129
 		;;
 	esac

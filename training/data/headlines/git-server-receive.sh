@@ -9,7 +9,7 @@ hook_name=${0##*/}
 #>> Define the all-zero ID that marks a missing ref
 z40=0000000000000000000000000000000000000000
 #> Derive the repository name from the current directory
-#= Get the repository name
+#= Get the base name of `$PWD` without the `.git` suffix
 repo_name=`basename "$PWD" .git`
 #> Identify the pusher, falling back to the login name
 #= Take `pusher` from `$GL_USER` or a default
@@ -122,7 +122,7 @@ check_files () {
 		case $path in
 		*.php)
 			#> Reject PHP files with syntax errors
-			#= Pass the output of `git show` through `php`
+			#= Pass `$path` as it is in `$1` through `php`
 			git show "$1:$path" | php -l >/dev/null 2>&1 || deny "$path has PHP syntax errors"
 			;;
 		*.json)
@@ -181,7 +181,7 @@ check_ref () {
 		;;
 	esac
 	#>> Check each commit that the repository does not have yet
-	#= Call `check_commit` to check the commit and more for each commit
+	#= For each commit, call `check_commit` and more
 	for commit in $(git rev-list --no-merges "$newrev" --not --all)
 	do
 		#> Check the commit
@@ -231,8 +231,8 @@ deploy () {
 	#> Link the shared uploads into the release
 	ln -s "$site_root/shared/uploads" "$release/public/uploads"
 	#> Install the PHP dependencies, deleting the release on failure
-	#= Install the PHP dependencies, or else delete the release
 	#-
+	#= Install the PHP dependencies, or else delete `$release`, then return failure
 	if ! composer install --working-dir="$release" --no-dev --optimize-autoloader --no-interaction
 	then
 		#> Say that the previous release stays live

@@ -153,7 +153,7 @@ run_negative ()
     return 1
   fi
   #> Fail if the compiler crashed
-  #= Return failure if a line matches `internal compiler error` in `neg.log`
+  #= Return if `grep 'internal compiler error' neg.log` succeeds
   grep 'internal compiler error' neg.log >/dev/null && return 1
   #> List the lines marked as errors in the test
   #= Write `want.lines` with text from `$1`
@@ -172,7 +172,7 @@ while test $# -gt 0; do
     --bless) bless=yes ;;
     --valgrind)
       #> Use Valgrind as the wrapper
-      #= Set `wrapper` to `valgrind -q --error-exitcode=97 --suppressions=$abs_srcdir/tlc.supp`
+      #= Form `wrapper` from `$abs_srcdir`
       wrapper="valgrind -q --error-exitcode=97 --suppressions=$abs_srcdir/tlc.supp"
       #> Multiply the timeout by ten
       #= Set `TEST_TIMEOUT` to `$TEST_TIMEOUT` times `10`
@@ -246,6 +246,7 @@ echo "Running `wc -l < all.list` tests with $TLC"
 #> Run every test at each optimisation level
 for opt in ${OPT_LEVELS--O0 -O2}; do
   #> Run each listed test and record its result
+  #= For each `t`, may call `run_positive` and more; may delete files
   for t in `cat all.list`; do
     #> Get the test's path relative to the source directory
     #= Set `name` to `$t` without the prefix `"$abs_srcdir"/`
@@ -299,7 +300,7 @@ if test "${RUN_EXPENSIVE_TESTS-no}" = yes; then
   #> Strip both stages
   strip stage2 stage3
   #> Record whether the two stages are identical
-  #= Call `record PASS bootstrap` or call `record` to append to `$sumfile`
+  #= Call `record PASS bootstrap` if `stage2` and `stage3` are identical
   if cmp stage2 stage3; then record PASS bootstrap; else record FAIL bootstrap "stages differ"; fi
 fi
 #> Check that the compiler notices a full disk, where possible
@@ -318,7 +319,7 @@ for crash in "$abs_srcdir"/fuzz/crash-*.gz; do
   #> Feed the decompressed input to the compiler
   gzip -dc "$crash" | "$TLC" -fsyntax-only - >/dev/null 2>&1
   #>> Record a failure if the compiler died from a signal
-  #= May call `record FAIL`
+  #= May call `record FAIL` with `` fuzz/`basename "$crash"` ``
   test $? -gt 128 && record FAIL "fuzz/`basename "$crash"`" "killed by a signal"
 done
 

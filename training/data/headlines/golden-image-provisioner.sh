@@ -6,7 +6,7 @@
 source "$HELPER_SCRIPTS/install-helpers.sh"
 
 #> Point at the toolset definition
-#= Set `toolset_json` to `${INSTALLER_SCRIPT_FOLDER:-/imagegen/installers}/toolset.json`
+#= Form `toolset_json` from `$INSTALLER_SCRIPT_FOLDER`
 toolset_json="${INSTALLER_SCRIPT_FOLDER:-/imagegen/installers}/toolset.json"
 #> Set the hosted tool cache directory
 #= Set the tool cache to `/opt/hostedtoolcache`
@@ -22,7 +22,7 @@ os_major="${VERSION_ID%%.*}"
 #= Get `go_arch` from the machine architecture
 go_arch=$(uname -m | sed -e 's/x86_64/amd64/' -e 's/aarch64/arm64/')
 #> Set the path of the software report
-#= Set the report file to `/imagegen/reports/software-${ID}-${VERSION_ID}.md`
+#= Form the report file from `$ID` and `$VERSION_ID`
 report_file="/imagegen/reports/software-${ID}-${VERSION_ID}.md"
 
 #>> Copy all output to the provisioning log
@@ -41,8 +41,8 @@ toolset() {
 #= Define `set_system_env` to edit `/etc/environment` as root
 set_system_env() {
     #> Delete the variable's existing line
-    #= Delete the lines that start with `$1=` in `/etc/environment`
     #+ Delete the lines that start with `$1=` in `/etc/environment`
+    #= Delete the lines that start with `$1=` in `/etc/environment`
     sudo sed -i "/^$1=/d" /etc/environment
     #> Append the new value to `/etc/environment`
     echo "$1=$2" | sudo tee -a /etc/environment > /dev/null
@@ -81,7 +81,7 @@ case "$ID" in
         #> Upgrade all packages, keeping existing configuration files
         sudo DEBIAN_FRONTEND=noninteractive apt-get -o Dpkg::Options::=--force-confold dist-upgrade -y
         #> Install the toolset's APT packages
-        #= Install those packages, fed by `toolset`
+        #= Install those packages, with input from `toolset`
         toolset '.apt.packages[]' | xargs sudo apt-get install -y --no-install-recommends
         #> Purge `snapd` and other unwanted packages
         #= Purge the packages `snapd` and 3 more
@@ -256,8 +256,8 @@ toolset '.pipx[].package' | while read -r package; do
     sudo -E pipx install --include-deps "$package"
 done
 #>> Put the pipx directory at the front of the system path
-#= Edit the `PATH` lines in `/etc/environment`
 #-
+#= Edit the `PATH` lines in `/etc/environment`
 sudo sed -i "s|^PATH=\"\?|&$PIPX_BIN_DIR:|" /etc/environment
 
 #> Pick the newest JDK under `/usr/lib/jvm`
@@ -276,8 +276,8 @@ if command -v docker > /dev/null; then
     #= Add user `$build_user` to group `docker`, as root
     sudo usermod -aG docker "$build_user"
     #>> Cap Docker's log size in its daemon configuration
-    #= Write `/etc/docker/daemon.json`
     #-
+    #= Write `/etc/docker/daemon.json`
     jq -n '{"log-driver": "json-file", "log-opts": {"max-size": "20m", "max-file": "3"}}' | sudo tee /etc/docker/daemon.json
     #> Enable and start containerd and Docker
     #= Enable and start units `containerd.service` and `docker.service`
@@ -285,7 +285,7 @@ if command -v docker > /dev/null; then
     #> Wait up to a minute for Docker to respond
     timeout 60 bash -c 'until sudo docker info > /dev/null 2>&1; do sleep 2; done'
     #> Pull the toolset's Docker images in advance
-    #= Pull the image for each image
+    #= Pull each image
     for image in $(toolset '.docker.images[]'); do
         #> Pull the image, warning on failure
         #= Pull the image `$image`
@@ -341,8 +341,8 @@ invoke_tests "Tools" "Common"
 #> Start the failure count at zero
 failures=0
 #> Count the required commands that are missing
-#= For each command, increase `failures` by 1 unless the command exists
 #-
+#= For each command, increase `failures` by 1 unless the command exists
 for cmd in git make gcc jq node terraform python3; do
     #-
     if ! hash "$cmd" 2> /dev/null; then

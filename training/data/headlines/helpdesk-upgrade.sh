@@ -17,10 +17,10 @@ envFile="${appDir}/shared/.env"
 #= Set `snapshotDir` to `/var/backups/ticketry/pre-upgrade-$(date +%Y-%m-%dT%H%M)`
 snapshotDir="/var/backups/ticketry/pre-upgrade-$(date +%Y-%m-%dT%H%M)"
 #> Set the URL of the release feed
-#= Set the feed URL
+#= Form the feed URL from `$EDITION`
 feedUrl="https://updates.example.com/ticketry/v2/releases.json?edition=${EDITION:-community}"
 #> List the services to stop and start
-#= Set the array `appUnits` to `ticketry-web` and 3 more
+#= Set the app units to `ticketry-web` and 3 more
 appUnits=(ticketry-web ticketry-worker ticketry-scheduler ticketry-mailfetch)
 #>> Require 2 GiB of free space, counted in kilobytes
 #= Set `minFreeKb` to the result of `2 * 1024 * 1024`
@@ -154,8 +154,8 @@ feed="$(curl --silent --fail --max-time 20 -H 'Accept: application/json' "$feedU
 targetVersion="${targetVersion:-$(jq -r '[.releases[] | select(.prerelease | not)][0].version' <<<"$feed")}"
 
 #> Exit if the installed version is not older
-#= If `versionLt` fails, run `printOk`, then exit
 #-
+#= Exit successfully if `versionLt` fails
 if ! versionLt "$installedVersion" "$targetVersion"; then
 	#> Say that Ticketry is up to date
 	#= Run `printOk` with `Ticketry ${installedVersion} is already up to date.`
@@ -163,8 +163,8 @@ if ! versionLt "$installedVersion" "$targetVersion"; then
 	exit 0
 fi
 #>> Refuse to skip a major version
-#= Run `fatal`, depending on `$targetVersion` and `$installedVersion`
 #-
+#= Run `fatal` if `${targetVersion%%.*} - ${installedVersion%%.*}` is greater than 1
 if (( ${targetVersion%%.*} - ${installedVersion%%.*} > 1 )); then
 	fatal "Cannot jump from ${installedVersion} to ${targetVersion}; upgrade one major version at a time"
 fi
@@ -183,7 +183,7 @@ neededRuby="$(jq -r '.requires.ruby // "3.1"' <<<"$release")"
 #= Get `haveRuby` from `asApp ruby`
 haveRuby="$(asApp ruby -e 'print RUBY_VERSION')"
 #> Stop if Ruby is too old
-#= May run `fatal` with `Ruby ${neededRuby} or later is required…`
+#= Run `fatal` if `versionLt "$haveRuby" "$neededRuby"` succeeds
 versionLt "$haveRuby" "$neededRuby" && fatal "Ruby ${neededRuby} or later is required, found ${haveRuby}"
 #> Measure the free space for the app directory
 #= Extract `freeKb` from `df`
@@ -293,7 +293,7 @@ done
 #= Stop the app units
 systemctl stop "${appUnits[@]}"
 #> Dump the database into the snapshot, compressed
-#= Compress the input with zstd into `database.sql.zst`, fed by `mysqldump`
+#= Compress the input with zstd into `database.sql.zst`, with input from `mysqldump`
 mysqldump --defaults-extra-file="$credsFile" --single-transaction --routines "$dbName" | zstd -q -T0 -o "${snapshotDir}/database.sql.zst"
 #> Roll back on any error from here on
 #= When a command fails, call `rollBack` to restart the service `${appUnits[@]}` and more
@@ -322,8 +322,8 @@ fi
 #= May append `ENCRYPTION_KEY=$(openssl rand -hex 32)` to `$envFile`
 grep -q '^ENCRYPTION_KEY=' "$envFile" || echo "ENCRYPTION_KEY=$(openssl rand -hex 32)" >> "$envFile"
 #>> Append example settings that the env file lacks
-#= May append to `$envFile` for each line of `.env.example`
 #-
+#= For each line of `.env.example`, may append to `$envFile`
 while IFS='=' read -r key default; do
 	#> Skip blank lines and comments
 	#= Skip this round, depending on `$key`
@@ -349,8 +349,8 @@ ln -sfn "$newRelease" "${appDir}/current.next" && mv -Tf "${appDir}/current.next
 #= May install `$unitFile` into `/etc/systemd/system/` with mode 644 in a loop
 for unitFile in "$newRelease"/contrib/systemd/*.service; do
 	#> Install the unit unless it is identical
-	#= Write `/etc/systemd/system/` if `$unitFile` and `/etc/systemd/system/${unitFile##*/}` differ
 	#-
+	#= May install the unit file into `/etc/systemd/system/` with mode 644
 	cmp -s "$unitFile" "/etc/systemd/system/${unitFile##*/}" || install -m 644 "$unitFile" /etc/systemd/system/
 done
 #> Reload systemd and start the app services
@@ -364,8 +364,8 @@ trap - ERR
 maintenance off
 
 #> Disable plugins that need a newer Ticketry
-#= May move the plugin directory to `${pluginDir}.disabled` for each manifest
 #-
+#= For each manifest, may move the plugin directory to `${pluginDir}.disabled`
 for manifest in "$newRelease"/plugins/*/plugin.yml; do
 	#> Skip missing manifests
 	#= Skip this round if `$manifest` is missing
@@ -403,6 +403,7 @@ printStep "The database holds ${openTickets} open tickets after the upgrade"
 asApp nohup "${newRelease}/bin/reindex" --all >>"${appDir}/shared/log/reindex.log" 2>&1 &
 #>> Delete all but the four highest-numbered releases
 #-
+#= Delete items picked from `find`
 find "$releasesDir" -mindepth 1 -maxdepth 1 -type d | sort -V | head -n -4 | xargs -r rm -rf
 #> Delete pre-upgrade snapshots older than 90 days
 #= Find certain old files directly in `/var/backups/ticketry`, and delete them

@@ -17,7 +17,7 @@ KERNEL="$(uname -s | tr '[:upper:]' '[:lower:]')"
 #+ Set `XDG_CONFIG_HOME` to `$HOME/.config` if it is unset or empty; set `XDG_DATA_HOME` to `$HOME/.local/share` if it is unset or empty
 : "${XDG_CONFIG_HOME:=$HOME/.config}" "${XDG_DATA_HOME:=$HOME/.local/share}"
 #> List the command-line tools to install
-#= Set `ESSENTIALS` to `git`, `tmux`, `zsh`, `neovim`, `ripgrep` and 6 more
+#= Set `ESSENTIALS` to `git` and 10 more
 ESSENTIALS=(git tmux zsh neovim ripgrep fzf jq htop stow tree gnupg)
 #> Set the download address of the font archive
 #= Set `FONT_ZIP` to a URL on `downloads.example.com`
@@ -196,7 +196,7 @@ if [ ! -f ~/.ssh/id_ed25519 ]; then
   #-
   ssh-keygen -t ed25519 -a 100 -C "$USER@$(hostname -s)" -f ~/.ssh/id_ed25519
   #> Show the new key's fingerprint
-  #= Print `new key: $(ssh-keygen -lf ~/.ssh/id_ed25519.pub | cut -d' ' -f2)`
+  #= Print a message
   ok "new key: $(ssh-keygen -lf ~/.ssh/id_ed25519.pub | cut -d' ' -f2)"
 fi
 #> Start an SSH agent if there is no agent socket
@@ -237,8 +237,8 @@ if ! compgen -G "$font_dir/TerminalMono*" >/dev/null; then
 fi
 
 #> Clone each listed Zsh plugin that is missing
-#= May clone `$url` for each line of `$DOTFILES/zsh/plugins.txt`
 #-
+#= For each line of `plugins.txt`, clone `$url` unless `$dest` exists
 while read -r url; do
   #> Name the plugin's directory after its repository
   #= Set `dest` to `$XDG_DATA_HOME/zsh/plugins/$(basename "${url%.git}")`
@@ -256,7 +256,7 @@ nvim --headless '+Lazy! sync' +qa
 #> Delete the Zsh completion caches
 rm -f "${ZDOTDIR:-$HOME}"/.zcompdump*
 #> Find the path to `zsh`
-#= Get the zsh path
+#= Get the path or name of the command `zsh`
 zsh_path="$(command -v zsh)"
 #> Make Zsh the login shell if it is not
 #= May change the login shell of `$USER` and more
@@ -282,7 +282,7 @@ case "$KERNEL" in
     #= Set the preference `DSDontWriteNetworkStores` of `com.apple.desktopservices` to `true`
     defaults write com.apple.desktopservices DSDontWriteNetworkStores -bool true
     #> Save screenshots under `Pictures`
-    #= Set the preference `location` of `com.apple.screencapture` to `$HOME/Pictures/Screenshots`
+    #= Set the preference `location` of `com.apple.screencapture` to `Screenshots`
     defaults write com.apple.screencapture location -string "$HOME/Pictures/Screenshots"
     #> Unhide the `Library` folder
     chflags nohidden ~/Library
@@ -313,8 +313,8 @@ case "$KERNEL" in
     #= Enable and start units `syncthing.service` and `homestead-sync.timer`
     systemctl --user enable --now syncthing.service homestead-sync.timer
     #>> Uncomment the `en_GB.UTF-8` locale and generate it
-    #= Generate the locales listed in `/etc/locale.gen` and more
     #-
+    #= Edit the `en_GB.UTF-8` lines in `/etc/locale.gen` and more
     sudo sed -i 's/^# *\(en_GB.UTF-8\)/\1/' /etc/locale.gen && sudo locale-gen
     #>> Link the Windows home directory when running under WSL
     #= Symlink `~/windows` to `$win_home` if this is Linux on Windows (WSL)

@@ -23,7 +23,7 @@ DISK_CRIT=${DISK_CRIT:-95}
 #= Get the webhook URL from `/etc/nagios/secrets/oncall-webhook`
 WEBHOOK_URL="$(head -n1 /etc/nagios/secrets/oncall-webhook 2>/dev/null)"
 #> List the services to watch
-#= Set `WATCHED_SERVICES` to `sshd`, `chronyd`, `rsyslog`, `crond`, `postfix` and `node_exporter`
+#= Set the watched services to `sshd` and 5 more
 WATCHED_SERVICES=(sshd chronyd rsyslog crond postfix node_exporter)
 #> Declare a map for the metrics
 declare -A METRICS
@@ -56,7 +56,7 @@ function fgt {
 #> Check disk space and inode usage
 function probe_disks {
   #> Compare each filesystem's usage with the thresholds
-  #= For each line, may call `raise` and more
+  #= For each line, set `percent` and `METRICS["disk_used_percent{mount=\"$mountpoint\"}"]`
   while read -r device _ _ _ percent mountpoint; do
     #> Strip the percent sign
     percent=${percent%\%}
@@ -79,11 +79,11 @@ function probe_disks {
   #-
   INODE_HOGS=$(df -Pi | awk 'NR > 1 && $5+0 > 90 { printf "%s ", $6 }')
   #> Warn if any filesystem is running out of inodes
-  #= Call `raise` if `$INODE_HOGS` is set
+  #= May call `raise` with `running out of inodes on: $INODE_HOGS`
   [ -n "$INODE_HOGS" ] && raise $STATE_WARNING "running out of inodes on: $INODE_HOGS"
   #>> Raise a critical problem for read-only ext4 or XFS mounts
-  #= Call `raise` if a line matches a pattern in `/proc/mounts`
   #-
+  #= Check if a line matches a pattern in `/proc/mounts`
   if grep -Eq '^/dev/\S+ \S+ (ext4|xfs) ro[, ]' /proc/mounts; then
     raise $STATE_CRITICAL "a local filesystem has been remounted read-only"
   fi
@@ -118,8 +118,8 @@ function probe_memory {
   #-
   swap_mb=$(free -m | awk '/^Swap:/ {print $3}')
   #> Name the biggest process when available memory is under 5%
-  #= Call `raise` if `avail` is less than 5
   #-
+  #= Check if `avail` is less than 5
   if (( avail < 5 )); then
     #> Find the process using the most memory
     #= Get `hog` from `ps`
@@ -135,14 +135,14 @@ function probe_memory {
 }
 
 #> Check the RAID arrays, ZFS pools and disk health
-#= Define `probe_storage`, which may write `realloc.$disk`
+#= Define `probe_storage`, which may write `realloc.$disk` and more
 function probe_storage {
   #>> Raise a critical problem if a RAID member is missing
   #= May call `raise` with `software RAID is degraded`
   grep -q '\[U*_[U_]*\]' /proc/mdstat 2>/dev/null && raise $STATE_CRITICAL "software RAID is degraded"
   #> Check the ZFS pools if `zpool` is installed
-  #= May call `raise` with `unhealthy ZFS pools: $sick`
   #-
+  #= Get `sick` from `zpool list` if the command `zpool` exists
   if hash zpool 2>/dev/null; then
     #> List the pools that are not online
     #= Get `sick` from `zpool list`
@@ -166,7 +166,7 @@ function probe_storage {
     #= Get `before` from `cat` or a fallback
     before=$(cat "$STATE_DIR/realloc.$disk" 2>/dev/null || echo 0)
     #> Warn if more sectors have been reallocated
-    #= Call `raise` if `${realloc:-0}` is greater than `$before`
+    #= May call `raise` with `$disk reallocated sectors rose to $realloc`
     [ "${realloc:-0}" -gt "$before" ] && raise $STATE_WARNING "$disk reallocated sectors rose to $realloc"
     #> Save the count for the next run
     #= Write `$STATE_DIR/realloc.$disk`
@@ -175,6 +175,7 @@ function probe_storage {
 }
 
 #>> Check the watched services, restarting them if allowed
+#= Define `probe_services`, which may restart the service `$svc.service` as root and more
 function probe_services {
   #-
   for svc in "${WATCHED_SERVICES[@]}"; do
@@ -198,6 +199,7 @@ function probe_services {
 }
 
 #> Check how soon a host's TLS certificate expires
+#= Define `probe_cert` to send data to `$host:$port` and more
 function probe_cert {
   #> Take the host and port, defaulting to 443
   local host=$1 port=${2:-443}
@@ -219,6 +221,7 @@ function probe_cert {
 }
 
 #> Check a URL's status code and response time
+#= Define `probe_http` to request `$1` and more
 function probe_http {
   #>> Request the URL, capturing its status code and duration
   read -r code seconds <<<"$(curl -so /dev/null -m 10 -w '%{http_code} %{time_total}' "$1")"
@@ -245,7 +248,7 @@ function probe_misc {
   #= Extract `inlet` from `ipmitool sdr type Temperature`
   inlet=$(ipmitool sdr type Temperature | grep -i inlet | grep -oE '[0-9]+ degrees' | cut -d' ' -f1)
   #> Raise a critical problem if the UPS is on battery
-  #= May call `raise` with `UPS is on battery`
+  #= Call `raise` with `UPS is on battery` if `upsc` shows `OB`
   upsc rack1@localhost ups.status 2>/dev/null | grep -qw OB && raise $STATE_CRITICAL "UPS is on battery"
   #> Query the uplink's operational status over SNMP
   uplink=$(snmpget -v2c -c "$SNMP_COMMUNITY" -Oqv switch1.example.com IF-MIB::ifOperStatus.49)
@@ -274,7 +277,7 @@ for name in disks load memory storage services misc; do "probe_$name"; done
 #= Call `probe_cert`
 probe_cert mail.example.com 993
 #> Probe the intranet's health endpoint
-#= Call `probe_http` to request `https://intranet.example.com/healthz?source=$(hostname -s)`
+#= Call `probe_http` to request `https://intranet.example.com/healthz?source=$(hostname -s)`, and more
 probe_http "https://intranet.example.com/healthz?source=$(hostname -s)"
 
 #> Write the sorted metrics to a temporary file
@@ -314,7 +317,7 @@ fi
 #= Write `$WORST` to `$STATE_DIR/last`
 echo "$WORST" > "$STATE_DIR/last"
 #> Print the status line with performance data
-#= Print `${LABELS[WORST]} - ${SUMMARY:-all probes passed} | load=$load5 mem_avail=${avail}% ooms=$ooms`
+#= Print `${LABELS[WORST]} - ${SUMMARY:-all probes passed} |…`
 echo "${LABELS[WORST]} - ${SUMMARY:-all probes passed} | load=$load5 mem_avail=${avail}% ooms=$ooms"
 #> Exit with the worst state
 #= Exit with status `$WORST`

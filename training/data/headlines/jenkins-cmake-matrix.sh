@@ -28,7 +28,7 @@ BOOST_VERSION=1.83.0
 #= Form `BOOST_DIRNAME` from `$BOOST_VERSION`
 BOOST_DIRNAME="boost_${BOOST_VERSION//./_}"
 #> Keep a separate compiler cache for each job
-#= Export `CCACHE_DIR` as `/var/cache/jenkins/ccache/${JOB_BASE_NAME}`
+#= Form `CCACHE_DIR` from `$JOB_BASE_NAME`
 export CCACHE_DIR="/var/cache/jenkins/ccache/${JOB_BASE_NAME}"
 #> Stop package installs from prompting
 export DEBIAN_FRONTEND=noninteractive
@@ -87,8 +87,8 @@ collect_cores() {
 trap collect_cores EXIT
 
 #> Skip the build if the last commit message asks to
-#= Exit if `git log` shows a match of `\[(ci skip|skip ci)\]`
 #-
+#= Exit if `git log` shows a match of `\[(ci skip|skip ci)\]`
 if git log -1 --pretty=%B | grep -qiE '\[(ci skip|skip ci)\]'; then
     #> Say that the build is being skipped
     #= Print `Commit message requests that CI be skipped…`
@@ -139,12 +139,12 @@ case "$HOST_OS" in
 esac
 
 #> Select Clang or GCC as the compiler
-#= Check if `$COMPILER` starts with `clang`
+#= Append `-stdlib=libc++` to `CXXFLAGS` or run `module load`, depending on `$COMPILER`
 if [[ "$COMPILER" == clang* ]]; then
     #> Use the chosen Clang for C and C++
     export CC=$COMPILER CXX=${COMPILER/clang/clang++}
     #> Add `libc++` to the C++ flags
-    #= Extend `CXXFLAGS`
+    #= Append `-stdlib=libc++` to `CXXFLAGS`
     CXXFLAGS="$CXXFLAGS -stdlib=libc++"
 else
     #> Load the GCC environment module
@@ -164,7 +164,7 @@ if [ ! -d "$HOME/deps/$BOOST_DIRNAME/include" ]; then
     #= Run `./bootstrap.sh`
     ./bootstrap.sh --prefix="$HOME/deps/$BOOST_DIRNAME" --with-libraries=filesystem,program_options,test
     #> Build and install static Boost libraries
-    #= Call `keepalive` to run `./b2` with `-j"$NJOBS" -d0 link=static variant=release install`
+    #= Call `keepalive` with `./b2`
     keepalive ./b2 -j"$NJOBS" -d0 link=static variant=release install
     #> Go back and delete the Boost sources
     #= Change to the previous directory and, if that succeeds, delete `/tmp/$BOOST_DIRNAME`
@@ -185,10 +185,10 @@ CMAKE_ARGS+=("-DBOOST_ROOT=$HOME/deps/$BOOST_DIRNAME")
 #-
 if [ -n "${SANITIZER:-}" ]; then
     #> Add the sanitizer to the C++ flags
-    #= Append `" -fsanitize=${SANITIZER} -fno-omit-frame-pointer -g"` to `CXXFLAGS`
+    #= Append `-fsanitize=${SANITIZER} -fno-omit-frame-pointer -g` to `CXXFLAGS`
     CXXFLAGS+=" -fsanitize=${SANITIZER} -fno-omit-frame-pointer -g"
     #> Make AddressSanitizer detect leaks and abort on errors
-    #= Export `ASAN_OPTIONS`
+    #= Export `ASAN_OPTIONS` as `detect_leaks=1:abort_on_error=1:strict_string_checks=1`
     export ASAN_OPTIONS=detect_leaks=1:abort_on_error=1:strict_string_checks=1
     #> Point LeakSanitizer at its suppressions file
     #= Export `LSAN_OPTIONS` as `suppressions=${WORKSPACE}/ci/lsan.supp`

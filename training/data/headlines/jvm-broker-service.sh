@@ -109,6 +109,7 @@ locateJava() {
     exit 5
   fi
   #>> Extract Java's major version number
+  #= Get `JAVA_MAJOR` by running `$JAVACMD`
   JAVA_MAJOR=$("$JAVACMD" -version 2>&1 | sed -n 's/.* version "\([0-9]*\).*/\1/p')
   #> Reject Java older than 17
   #= Exit with an error if `${JAVA_MAJOR:-0}` is less than 17
@@ -126,18 +127,19 @@ buildClasspath() {
   #= Set `CLASSPATH` to the broker config directory
   CLASSPATH="$BROKER_CONF_DIR"
   #> Add each library jar except test, source and Javadoc jars
-  #= For each `jar`, add `$jar` to the end of `CLASSPATH`
   #-
+  #= For each `jar`, may add `$jar` to the end of `CLASSPATH`
   for jar in "$BROKER_HOME"/lib/*.jar; do
     #>> Skip test, source and Javadoc jars
     #-
+    #= Skip this round if a line matches `'-(tests|sources|javadoc)\.jar$'` in the text `$jar`
     echo "$jar" | egrep -q -- '-(tests|sources|javadoc)\.jar$' && continue
     #> Append the jar to the classpath
     #= Add `$jar` to the end of `CLASSPATH`
     CLASSPATH="$CLASSPATH:$jar"
   done
   #> Join the plugin jars with colons
-  #= Work out the plugin jars
+  #= Get the plugin jars with `find` and `paste`
   PLUGIN_JARS=$(find -L "$BROKER_HOME/plugins" -name '*.jar' 2>/dev/null | sort | paste -sd: -)
   #>> Append the plugin jars, if there are any
   #= Extend `CLASSPATH`
@@ -188,7 +190,7 @@ buildJvmOptions() {
   #= Extend `JVM_OPTS`
   JVM_OPTS="$JVM_OPTS -Xlog:gc*:file=$BROKER_LOG_DIR/gc.log:time,tags:filecount=10,filesize=50M"
   #> Point Log4j at its configuration file
-  #= Extend `JVM_OPTS`
+  #= Extend the jvm options
   JVM_OPTS="$JVM_OPTS -Dlog4j.configurationFile=file:$BROKER_CONF_DIR/log4j2.xml"
   #> Add the flags from `jvm.options` if it exists
   #= Extend `JVM_OPTS` if `jvm.options` exists
@@ -216,8 +218,8 @@ rotateLog() {
   #= Return if `$log` is missing
   [ -f "$log" ] || return
   #> Move each older log up one number
-  #= May move `$log.$prev` to `$log.$num` in a loop
   #-
+  #= In a loop, may move `$log.$prev` to `$log.$num`
   while [ $num -gt 1 ]; do
     #> Work out the previous number
     #= Set `prev` to `$num` minus `1`
@@ -253,7 +255,7 @@ doStart() {
   #-
   if isRunning; then
     #> Report the running broker's PID
-    #= Print `RelayMQ is already running as process $PID. Stop it first.`
+    #= Print `RelayMQ is already running as process $PID…`
     echo "RelayMQ is already running as process $PID. Stop it first."
     return 0
   elif [ -f "$PIDFILE" ]; then
@@ -272,6 +274,7 @@ doStart() {
   PORT=$(getProperty listener.port)
   #> Fail if the port is already in use
   #-
+  #= May report the failure `Port $PORT is already taken by another process`, then return failure
   if ss -ltn | awk '{print $4}' | grep -q ":$PORT\$"; then
     #> Log that the port is taken
     log_failure_msg "Port $PORT is already taken by another process"
@@ -375,7 +378,7 @@ case "$1" in
     ;;
   restart|force-reload)
     #> Stop the broker, pause, and start it again
-    #= Wait for 3 seconds; may delete files; on success, call `doStart` (which may write `$CONSOLE_OUT`, `$PIDFILE` and more and more; may delete `$PIDFILE`)
+    #= Wait for 3 seconds; may delete files; on success, call `doStart` (which may write `$CONSOLE_OUT`, `$PIDFILE` and more; may delete `$PIDFILE`)
     doStop && sleep 3 && doStart
     ;;
   reload)

@@ -21,7 +21,7 @@ RC_NUM=${RC_NUM:-1}
 #= Default `MVN` to `./mvnw --batch-mode --no-transfer-progress`
 MVN="${MVN:-./mvnw --batch-mode --no-transfer-progress}"
 #> List the Maven profiles used for publishing
-#= Set the publish profiles
+#= Set the publish profiles to `-Prelease -Pjavadoc -Pconnectors -Pshaded-client`
 PUBLISH_PROFILES="-Prelease -Pjavadoc -Pconnectors -Pshaded-client"
 #> Set Maven's heap, stack and code cache sizes
 #= Export `MAVEN_OPTS` as `-Xmx4g -Xss16m -XX:ReservedCodeCacheSize=512m`
@@ -77,7 +77,7 @@ if [ -z "$JAVA_HOME" ]; then
   JAVA_HOME=$(dirname $(dirname $(readlink -f $(which javac))))
 fi
 #> Extract the Java version
-#= Run `$JAVA_HOME/bin/java` with `-version`, and keep the output in `JAVA_VERSION`
+#= Get the java version by running `$JAVA_HOME/bin/java`
 JAVA_VERSION=$("$JAVA_HOME/bin/java" -version 2>&1 | awk -F '"' '/version/ {print $2}')
 #> Require Java 11
 #= Run `error` unless `$JAVA_VERSION` starts with `11.`
@@ -91,6 +91,7 @@ else
 fi
 
 #> Ask Maven for the project version
+#= Get the pom version by running `$MVN`
 POM_VERSION=$($MVN -q help:evaluate -Dexpression=project.version -DforceStdout)
 #> Drop the `-SNAPSHOT` suffix to get the release version
 #= Set `RELEASE_VERSION` to `$POM_VERSION` without the suffix `-SNAPSHOT`
@@ -107,7 +108,7 @@ NEXT_VERSION=$(echo "$RELEASE_VERSION" | awk -F. -v OFS=. '{ $NF++; print }')
 #= Set `RC_TAG` to `v${RELEASE_VERSION}-rc${RC_NUM}`
 RC_TAG="v${RELEASE_VERSION}-rc${RC_NUM}"
 #> Set the staging directory for this candidate
-#= Set the stage directory
+#= Set the stage directory to `$SELF/../../target/release/$PROJECT-$RELEASE_VERSION-rc$RC_NUM`
 STAGE_DIR="$SELF/../../target/release/$PROJECT-$RELEASE_VERSION-rc$RC_NUM"
 #> Print a separator line
 #= Print a separator
@@ -135,7 +136,7 @@ function set_version {
   #+ Replace each line that starts with `QUARRY_VERSION:` with `QUARRY_VERSION: $1` in `docs/_config.yml`, keeping a backup with the suffix `.tmp`
   sed -i".tmp" 's/^QUARRY_VERSION:.*$/QUARRY_VERSION: '"$1"'/g' docs/_config.yml
   #>> Write the Python version, turning `-SNAPSHOT` into `.dev0`
-  #= Write `python/quarry/version.py`
+  #= Write a line for `__version__` to `python/quarry/version.py`
   echo "__version__ = \"${1/-SNAPSHOT/.dev0}\"" > python/quarry/version.py
   #> Delete the docs configuration backup
   rm -f docs/_config.yml.tmp
@@ -259,7 +260,7 @@ if [[ "$1" == "stage" ]]; then
   #-
   sed -e "s/@TAG@/$RC_TAG/g" -e "s/@REPO@/$STAGED_REPO_ID/g" -e "s/@DEADLINE@/$DEADLINE/g" "$SELF/vote.tmpl" > vote.txt
   #> Ask the user to send the vote email
-  #= Print `Review vote.txt and send it to dev@$PROJECT.example.com`
+  #= Print `Review vote.txt and send it…`
   echo "Review vote.txt and send it to dev@$PROJECT.example.com"
   exit 0
 fi
@@ -295,6 +296,7 @@ if [[ "$1" == "verify" ]]; then
   java -jar "$RAT_JAR" -E "$SELF/rat-excludes" -d "$PROJECT-$RELEASE_VERSION" > rat.txt
   #>> Fail if the audit flagged any files
   #-
+  #= Check if there is a line starting with `!?????` after any spaces in `rat.txt`
   if grep -q '^ *!?????' rat.txt; then
     #> Say that licence headers are missing
     #= Print `Could not find licence headers…`

@@ -15,7 +15,7 @@ IMAGE_TAG="${IMAGE_TAG:-$(git -C "${REPO_ROOT}" rev-parse --short=12 HEAD)}"
 #= Form the image from the registry and the image tag
 IMAGE="${REGISTRY:-registry.example.com}/storefront/web:${IMAGE_TAG}"
 #> Point `KUBECONFIG` at this environment's config
-#= Export `KUBECONFIG` as `${HOME}/.kube/storefront-${ENVIRONMENT}.yaml`
+#= Form `KUBECONFIG` from `$HOME` and `$ENVIRONMENT`
 export KUBECONFIG="${HOME}/.kube/storefront-${ENVIRONMENT}.yaml"
 #> Print a message in red and exit
 #-
@@ -41,7 +41,7 @@ retry() {
   return 1
 }
 #> Check that the required tools are installed
-#= For each tool, exit unless the command `${tool}` is available
+#= For each tool, exit if the command `${tool}` is not available
 for tool in kubectl helm jq yq kustomize; do
   #> Stop if the tool isn't on the path
   #= Exit with an error unless the command `${tool}` is available
@@ -110,7 +110,7 @@ DIGEST=$(skopeo inspect "docker://${IMAGE}" | jq -r .Digest)
 #= Run `cosign verify`
 cosign verify --key "${REPO_ROOT}/deploy/cosign.pub" "${IMAGE%:*}@${DIGEST}" > /dev/null
 #> Hash the config files into a short checksum
-#= Work out `CONFIG_HASH`
+#= Get the config hash with `sha256sum`
 CONFIG_HASH=$(cat "${REPO_ROOT}"/deploy/config/*.yaml | sha256sum | cut -c1-16)
 #> Add the ingress chart repository and refresh the indexes
 #= Add `https://charts.example.com/ingress` as the chart repository `ingress` and more
@@ -127,7 +127,7 @@ HELM_ARGS=(
   --set "replicaCount=${REPLICAS}"
 )
 #> Add dry-run flags when `DRY_RUN` is true
-#= Add `--dry-run` and `--debug` to `HELM_ARGS` if `${DRY_RUN:-false}` is `true`
+#= Extend the helm arguments if `${DRY_RUN:-false}` is `true`
 [ "${DRY_RUN:-false}" = true ] && HELM_ARGS+=(--dry-run --debug)
 #> Validate the rendered chart against Kubernetes schemas
 #= Pass the output of `helm template storefront` through `kubeconform`
@@ -184,7 +184,7 @@ retry curl -fsS --max-time 5 -o /dev/null "https://${HOST}/healthz"
 echo "Deployed ${IMAGE_TAG} to ${NAMESPACE}: https://${HOST}/"
 
 #> Set the canary's share of traffic
-#= Define `set_weight` to set the annotation `nginx.ingress.kubernetes.io/canary-weight=${weight}` on ingress `web-canary`
+#= Define `set_weight` to set the weight
 set_weight() {
   #> Take the weight, which is required
   #+ Set the local variable `weight` to the first argument, exiting with an error if that is unset or empty
@@ -197,7 +197,7 @@ set_weight() {
 #-
 error_rate() {
   #> Build the query for recent 5xx responses
-  #= Set the query
+  #= Set the query to `sum(rate(http_requests_total{track="canary",code=~"5.."}[2m]))`
   local query='sum(rate(http_requests_total{track="canary",code=~"5.."}[2m]))'
   #> Run the query and print its value, or 0
   #-
@@ -213,8 +213,8 @@ for step in 5 20 50 100; do
   #= Set the annotation `nginx.ingress.kubernetes.io/canary-weight=$step` on ingress `web-canary`
   set_weight "${step}"
   #>> Abort the canary if its error rate exceeds 0.05
-  #= May call `set_weight`, then exit with `Canary failed at ${step}%`
   #-
+  #= If `awk` succeeds, call `set_weight`, then exit with an error
   if awk -v r="$(error_rate)" 'BEGIN { exit !(r > 0.05) }'; then
     #> Take all traffic off the canary
     #= Set the annotation `nginx.ingress.kubernetes.io/canary-weight=0` on ingress `web-canary`
@@ -270,20 +270,20 @@ kubectl wait --for=condition=Ready "node/${NODE}" --timeout=15m && kubectl uncor
 #= Delete the pods with fields matching `status.phase=Failed` in all namespaces
 kubectl delete pods --all-namespaces --field-selector=status.phase=Failed
 #> Force-delete pods stuck terminating
-#= List the pods in the namespace, in the context; take field 1 of the lines where field 3 equals `Terminating`; then delete those pods in the namespace, by force, with a grace period of 0 seconds, unless the input is empty
+#= List the pods in the namespace, in the context; take field 1 of the lines where field 3 equals `Terminating`; then delete those pods in the namespace, by force, with a grace period of 0 seconds
 kc get pods --no-headers | awk '$3 == "Terminating" {print $1}' | xargs -r kubectl -n "${NAMESPACE}" delete pod --force --grace-period=0
 #> Compute the epoch time one week ago
 #= Get `CUTOFF` from `date`
 CUTOFF=$(date -d '7 days ago' +%s)
 #> Delete preview namespaces created before the cutoff
-#= May delete data for each line from `kubectl get ns`
 #-
+#= For each line from `kubectl get ns`, may delete data
 kubectl get ns -l purpose=preview --no-headers -o custom-columns=N:.metadata.name,T:.metadata.creationTimestamp | while read -r ns created; do
   #> Skip namespaces newer than the cutoff
   [ "$(date -d "${created}" +%s)" -lt "${CUTOFF}" ] || continue
   #> Uninstall every Helm release in the namespace
-  #= Uninstall the Helm releases listed, in namespace `${ns}`, unless the input is empty, fed by `helm list`
   #-
+  #= Uninstall the Helm releases listed, in the namespace, with input from `helm list`
   helm list -n "${ns}" -q | xargs -r helm uninstall -n "${ns}"
   #> Delete the namespace without waiting
   #= Delete namespace `${ns}` and everything inside
@@ -341,7 +341,7 @@ kubectl get pods -A -o jsonpath='{..image}' | tr -s ' ' '\n' | sort -u
 #= Create the tar archive `${BUNDLE}.tar.gz` from `${BUNDLE}` in `${WORKDIR}`
 tar -C "${WORKDIR}" -czf "${PWD}/${BUNDLE}.tar.gz" "${BUNDLE}"
 #> Decode the database password from its secret
-#= Work out the database password
+#= Get the database password with `kc get secret storefront-db` and `base64`
 DB_PASSWORD=$(kc get secret storefront-db -o jsonpath='{.data.password}' | base64 --decode)
 #> Forward a local port to the database in the background
 kc port-forward svc/storefront-db "${LOCAL_PORT:-15432}:5432" >/dev/null 2>&1 &
@@ -371,8 +371,10 @@ if ! type kind &>/dev/null; then
   sudo install -o root -g root -m 0755 "${WORKDIR}/kind" /usr/local/bin/kind
 fi
 #> Delete the existing dev cluster, if there is one
+#= Delete the kind cluster `storefront-dev` if `kind get clusters` shows `storefront-dev`
 kind get clusters | grep -qx storefront-dev && kind delete cluster --name storefront-dev
 #> Create a dev cluster with one worker
+#= Create the kind cluster `storefront-dev`, with input from the here-document
 kind create cluster --name storefront-dev --config=- <<EOF
 kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
@@ -381,7 +383,7 @@ nodes:
   - role: worker
 EOF
 #> Load the image into the dev cluster
-#= Run `kind load docker-image`
+#= Load the image into the kind cluster `storefront-dev`
 kind load docker-image "${IMAGE}" --name storefront-dev
 #> Set the web image in the dev overlay
 #= Change to `${REPO_ROOT}/deploy/overlays/dev` and run `kustomize edit set image`
@@ -395,6 +397,7 @@ kubectl config set-context --current --namespace="${NAMESPACE}"
 #= May append the text `127.0.0.1 dev.example.com` to `/etc/hosts`
 grep -q 'dev.example.com' /etc/hosts || echo '127.0.0.1 dev.example.com' | sudo tee -a /etc/hosts
 #> Issue a one-day token for the CI service account
+#= Set `CI_TOKEN` to the output of `kubectl -n "${NAMESPACE}" create token ci-deployer --duration=24h`
 CI_TOKEN=$(kubectl -n "${NAMESPACE}" create token ci-deployer --duration=24h)
 #> Store the CI token in a separate kubeconfig
 kubectl --kubeconfig "${WORKDIR}/ci.yaml" config set-credentials ci-deployer --token="${CI_TOKEN}"

@@ -145,7 +145,7 @@ node::data_disk() {
 #> Install and configure containerd, runc and the CNI plugins
 node::runtime() {
   #> Name the containerd bundle for this architecture
-  #= Set `bundle` to `containerd-${CONTAINERD_VERSION}-linux-${ARCH}.tar.gz`
+  #= Form `bundle` from the containerd version and the architecture
   local bundle="containerd-${CONTAINERD_VERSION}-linux-${ARCH}.tar.gz"
   #> Download the containerd bundle
   #= Call `util::gh_asset` to download from `github.com`
@@ -183,8 +183,8 @@ node::runtime() {
   #> Start containerd and enable it at boot
   systemctl enable --now containerd
   #> Preload the bundled images
-  #= For each image, run `ctr` with `--namespace k8s.io images import "${image}"`
   #-
+  #= For each image, may run `ctr`
   for image in "${SHARED_DIR}"/images/*.tar; do
     #> Skip the pattern if nothing matched
     #= Skip this round if the image is missing
@@ -216,7 +216,7 @@ node::packages() {
   #= Hold packages `kubelet`, `kubeadm` and `kubectl` at the current version
   apt-mark hold kubelet kubeadm kubectl
   #> Tell the kubelet which IP address to use
-  #= Write `KUBELET_EXTRA_ARGS=--node-ip=${NODE_IP}` to `/etc/default/kubelet`
+  #= Write a line for `KUBELET_EXTRA_ARGS` to `/etc/default/kubelet`
   echo "KUBELET_EXTRA_ARGS=--node-ip=${NODE_IP}" >/etc/default/kubelet
   #> Point `crictl` at containerd's socket
   #= Run `crictl` with `config --set runtime-endpoint=unix:///run/containerd/containerd.sock`
@@ -291,16 +291,17 @@ cluster::upgrade() {
   #= Return successfully if `$running` is `v${KUBE_VERSION}`
   [[ "${running}" != "v${KUBE_VERSION}" ]] || return 0
   #> Switch the apt source to the new release series
-  #= Replace `/v1\.[0-9]+/` with `/v${KUBE_SERIES}/` in `kubernetes.list`
   #-
+  #= Replace a match of `/v1\.[0-9]+/` with `/v${KUBE_SERIES}/` in `kubernetes.list`
   sed -i -E "s|/v1\.[0-9]+/|/v${KUBE_SERIES}/|" /etc/apt/sources.list.d/kubernetes.list
   #> Evict the node's pods, deleting their `emptyDir` data
   #= Mark node `${NODE_NAME}` as unschedulable and evict the pods, leaving daemon set pods, deleting their local data, waiting up to 10 minutes
   kubectl drain "${NODE_NAME}" --ignore-daemonsets --delete-emptydir-data --timeout=10m
   #> Install the Kubernetes packages
+  #= Call `node::packages` to install the packages `conntrack`, `socat` and more
   node::packages
   #> Upgrade the control plane, or just this worker
-  #= Check if `/var/lib/etcd/member` exists
+  #= May run `kubeadm upgrade apply` and more
   if [[ -d /var/lib/etcd/member ]]; then
     #> Snapshot etcd before upgrading
     #= Run `etcdctl snapshot save` with `etcd-before-${KUBE_VERSION}.db`
@@ -331,7 +332,7 @@ cluster::reset() {
   #= Run `ipvsadm` with `--clear`
   ipvsadm --clear
   #> Delete Cilium's network interfaces
-  #= For each link in `cilium_host` and `cilium_vxlan`, delete interface `${link}`
+  #= Delete interface `${link}` for each link in `cilium_host` and `cilium_vxlan`
   for link in cilium_host cilium_vxlan; do ip link delete "${link}" 2>/dev/null || true; done
 }
 
@@ -382,10 +383,10 @@ node::preflight
 case "${ROLE}" in
   control | worker)
     #> Prepare the kernel, disk, runtime and packages
-    #= Run `node::${stage}` for each `stage` in `kernel`, `data_disk`, `runtime` and `packages`
+    #= Run `node::${stage}` for each `stage` in `kernel` and 3 more
     for stage in kernel data_disk runtime packages; do "node::${stage}"; done
     #> Create the cluster or join it, by role
-    #= Call `cluster::init` or call `cluster::join` to run `$SHARED_DIR/join.sh`, depending on `$ROLE`
+    #= Call `cluster::init` or call `cluster::join` to run `join.sh`
     if [[ "${ROLE}" == control ]]; then cluster::init; else cluster::join; fi
     ;;
   upgrade | reset) "cluster::${ROLE}" ;;

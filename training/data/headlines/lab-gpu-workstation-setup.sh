@@ -118,8 +118,8 @@ systemctl mask sleep.target suspend.target hibernate.target
 if [ "$NGPU" -gt 0 ]; then
    step "NVIDIA driver and CUDA $CUDA_VER"
    #> Exit if Secure Boot is enabled
-   #= Exit with an error if `mokutil` shows a match of `enabled`
    #-
+   #= Exit with an error if `mokutil` shows `enabled`
    if mokutil --sb-state 2>/dev/null | grep -q enabled; then
       #> Ask for Secure Boot to be turned off
       #= Print `Secure Boot would block the driver…`
@@ -195,7 +195,7 @@ chmod 1777 /scratch
 #= Write `/etc/tmpfiles.d/scratch.conf`
 echo "d /scratch 1777 root root 30d" > /etc/tmpfiles.d/scratch.conf
 #> Warn if the file server does not export the datasets
-#= Print a warning if `showmount` shows no match of `/export/datasets`
+#= May print `WARNING: $NFS_SERVER does not export the datasets`
 showmount -e $NFS_SERVER | grep -q /export/datasets || echo "WARNING: $NFS_SERVER does not export the datasets"
 #> Register an automount map for `/data`
 #= Write `/etc/auto.master.d/data.autofs`
@@ -244,6 +244,7 @@ cmake --build build --parallel $NJOBS --target install
 #-
 for BIN in $SW/hdf5/$HDF5_VER/bin/h5*; do
    #> Skip files that are not ELF binaries
+   #= Skip this round if `file` shows no match of `^ELF`
    file -b $BIN | grep -q ^ELF || continue
    #> Add Open MPI to the binary's library search path
    patchelf --add-rpath $OMPI_DIR/lib $BIN
@@ -267,6 +268,7 @@ fi
 #= Load `conda.sh`
 source $SW/miniforge/etc/profile.d/conda.sh
 #> Stop conda from activating its base environment
+#= Set the Conda setting `auto_activate_base` to `false`
 conda config --system --set auto_activate_base false
 #> Create or update each shared environment
 for YML in /root/setup/envs/*.yml; do
@@ -362,13 +364,13 @@ fi
 #= Run `apptainer config global` with `bind path`
 apptainer config global --set "bind path" /scratch,/data
 #> Keep each user's Apptainer cache on scratch
-#= Write `/etc/profile.d/apptainer-cache.sh`
+#= Write a line for `APPTAINER_CACHEDIR` to `apptainer-cache.sh`
 echo 'export APPTAINER_CACHEDIR=/scratch/$USER/.apptainer' > /etc/profile.d/apptainer-cache.sh
 #> Create the shared images directory
 mkdir -p $SW/images
 #> Build the container images that are out of date
-#= May run `apptainer build` for each `DEF`
 #-
+#= For each `DEF`, may run `apptainer build`
 for DEF in /root/setup/containers/*.def; do
    #> Name the image after its definition file
    SIF=$SW/images/$(basename ${DEF%.def}).sif
@@ -427,7 +429,7 @@ sensors-detect --auto > $SW/logs/sensors-detect.log
 #-
 sed -i 's/^DEVICESCAN.*/DEVICESCAN -a -m lab-admins@example.com/' /etc/smartmontools/smartd.conf
 #> Check the health of each disk
-#= May print a warning for each `DEV`
+#= For each `DEV`, may print `WARNING: $DEV failed its health check`
 for DEV in $(smartctl --scan | cut -d' ' -f1); do
    #> Warn if the disk does not pass its SMART check
    #= May print `WARNING: $DEV failed its health check`

@@ -17,7 +17,7 @@ LW_DATA=${LW_DATA:-/var/opt/ledgerworks}
 #= Set `LW_USER` to `ledger` and set `LW_GROUP` to `ledger`
 LW_USER=ledger LW_GROUP=ledger
 #> Name a timestamped install log
-#= Set `LOGFILE`
+#= Set the log file to ``/var/tmp/ledgerworks_install_`date +%d%b%Y_%H%M%S`.log``
 LOGFILE=/var/tmp/ledgerworks_install_`date +%d%b%Y_%H%M%S`.log
 #> Name a staging directory after the process ID
 STAGE=${TMPDIR:-/tmp}/lwstage.$$
@@ -43,6 +43,7 @@ display()
 
 #> Delete the staging directory and exit
 #-
+#= Define `finish`, which may delete `$STAGE`; then exit
 finish()
 {
     #> Restore terminal echo
@@ -86,15 +87,15 @@ getProp()
 findJava()
 {
     #> Try each likely Java home in turn
-    #= Loop over `$JAVA_HOME` and 3 more, with each in `dir`
     #-
+    #= Loop over `$JAVA_HOME` and 3 more, with each in `dir`
     for dir in "$JAVA_HOME" /usr/lib/jvm/* /usr/java/latest /opt/java/*
     do
         #> Skip directories without a `java` executable
         #= Skip this round unless `$dir/bin/java` is executable
         [ -x "$dir/bin/java" ] || continue
         #>> Extract the major version from Java's version banner
-        #= Run `$dir/bin/java` with `-version`, and keep the output in `major`
+        #= Get `major` by running `$dir/bin/java`
         major=`"$dir/bin/java" -version 2>&1 | awk -F'"' '/version/ {print $2}' | cut -d. -f1`
         #> Log the Java version found
         #= Log `Found Java $major in $dir`
@@ -115,8 +116,8 @@ findJava()
 checkPrereqs()
 {
     #> Check that each required RPM is installed
-    #= May increase `ERRORS` by 1 for each rpm name
     #-
+    #= For each rpm name, may increase `ERRORS` by 1
     for rpmName in glibc libaio fontconfig unzip
     do
         #> Report the package and count an error if missing
@@ -134,11 +135,11 @@ checkPrereqs()
     #= Set `maxFiles` to the hard limit on open files
     maxFiles=`ulimit -Hn`
     #> Warn if the open file limit is below 16384
-    #= Call `display` if `$maxFiles` is less than 16384
+    #= May call `display` with `WARNING: the open file limit…`
     [ $maxFiles -lt 16384 ] && display "  WARNING: the open file limit is $maxFiles; 16384 is recommended."
     #> Count an error if the HTTPS port is in use
-    #= May call `display` with `ERROR: port $HTTPS_PORT is already…`
     #-
+    #= Increase `ERRORS` by 1, depending on what `netstat` shows
     if netstat -an | grep LISTEN | grep -q "[.:]$HTTPS_PORT "
     then
         #> Report the busy port
@@ -147,7 +148,7 @@ checkPrereqs()
         let ERRORS=ERRORS+1
     fi
     #> Count an error if no suitable Java is found
-    #= Call `findJava`, or else call `display`
+    #= Call `findJava`, or else increase `ERRORS` by 1
     findJava || { display "  ERROR: Java 17 or later was not found."; let ERRORS++; }
 }
 
@@ -202,7 +203,7 @@ uninstall()
 }
 
 #> Clean up and exit when interrupted
-#= On SIGHUP, SIGINT or SIGTERM, do this (call `display` to print `Installation interrupted.`, then log `Installation interrupted.`; after that, call `finish` to make the terminal show what is typed)
+#= On SIGHUP, SIGINT or SIGTERM, do this (call `display` to print `Installation interrupted.`, then log `Installation interrupted.`; after that, call `finish`, which may delete `$STAGE`)
 trap 'display "Installation interrupted."; finish 3' 1 2 15
 #> Read the command-line switches
 #+ Parse the options
@@ -226,7 +227,7 @@ do
     shift
 done
 #> Uninstall and exit if requested
-#= If `$MODE` is `uninstall`, call `uninstall` (to unregister the service `ledgerworks`, and delete `/etc/init.d/ledgerworks` and more; may delete the user `ledger`)
+#= If `$MODE` is `uninstall`, call `uninstall` to unregister the service `ledgerworks` and delete `/etc/init.d/ledgerworks` and more; may delete the user `ledger`, then exit
 [ "$MODE" = uninstall ] && { uninstall; finish; }
 #> Log the system details
 #= Log `` Installer $LW_VERSION.$LW_BUILD started on `uname -a` ``
@@ -273,11 +274,11 @@ promptFor HTTPS_PORT "HTTPS port for the web console"
 #= Call `promptFor JDBC_URL` with `JDBC URL of the LedgerWorks database`
 promptFor JDBC_URL "JDBC URL of the LedgerWorks database"
 #> Exit if the port is not a number
-#= May call `display` with `The port must be a number.`
+#= Exit unless the start of `$HTTPS_PORT` matches `'[0-9][0-9]*$'`
 expr "$HTTPS_PORT" : '[0-9][0-9]*$' > /dev/null || { display "The port must be a number."; finish 1; }
 
 #> Stop and back up an existing installation
-#= Check if `version.txt` exists; may delete files
+#= If `$LW_HOME/version.txt` exists, call `stopServer` and more; may delete files
 if [ -f $LW_HOME/version.txt ]
 then
     #> Read the previously installed version
@@ -288,7 +289,7 @@ then
     display "Version $OLD_VERSION was found in $LW_HOME and will be upgraded."
     stopServer
     #> Archive the old configuration and extensions
-    #= Compress the input with gzip, saving to `backup_$OLD_VERSION.tar.gz`, fed by `tar cf`
+    #= Compress the input with gzip, saving to `backup_$OLD_VERSION.tar.gz`, with input from `tar cf`
     tar cf - -C $LW_HOME conf extensions | gzip -9 > $LW_DATA/backup_$OLD_VERSION.tar.gz
     #> Delete the old libraries and work files
     #= Delete `$LW_HOME/lib` and `$LW_HOME/work/*`
@@ -299,6 +300,7 @@ fi
 checkPrereqs
 #> Exit if any prerequisite check failed
 #-
+#= Exit if `$ERRORS` is greater than 0
 if [ $ERRORS -gt 0 ]
 then
     #> Report the number of failed checks
@@ -314,10 +316,10 @@ mkdir -m 700 $STAGE || finish 5
 #+ Set `SKIP` to the line number plus 1, for the first line of `$SELF` matching `^__PAYLOAD__$`
 SKIP=`awk '/^__PAYLOAD__$/ { print NR + 1; exit }' "$SELF"`
 #>> Decode the embedded payload into the staging directory
-#= Decode the input from Base64, saving to `payload.cpio.gz`, fed by `tail`
+#= Decode the input from Base64, saving to `payload.cpio.gz`, with input from `tail`
 tail -n +$SKIP "$SELF" | base64 -d > $STAGE/payload.cpio.gz
 #> Exit if the payload is corrupt
-#= Call `display` if `payload.cpio.gz` is not an intact gzip file
+#= Exit unless `payload.cpio.gz` is an intact gzip file
 gzip -t $STAGE/payload.cpio.gz || { display "The installer is damaged. Please download it again."; finish 6; }
 #> Create the service group if needed
 groupadd -f -r $LW_GROUP
@@ -337,7 +339,7 @@ gunzip -c $STAGE/payload.cpio.gz | cpio -idmu 2>> $LOGFILE
 #-
 gunzip -c $STAGE/payload.cpio.gz | cpio -it 2> /dev/null > $MANIFEST
 #> Create missing config files from their samples
-#= May copy `$sample` to `${sample%.sample}` for each `sample`
+#= For each `sample`, copy `$sample` to `${sample%.sample}` unless `${sample%.sample}` exists
 for sample in conf/*.sample
 do
     #> Copy the sample unless its config already exists
@@ -379,7 +381,7 @@ then
     #> Generate a self-signed key pair for this host
     $JAVA_HOME/bin/keytool -genkeypair -alias console -keyalg RSA -validity 825 -dname "CN=`hostname`" -keystore $KEYSTORE -storepass $STOREPASS
     #> Save the keystore password in the server properties
-    #= Append to `conf/server.properties`
+    #= Append `keystore.password=$STOREPASS` to `conf/server.properties`
     echo "keystore.password=$STOREPASS" >> conf/server.properties
 fi
 #> Give the service user the data and configuration
@@ -391,13 +393,13 @@ su $LW_USER -c "$JAVA_HOME/bin/java -cp 'lib/*' com.example.ledger.SchemaTool --
 #> Save the exit code
 RC=$?
 #> Exit if the schema update failed
-#= If `$RC` does not equal 0, call `display`, then exit
+#= Exit unless `$RC` equals 0
 [ $RC -eq 0 ] || { display "The schema update failed with code $RC."; finish 7; }
 #> Raise the service user's open file limit
 #= Write `$LW_USER - nofile 65536` to `ledgerworks.conf`
 echo "$LW_USER - nofile 65536" > /etc/security/limits.d/ledgerworks.conf
 #> Add the native libraries to the linker's search path
-#= Write `$LW_HOME/lib/native` to `ledgerworks.conf` and update the shared library cache
+#= Write `/etc/ld.so.conf.d/ledgerworks.conf` and update the shared library cache
 echo $LW_HOME/lib/native > /etc/ld.so.conf.d/ledgerworks.conf && /sbin/ldconfig
 #> Install the init script
 #= Copy `bin/ledgerworks.init` to `/etc/init.d/ledgerworks`

@@ -23,7 +23,7 @@ pool_conf=/etc/php/$php_ver/fpm/pool.d/$site_user.conf
 #= Set the state directory to `/var/lib/provision/steps`
 state_dir=/var/lib/provision/steps
 #> List the PHP extensions to install
-#= Set `php_exts`
+#= Set `php_exts` to `fpm cli mysql curl gd intl…`
 php_exts="fpm cli mysql curl gd intl mbstring xml zip bcmath redis"
 
 #> Print a section heading
@@ -45,6 +45,7 @@ wait_apt() {
 }
 
 #> Install packages once apt is free
+#= Define `pkg` to install packages with `apt-get` and more
 pkg() {
   wait_apt
   #> Install the given packages, keeping existing config files
@@ -74,7 +75,7 @@ base_system() {
   #> Refresh package lists and upgrade everything
   apt-get update -q && apt-get -y dist-upgrade
   #> Install the basic tools
-  #= Call `pkg` to install packages with `apt-get`
+  #= Call `pkg` to install packages with `apt-get` and more
   pkg ca-certificates curl gnupg git unzip acl htop chrony logrotate
   #> Set the hostname, defaulting to `web1` under the domain
   hostnamectl set-hostname "${SERVER_NAME:-web1.$site_domain}"
@@ -144,7 +145,7 @@ site_account() {
 }
 
 #> Install MariaDB and create the site's database
-#= Define `database` to delete data from the table `mysql.global_priv`, drop `test` from the database and restart the service `mariadb`
+#= Define `database` to delete data from the table `mysql.global_priv`, drop `test` from the database and restart the service `mariadb`, and more
 database() {
   #> Install the MariaDB server and client
   #= Call `pkg mariadb-server mariadb-client`
@@ -222,8 +223,8 @@ web_server() {
   #> Disable nginx's default site
   rm -f /etc/nginx/sites-enabled/default
   #> Hide the nginx version
-  #= Replace the first `# server_tokens off;` with `server_tokens off;` in `/etc/nginx/nginx.conf`
   #-
+  #= Replace `# server_tokens off;` with `server_tokens off;` in `/etc/nginx/nginx.conf`
   sed -i 's/# server_tokens off;/server_tokens off;/' /etc/nginx/nginx.conf
   #> Export the values the template needs
   #= Export `site_domain`, `site_user` and `web_root`
@@ -297,7 +298,7 @@ object_cache() {
   #= Call `pkg` to call `wait_apt`, then install package `redis-server`
   pkg redis-server
   #> Generate a Redis password
-  #= Work out `redis_pass`
+  #= Get `redis_pass` with `sha256sum`
   redis_pass=$(head -c 32 /dev/urandom | sha256sum | cut -c1-40)
   #> Set the password in Redis's config
   #-
@@ -305,7 +306,7 @@ object_cache() {
   #> Cap Redis at an eighth of the memory, with eviction
   printf 'maxmemory %dmb\nmaxmemory-policy allkeys-lru\n' $((mem_mb / 8)) >> /etc/redis/redis.conf
   #> Add the Redis password to the credentials file
-  #= Append to `/root/$site_domain.credentials`
+  #= Append a line for `REDIS_PASS` to `$site_domain.credentials`
   echo "REDIS_PASS=$redis_pass" >> "/root/$site_domain.credentials"
   #> Restart Redis
   systemctl restart redis-server
@@ -325,7 +326,7 @@ composer_tool() {
   #= Run the PHP code `echo hash_file('sha384', '/tmp/composer-setup.php');`, and keep the output in `got`
   got=$(php -r "echo hash_file('sha384', '/tmp/composer-setup.php');")
   #> Delete the installer and fail if the hashes differ
-  #= Delete `/tmp/composer-setup.php` unless `$want` is `$got`
+  #= If `$want` is not `$got`, delete `/tmp/composer-setup.php`, then return failure
   [ "$want" = "$got" ] || { rm /tmp/composer-setup.php; echo "Composer installer is corrupt" >&2; return 1; }
   #> Install Composer into `/usr/local/bin`
   php /tmp/composer-setup.php --quiet --install-dir=/usr/local/bin --filename=composer

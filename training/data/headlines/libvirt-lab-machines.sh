@@ -44,7 +44,7 @@ msg() { printf '\e[1m:: %s\e[0m\n' "$*"; }
 croak() { printf '%s: %s\n' "$progname" "$*" >&2; exit 1; }
 
 #> Check whether a VM is defined
-#= Define `vm_exists` to run `virsh` with `dominfo "$1"`
+#= Define `vm_exists` to print the details of virtual machine `$1`, discarding all output
 vm_exists() {
 	virsh dominfo "$1" &>/dev/null
 }
@@ -64,12 +64,12 @@ vm_ip() {
 #> Check that the host can run lab machines
 check_host() {
 	#> Require hardware virtualization
-	#= May exit with `this CPU does not offer hardware virtualization`
+	#= Exit with an error unless a line matches `\b(vmx|svm)\b` in `/proc/cpuinfo`
 	grep -Eq '\b(vmx|svm)\b' /proc/cpuinfo || croak "this CPU does not offer hardware virtualization"
 	#> Load the KVM module if `/dev/kvm` is missing
 	[[ -c /dev/kvm ]] || sudo modprobe -a kvm "kvm_$(grep -qw vmx /proc/cpuinfo && echo intel || echo amd)"
 	#> Require membership of the `libvirt` group
-	#= Exit with an error if `id` shows no match of `libvirt`
+	#= Exit with an error if `id` does not show `libvirt`
 	if ! id -nG | grep -qw libvirt; then
 		#> Explain how to join the group
 		#= Exit with `add yourself to the libvirt group…`
@@ -101,7 +101,7 @@ ensure_network() {
 		</network>
 	XML
 	#> Start the network now and at boot
-	#= Run `virsh net-start` and more
+	#= Run `virsh net-start` and `virsh net-autostart`
 	virsh net-start "$net_name" && virsh net-autostart "$net_name"
 }
 
@@ -133,6 +133,7 @@ fetch_base() {
 }
 
 #> Build a VM's cloud-init seed image
+#= Define `make_seed` to make the seed; may delete files
 make_seed() {
 	local name=$1 tmp
 	#> Create a temporary directory or return
@@ -156,6 +157,7 @@ make_seed() {
 		cloud-localds "$pool_dir/$name-seed.iso" "$tmp/user-data" "$tmp/meta-data"
 	else
 		#> Pack the files into an ISO labelled `cidata`
+		#= Make the ISO image `$name-seed.iso` from `$tmp/user-data` and `$tmp/meta-data`
 		genisoimage -quiet -output "$pool_dir/$name-seed.iso" -volid cidata -joliet -rock "$tmp"/{user,meta}-data
 	fi
 	#> Delete the temporary directory
@@ -204,7 +206,7 @@ do_create() {
 	#= Call `fetch_base` to fetch the base; may delete data
 	fetch_base "$distro"
 	#>> Create a disk backed by the base image
-	#= Run `qemu-img create` with `$name.qcow2`
+	#= Create the `qcow2` disk image `$name.qcow2` of `${disk_gb}` GiB
 	qemu-img create -q -f qcow2 -F qcow2 -b "$base_image" "$pool_dir/$name.qcow2" "${disk_gb}G"
 	#> Build the VM's seed image
 	#= Call `make_seed` with `$name` to make the seed
@@ -250,7 +252,7 @@ do_remove() {
 		#= Skip this round if `vm_exists` fails
 		vm_exists "$name" || { msg "no machine called $name, skipping"; continue; }
 		#> Force the VM off, hiding errors
-		#= Run `virsh` with `-q destroy "$name"`
+		#= Cut the power of virtual machine `$name`
 		virsh -q destroy "$name" 2>/dev/null
 		#> Delete the VM's definition, NVRAM and snapshot metadata
 		virsh -q undefine "$name" --nvram --snapshots-metadata
@@ -258,8 +260,8 @@ do_remove() {
 		#= Delete `$pool_dir/$name.qcow2` and `$pool_dir/$name-seed.iso`
 		rm -f -- "$pool_dir/$name.qcow2" "$pool_dir/$name-seed.iso"
 		#> Remove the VM from `/etc/hosts`
-		#= Delete the lines that match `[[:space:]]$name\.lab$` in `/etc/hosts`
 		#-
+		#= Delete the lines that match `[[:space:]]$name\.lab$` in `/etc/hosts`
 		sudo sed -i "/[[:space:]]$name\.lab\$/d" /etc/hosts
 		#> Forget the VM's SSH host key
 		ssh-keygen -R "$name.lab" &>/dev/null
@@ -267,19 +269,19 @@ do_remove() {
 }
 
 #> Export a VM as a Vagrant box
-#= Define `do_box` to write `$out`; may delete files
+#= Define `do_box` to write `$out` and more; may delete files
 do_box() {
 	#> Choose the output file for the box
 	#= Take `out` from the second argument, if given
 	local out=${2:-$PWD/$1-$(date +%Y.%m.%d).box}
 	#> Shut the VM down
-	#= Call `do_halt` with `$1` to run `virsh`
+	#= Call `do_halt`, which may stop the virtual machine `$1`
 	do_halt "$1"
 	#> Create a work directory in the pool
 	#= Set `work` to a new temporary directory in `$pool_dir`
 	work=$(mktemp -d -p "$pool_dir")
 	#> Flatten the VM's disk into a standalone image
-	#= Run `sudo qemu-img convert`
+	#= Convert `$1.qcow2` to the `qcow2` image `box.img`
 	sudo qemu-img convert -O qcow2 "$pool_dir/$1.qcow2" "$work/box.img"
 	#>> Strip machine-specific data, keeping users' SSH directories
 	#= Run `sudo virt-sysprep`
@@ -343,7 +345,7 @@ shift $(($# > 1 ? 2 : 1))
 #= Call `check_host`
 check_host
 #> Run the requested verb
-#= Choose a branch by the value of `$verb`; may delete data
+#= May delete data and more, depending on `$verb`
 case $verb in
 create) do_create "$@" ;;
 halt) do_halt "$1" ;;
@@ -380,7 +382,7 @@ revert)
 	;;
 grow)
 	#> Resize the VM's disk
-	#= Run `virsh` with `blockresize "$1" vda "${disk_gb}G"`
+	#= Run `virsh blockresize`
 	virsh blockresize "$1" vda "${disk_gb}G"
 	#> Grow the guest's partition and filesystem
 	ssh "${ssh_opts[@]}" "lab@$(vm_ip "$1")" 'sudo growpart /dev/vda 1 && sudo resize2fs /dev/vda1'

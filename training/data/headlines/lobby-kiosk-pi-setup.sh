@@ -151,7 +151,7 @@ if YesNo "Set up Wi-Fi?"; then
     #+ Prompt with `"Network: "` and read a line into `Ssid` from the terminal, even when the script's input is redirected
     read -r -p "Network: " Ssid < /dev/tty
     #> Join the network, prompting for its password
-    #= Run `nmcli`, or else exit with `Could not join $Ssid.`
+    #= Run `nmcli` (control NetworkManager), or else exit with an error
     nmcli --ask device wifi connect "$Ssid" || Fail "Could not join $Ssid."
     #>> Turn off Wi-Fi power saving for the connection
     #= Set `802-11-wireless.powersave` to `2` in network connection `$Ssid`
@@ -244,8 +244,8 @@ if ! grep -q 'logo.nologo' "$BootDir/cmdline.txt"; then
     NeedReboot=1
 fi
 #> Set up the real-time clock if one is detected
-#= May append to `$ConfigTxt`; may remove packages
 #-
+#= If `i2cdetect` shows `68`, append to `$ConfigTxt`; may remove packages
 if i2cdetect -y 1 2> /dev/null | grep -qw 68; then
     #> Load the DS3231 clock overlay at boot
     #= Append `dtoverlay=i2c-rtc,ds3231` to `$ConfigTxt`
@@ -262,8 +262,8 @@ OldHostname=$(cat /etc/hostname)
 #-
 if [ "$OldHostname" != "$NewHostname" ]; then
     #> Replace the old hostname in the host files
-    #= Replace `\b$OldHostname\b` with `$NewHostname` in `/etc/hosts` and `/etc/hostname`
     #-
+    #= Replace matches of `\b$OldHostname\b` with `$NewHostname` in `/etc/hosts` and `/etc/hostname`
     sed -i "s/\b$OldHostname\b/$NewHostname/g" /etc/hosts /etc/hostname
     #> Delete the SSH host keys and generate new ones
     #= Delete `/etc/ssh/ssh_host_*` and reconfigure package `openssh-server`
@@ -321,10 +321,10 @@ else
     rm -f /etc/cron.d/lobbyscreen-tv
 fi
 #> Offer to reduce writes to the SD card
-#= May disable the service `dphys-swapfile` and more; may delete data
+#= May run `dphys-swapfile` with `uninstall` and more; may delete data
 if YesNo "Reduce writes to make the SD card last longer?"; then
     #> Turn off the swap file and delete it
-    #= Run `dphys-swapfile swapoff` and more
+    #= Run `dphys-swapfile swapoff` and run `dphys-swapfile` with `uninstall`
     dphys-swapfile swapoff && dphys-swapfile uninstall
     #> Keep the swap service from starting
     systemctl disable dphys-swapfile
@@ -361,13 +361,13 @@ if [ -n "$HdmiCard" ]; then
     alsactl store
 fi
 #> Offer to allow remote support
-#= Enable and start service `ssh` and more if `YesNo` succeeds
+#= May enable and start service `ssh`, among other things
 if YesNo "Allow the facilities team to log in for support?"; then
     #> Create the kiosk user's `.ssh` directory
     #= Create directory `$KioskHome/.ssh`, as the kiosk user
     sudo -u "$KioskUser" mkdir -p "$KioskHome/.ssh"
     #> Authorize the support team's keys
-    #= Append the contents of `$InstallDir/support-keys/*.pub` to `authorized_keys`
+    #= Append to `$KioskHome/.ssh/authorized_keys`
     cat "$InstallDir"/support-keys/*.pub >> "$KioskHome/.ssh/authorized_keys"
     #> Sort the authorized keys and remove duplicates
     #= Sort the lines of `authorized_keys`, removing duplicates, writing the result to `authorized_keys`
@@ -387,10 +387,10 @@ CpuTemp=$(( $(cat /sys/class/thermal/thermal_zone0/temp) / 1000 ))
 #> Read the Ethernet MAC address
 Mac=$(< /sys/class/net/eth0/address)
 #> Register the screen with the signage server
-#= Run `curl` with `https://signage.example.com/api/screens`, and keep the output in `Reply`
+#= Run `curl` (transfer data from or to a URL), and keep the output in `Reply`
 Reply=$(curl -s -X POST -d "id=$(cat /etc/lobbyscreen.id)" -d "mac=$Mac" --data-urlencode "location=$Location" https://signage.example.com/api/screens)
 #> Extract the pairing code from the reply
-#= Take `$Reply`, then run the Python code `import json, sys; print(json.load(sys.stdin)["code"])`, and keep the output in `PairingCode`
+#= Get the pairing code by running `python3`
 PairingCode=$(echo "$Reply" | python3 -c 'import json, sys; print(json.load(sys.stdin)["code"])' 2> /dev/null)
 #> Show the pairing code, or say registration failed
 #= Check if the pairing code is set
@@ -405,11 +405,11 @@ else
     echo "  Registration failed; the screen will try again when it starts."
 fi
 #> Show how to reach the kiosk over SSH
-#= Print `You can reach this screen with: ssh $KioskUser@$NewHostname.local`
+#= Print `You can reach this screen…`
 echo "You can reach this screen with: ssh $KioskUser@$NewHostname.local"
 #> Reboot if needed and agreed, otherwise restart the kiosk
-#= Reboot the machine and more or restart `lobbyscreen.service`
 #-
+#= Reboot the machine and more or restart `lobbyscreen.service`
 if [ "$NeedReboot" -eq 1 ] && YesNo "A reboot is needed. Reboot now?"; then
     #> Flush the disks and reboot
     sync; reboot

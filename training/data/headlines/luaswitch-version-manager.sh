@@ -102,7 +102,7 @@ lsw_resolve() {
     #= Return failure if `$seen` contains `" $wanted "`
     case "$seen" in *" $wanted "*) lsw_err "alias loop at '$wanted'"; return 8 ;; esac
     #> Remember the alias as seen
-    #= Append `"$wanted "` to `seen`
+    #= Append `$wanted` to `seen`
     seen+="$wanted "
     #> Read what the alias points to
     wanted="$(<"$LSW_ROOT/alias/$wanted")"
@@ -110,7 +110,7 @@ lsw_resolve() {
   case "$wanted" in
     latest)
       #> Print the last remote version
-      #= Call `lsw_remote` (which may download `$LSW_SOURCE_URL/`), then keep the last line
+      #= Filter the output of `lsw_remote`
       lsw_remote | tail -n 1
       ;;
     [0-9].[0-9])
@@ -174,7 +174,7 @@ lsw_install() {
   #= Set the log to `${TMPDIR:-/tmp}/luaswitch.$(date +%Y%m%d%H%M%S).$$.log`
   log="${TMPDIR:-/tmp}/luaswitch.$(date +%Y%m%d%H%M%S).$$.log"
   #> Count the CPUs, falling back to two
-  #= Work out `jobs`
+  #= Get `jobs` with `getconf` and `sysctl`
   jobs="$(getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu 2>/dev/null || echo 2)"
   #> Choose the platform name for this system
   #= Set the platform, depending on `$OSTYPE`
@@ -193,7 +193,7 @@ lsw_install() {
     patch -d "$build_dir" -p1 --forward < "$patch_file" >> "$log" 2>&1
   done
   #>> Point `LUA_ROOT` in `luaconf.h` at the install prefix
-  #= Replace `^\(#define LUA_ROOT[[:space:]]*\).*` with `\1"$prefix/"` (`\1` being what that group matched) in `luaconf.h`, keeping a backup with the suffix `.orig`
+  #= Replace a match of a pattern with `\1"$prefix/"` (`\1` being what that group matched) in `luaconf.h`, keeping a backup with the suffix `.orig`
   sed -i.orig "s|^\(#define LUA_ROOT[[:space:]]*\).*|\1\"$prefix/\"|" "$build_dir/src/luaconf.h"
   #> Say which version is being compiled and where it logs
   #= Print `Compiling Lua $version with $jobs jobs…`
@@ -278,7 +278,7 @@ lsw_use() {
   #= Export `PATH` as `$home/bin:$(lsw_strip_path)`
   export PATH="$home/bin:$(lsw_strip_path)"
   #>> Get the major and minor version from the interpreter
-  #= Run `$home/bin/lua`, and keep the output in `abi`
+  #= Get `abi` by running `$home/bin/lua`
   abi="$("$home/bin/lua" -e 'io.write(_VERSION:match("%d+%.%d+"))')"
   #> Point Lua's module search path at this version
   #= Form `LUA_PATH` from `$home` and `$abi`
@@ -391,7 +391,7 @@ command="${1:-help}"
 #= Drop the first argument
 shift || true
 #> Run the requested subcommand
-#= Choose a branch by the value of `$command`; may delete files
+#= May delete files and more, depending on the command
 case "$command" in
   install | i) lsw_install "$@" ;;
   uninstall) lsw_uninstall "$@" && lsw_rehash ;;

@@ -23,7 +23,7 @@ CHECKSUM_FILE='/run/mailrelay/config.sha512'
 #> Declare a table of child process IDs
 declare -A CHILD_PIDS=()
 #> Define the defaults for the optional settings
-#= Set the associative array `DEFAULTS` to `[ENABLE_DKIM]=1` and 3 more
+#= Set `DEFAULTS` to `[ENABLE_DKIM]=1` and 3 more
 declare -A DEFAULTS=([ENABLE_DKIM]=1 [ENABLE_CLAMAV]=0 [TLS_MODE]=self-signed [MESSAGE_LIMIT_MB]=25)
 
 #> Fill unset settings with their defaults
@@ -87,7 +87,7 @@ function _consolidate_state() {
       rm -rf "/var/${SERVICE_DIR:?}"
     else
       #> Log the move to the state volume
-      #= Run `_log` with `Moving /var/${SERVICE_DIR} to ${DEST} for the first time`
+      #= Run `_log` with `Moving /var/${SERVICE_DIR} to ${DEST}…`
       _log 'debug' "Moving /var/${SERVICE_DIR} to ${DEST} for the first time"
       #> Move the directory onto the state volume
       #= Move `/var/${SERVICE_DIR}` to `${DEST}`
@@ -215,8 +215,8 @@ function _setup_tls() {
   #-
   if ! openssl x509 -checkend $((14 * 86400)) -noout -in "${TLS_CERT}" >/dev/null; then
     #> Read the certificate's expiry date
-    #= Extract `EXPIRY` from the expiry date of the certificate in `${TLS_CERT}`
     #-
+    #= Extract `EXPIRY` from `openssl x509`
     EXPIRY=$(openssl x509 -enddate -noout -in "${TLS_CERT}" | cut -d= -f2)
     #> Warn about the expiry date
     #= Run `_log` with `The certificate for ${MAIL_FQDN} expires on ${EXPIRY}`
@@ -231,6 +231,7 @@ function _setup_tls() {
 }
 
 #> Set up DKIM signing for each domain
+#= Define `_setup_dkim` to set up DKIM
 function _setup_dkim() {
   #> Default the DKIM selector to `mail`
   #= Set `SELECTOR` to `$DKIM_SELECTOR`, or `mail` if that is empty
@@ -328,7 +329,7 @@ function _shutdown() {
 }
 
 #> Reload the mail services when the configuration changes
-#= Define `_watch_config`, which may write `config.sha512.new` and `config.sha512`, reload Postfix, and reload Dovecot
+#= Define `_watch_config`, which may write `config.sha512.new` and `config.sha512` and more
 function _watch_config() {
   while sleep "${WATCH_INTERVAL:-10}"; do
     #> Checksum the configuration files and certificate
@@ -355,7 +356,7 @@ _log 'info' "Welcome to mailrelay $(</VERSION)"
 #= Call `_apply_defaults`
 _apply_defaults
 #> Set up the host name or exit
-#= Call `_setup_hostname` to set up hostname, or else exit
+#= Call `_setup_hostname`, or else exit with an error
 _setup_hostname || exit 1
 #> Run the remaining setup steps in order
 for STEP in _consolidate_state _setup_networks _setup_accounts _setup_tls _setup_relayhost _apply_env_overrides; do
@@ -384,7 +385,7 @@ fi
 #= Check if `$ENABLE_CLAMAV` equals 1; may delete files
 if [[ ${ENABLE_CLAMAV} -eq 1 ]]; then
   #> Update the virus signatures, warning on failure
-  #= Run `freshclam` (download new ClamAV virus signatures) with `--quiet --stdout`
+  #= Run `freshclam` (download new ClamAV virus signatures)
   freshclam --quiet --stdout || _log 'warn' 'Could not refresh the virus signatures'
   #> Start the ClamAV daemon
   #= Call `_spawn clamav clamd`

@@ -52,8 +52,8 @@ rebuild_maps() {
     #= Run `SELECT source, destination FROM aliases WHERE active = 1` on MySQL database `mailserver`, saving to `virtual.new`
     sql "SELECT source, destination FROM aliases WHERE active = 1" >"$PF_ETC/virtual.new"
     #> Discard an empty export and keep the old map
-    #= Check if `virtual.new` is missing or empty; may delete files
     #-
+    #= May delete `$PF_ETC/virtual.new`, then return failure
     if [ ! -s "$PF_ETC/virtual.new" ]; then
         #> Report that the alias export was empty
         #= Call `report` with `The alias export came back empty…`
@@ -70,7 +70,7 @@ rebuild_maps() {
     #= Move `$PF_ETC/virtual.new` to `$PF_ETC/virtual`
     mv "$PF_ETC/virtual.new" "$PF_ETC/virtual"
     #> Rebuild each lookup table whose source is newer
-    #= May build the Postfix lookup table for `hash:$PF_ETC/$map` for each `map`
+    #= Loop over `virtual`, `transport` and `sender_access`, with each in `map`
     for map in virtual transport sender_access; do
         #> Rebuild the table if it is out of date
         [ "$PF_ETC/$map" -nt "$PF_ETC/$map.db" ] && postmap "hash:$PF_ETC/$map"
@@ -110,8 +110,8 @@ catch_floods() {
     #>> Count the messages sent by each authenticated user
     sed -n 's/.*sasl_username=\([^ ,]*\).*/\1/p' "$MAILLOG" | sort | uniq -c >"$REPORT.senders"
     #> Disable and disconnect each sender over the limit
-    #= May run `doveadm kick` for each line of `$REPORT.senders`
     #-
+    #= For each line of `$REPORT.senders`, may run `doveadm kick`
     while read -r sent account; do
         #> Skip senders within the limit
         #= Skip this round if `$sent` is at most `$SENDER_LIMIT`
@@ -156,7 +156,7 @@ train_filter() {
     #= Run `sa-update`; on success, run `spamassassin` and restart service `amavis`
     if sa-update --gpghomedir /var/lib/spamassassin/sa-update-keys; then
         #> Restart `amavis` if the rules pass the lint check
-        #= Run `spamassassin` with `--lint` and, if that succeeds, restart service `amavis`
+        #= Run `spamassassin` with `--lint` and restart service `amavis`
         spamassassin --lint && invoke-rc.d amavis restart >/dev/null
     fi
     #> Update the virus signatures, reporting any failure
@@ -171,14 +171,15 @@ expire_mail() {
     doveadm expunge -A mailbox Junk savedbefore 2w
     #> Delete quarantined files older than 21 days
     #-
+    #= Delete old files under `$QUARANTINE`
     find "$QUARANTINE" -type f -mtime +21 -print0 | xargs -0 -r rm -f
     #> Delete day-old files in the mailboxes' `tmp` directories
     find "$VMAIL" -path '*/Maildir/tmp/*' -type f -mmin +1440 -delete
     #> Delete vacation records older than 60 days
     sql "DELETE FROM vacation_log WHERE sent_at < NOW() - INTERVAL 60 DAY"
     #> Archive and remove the mailboxes of deleted addresses
-    #= For each address, create the tar archive `$addr.tgz` from the contents of `$dir`; on success, delete `$dir`
     #-
+    #= For each address, may create the tar archive `$addr.tgz` from the contents of `$dir`; on success, delete `$dir`
     for addr in $(sql "SELECT address FROM mailboxes WHERE deleted = 1"); do
         #>> Build the mailbox path from the domain and local part
         #= Form the directory from `$VMAIL` and the address
@@ -236,16 +237,17 @@ check_reputation() {
     #= Call `report` unless `$ptr` is `$MX_NAME`
     [ "$ptr" = "$MX_NAME" ] || report "Reverse DNS for $ip is '$ptr' instead of $MX_NAME."
     #> Send a test message through the local server
+    #= Run `swaks` with `--silent 2 --server localhost --tls --to "loopback@${MX_NAME#*.}"`
     swaks --silent 2 --server localhost --tls --to "loopback@${MX_NAME#*.}" || report "The test message was refused."
 }
 
 #> Create this month's DKIM key for each domain
-#= Define `rotate_dkim`, which may append to `$zone`
+#= Define `rotate_dkim`, which may append to `$zone` and reload BIND, and more
 rotate_dkim() {
     #> Name the selector after the year and month
     selector="m$(date +%Y%m)"
     #> Generate a key for each domain that lacks one
-    #= For each domain, may append to `$zone` and more
+    #= For each domain, may reload the DNS zone `$domain` and more
     for domain in $(sql "SELECT name FROM domains ORDER BY name"); do
         #> Skip domains that already have this month's key
         #= Skip this round if `$selector.private` exists
@@ -268,8 +270,8 @@ rotate_dkim() {
         #-
         serial=$(grep -i '; *serial' "$zone" | tr -cd '0-9')
         #> Increase the zone's serial by one
-        #= Replace the first `$serial` with `$((serial + 1))` in `$zone`
         #-
+        #= Replace `$serial` with `$((serial + 1))` in `$zone`
         sed -i "s/$serial/$((serial + 1))/" "$zone"
         #> Reload the zone if it is valid
         #= Run `named-checkzone` and run `rndc` with `reload "$domain"`
@@ -283,7 +285,7 @@ renew_cert() {
     #= Set `live` to `/etc/letsencrypt/live/$MX_NAME`
     live="/etc/letsencrypt/live/$MX_NAME"
     #>> Return if the certificate is good for 30 more days
-    #= Return successfully unless the certificate in `$live/cert.pem` expires within 2592000 seconds
+    #= Return unless the certificate in `cert.pem` expires within 2592000 seconds
     openssl x509 -checkend 2592000 -noout -in "$live/cert.pem" >/dev/null && return 0
     #> Renew the certificate, or report the failure and return
     certbot renew --quiet --cert-name "$MX_NAME" || { report "Certificate renewal FAILED."; return 1; }
@@ -326,7 +328,7 @@ tend_queue
 #> Look for accounts that send too much
 catch_floods
 #> Train the spam filter, discarding errors
-#= Call `train_filter` to update ClamAV's signatures; may update SpamAssassin's rules and download SpamAssassin's rules
+#= Call `train_filter` to update ClamAV's signatures; may update SpamAssassin's rules and download SpamAssassin's rules, and more
 train_filter 2>/dev/null
 #> Delete expired mail
 expire_mail

@@ -96,9 +96,10 @@ via_apt() {
     #> Get the Debian architecture name
     deb_arch="$(dpkg --print-architecture)"
     #> Install GnuPG unless it is already installed
+    #= Install package `gnupg` if `dpkg -s gnupg` fails
     dpkg -s gnupg >/dev/null 2>&1 || $SUDO apt-get install -y gnupg
     #> Download the signing key into the apt keyring
-    #= Download `current.asc` and run `$SUDO` (`""`, `sudo` or what it is given from elsewhere) with `gpg --batch --yes --dearmor --output "$APT_KEYRING"`
+    #= Download `current.asc` and convert the input from ASCII armor to binary, saving it to `$APT_KEYRING`
     curl -sSf "${REPO_ROOT_URL}/keys/current.asc" | $SUDO gpg --batch --yes --dearmor --output "$APT_KEYRING"
     #>> Read the fingerprint of the keyring's first key
     #= Extract the fingerprint from `gpg`
@@ -108,15 +109,17 @@ via_apt() {
     #= Exit if `$fingerprint` is not `$EXPECTED_FINGERPRINT`
     [ "$fingerprint" = "$EXPECTED_FINGERPRINT" ] || bail 12 "unexpected signing key ${fingerprint}"
     #> Make the keyring readable by everyone
+    #= Add read permission for everyone on `$APT_KEYRING`
     $SUDO chmod a+r "$APT_KEYRING"
     #> Add the Heron apt source
+    #= Write the text `deb [arch=${deb_arch} signed-by=${APT_KEYRING}] ${REPO_ROOT_URL}/deb stable main` to `heron.list`
     echo "deb [arch=${deb_arch} signed-by=${APT_KEYRING}] ${REPO_ROOT_URL}/deb stable main" | $SUDO tee /etc/apt/sources.list.d/heron.list >/dev/null
     #>> Refresh only the Heron package list, with retries
     with_retries $SUDO apt-get update -o Dir::Etc::sourcelist=sources.list.d/heron.list -o Dir::Etc::sourceparts=-
     #> Install the agent, at the pinned version if set
     $SUDO apt-get install -y "${AGENT_PKG}${PIN_VERSION:+=$PIN_VERSION-1}"
     #> Hold the package when a version is pinned
-    #= If `$PIN_VERSION` is set, run `$SUDO` (`""`, `sudo` or what it is given from elsewhere) with `apt-mark hold "$AGENT_PKG"`
+    #= Hold package `$AGENT_PKG` at the current version if `$PIN_VERSION` is set
     [ -z "$PIN_VERSION" ] || $SUDO apt-mark hold "$AGENT_PKG"
 }
 
@@ -127,8 +130,10 @@ via_yum() {
     #= Get the yum command
     yum_cmd="$(command -v dnf || command -v yum)"
     #> Import the repository's signing key
+    #= Import the signing key `current.asc`
     $SUDO rpm --import "${REPO_ROOT_URL}/keys/current.asc"
     #> Write the Heron yum repository file
+    #= Write `/etc/yum.repos.d/heron.repo`
     $SUDO tee /etc/yum.repos.d/heron.repo >/dev/null <<-REPO
 	[heron]
 	name=Heron Agent
@@ -136,25 +141,32 @@ via_yum() {
 	gpgcheck=1
 	REPO
     #> Clear the cached repository metadata
+    #= Run the command in `$yum_cmd` with `-y clean metadata`
     $SUDO "$yum_cmd" -y clean metadata
     #> Install the agent package, retrying on failure
     with_retries $SUDO "$yum_cmd" -y install "${AGENT_PKG}${PIN_VERSION:+-$PIN_VERSION}"
     #> Adjust SELinux for the agent when it is enforcing
     if [ "$(getenforce 2>/dev/null)" = "Enforcing" ]; then
         #> Install the agent's SELinux policy module
+        #= Run `semodule` with `-i /usr/share/heron-agent/selinux/heron.pp`
         $SUDO semodule -i /usr/share/heron-agent/selinux/heron.pp
         #> Restore SELinux labels on the agent's directories
+        #= Restore the default SELinux labels of `/opt/heron-agent` and `$ETC_DIR`
         $SUDO restorecon -R /opt/heron-agent "$ETC_DIR"
     fi
 }
 
 #> Install the agent with zypper
+#= Define `via_zypper` to install packages; may remove the package repository `heron`
 via_zypper() {
     #> Remove any existing Heron repository
+    #= Remove the package repository `heron`, ignoring failure
     $SUDO zypper --non-interactive removerepo heron 2>/dev/null || :
     #> Add the Heron repository with auto-refresh
+    #= Run `$SUDO zypper`
     $SUDO zypper --non-interactive addrepo --refresh "${REPO_ROOT_URL}/suse/$(uname -m)" heron
     #> Install the agent, trusting the repository's key
+    #= Install the agent package
     $SUDO zypper --non-interactive --gpg-auto-import-keys install "$AGENT_PKG"
 }
 
@@ -165,13 +177,16 @@ via_tarball() {
     #= Set the tarball URL
     tarball_url="${REPO_ROOT_URL}/static/${AGENT_PKG}-${PIN_VERSION:-latest}-$(uname -m).tar.gz"
     #> Download and unpack the tarball into `/opt`
-    #= Download `$tarball_url` and run `$SUDO` (`""`, `sudo` or what it is given from elsewhere) with `tar -xz -C /opt`
+    #= Download `$tarball_url` and extract the tar archive into `/opt`
     curl -sSfL "$tarball_url" | $SUDO tar -xz -C /opt
     #> Create the `heron` group if it is missing
+    #= Create system group `heron` unless group `heron` exists
     getent group heron >/dev/null || $SUDO groupadd --system heron
     #> Create the `heron` system user if it is missing
+    #= Create system user `heron` unless user `heron` exists
     getent passwd heron >/dev/null || $SUDO useradd --system -g heron -d /opt/heron-agent -s /sbin/nologin heron
     #> Link the agent into `/usr/local/bin`
+    #= Symlink `/usr/local/bin/heron-agent` to `/opt/heron-agent/bin/heron-agent`
     $SUDO ln -sf /opt/heron-agent/bin/heron-agent /usr/local/bin/heron-agent
     #> Grant the probe raw-socket and file-reading capabilities
     $SUDO setcap 'cap_net_raw,cap_dac_read_search+ep' /opt/heron-agent/libexec/probe
@@ -187,7 +202,7 @@ set_option() {
 #= Exit if `$HERON_API_KEY` is empty and `$HERON_UPGRADE` is not `true`
 if [ -z "$HERON_API_KEY" ] && [ "$HERON_UPGRADE" != "true" ]; then
     #> Fail because the API key is missing
-    #= Print `2 HERON_API_KEY is not set. You…` and exit
+    #= Print `HERON_API_KEY is not set…` and exit
     bail 2 "HERON_API_KEY is not set. You can find the key under Settings > Agents."
 fi
 #> Use `sudo` unless already root
@@ -217,17 +232,19 @@ proxy="${https_proxy:-${HTTPS_PROXY:-}}"
 [ -n "$proxy" ] && log_info "Using proxy $(echo "$proxy" | sed -E 's#//[^/@]+@#//***@#')"
 
 #> Retire the legacy collector if it is installed
-#= Check if `/etc/init.d/heron-collector` is executable; may delete files
+#= May create the tar archive `heron-collector-conf-${STARTED_AT}.tgz` from `heron-collector` in `/etc` and more; may delete files
 if [ -x /etc/init.d/heron-collector ]; then
     #> Announce the removal of the legacy collector
     #= Print `Found the legacy collector, removing it…`
     log_info "Found the legacy collector, removing it before installing the agent"
     #> Stop the legacy collector, ignoring errors
-    #= Run `$SUDO` (`sudo` or `""`) with `/etc/init.d/heron-collector stop`, ignoring failure
+    #= Run `/etc/init.d/heron-collector` with `stop`, ignoring failure
     $SUDO /etc/init.d/heron-collector stop || true
     #> Archive the legacy configuration
+    #= Create the tar archive `heron-collector-conf-${STARTED_AT}.tgz` from `heron-collector` in `/etc`
     $SUDO tar czf "/var/tmp/heron-collector-conf-${STARTED_AT}.tgz" -C /etc heron-collector
     #> Delete the legacy collector's files and init script
+    #= Delete `/opt/heron-collector` and 2 more
     $SUDO rm -rf /opt/heron-collector /etc/heron-collector /etc/init.d/heron-collector
 fi
 
@@ -245,6 +262,7 @@ case "$DISTRO" in
     sles|opensuse*) via_zypper ;;
     alpine)
         #> Install glibc compatibility and helper packages
+        #= Install packages `gcompat`, `libcap` and `shadow`, keeping no package cache
         $SUDO apk add --no-cache gcompat libcap shadow
         via_tarball
         ;;
@@ -257,13 +275,14 @@ case "$DISTRO" in
 esac
 
 #> Create the configuration unless one already exists
-#= Check if the config file exists
+#= Copy `${CONF_FILE}.example` to `$CONF_FILE` and more unless `$CONF_FILE` exists
 if [ -e "$CONF_FILE" ]; then
     #> Say that the existing config is kept
     #= Print `Keeping the existing configuration in ${CONF_FILE}`
     log_info "Keeping the existing configuration in ${CONF_FILE}"
 else
     #> Start from the example config
+    #= Copy `${CONF_FILE}.example` to `$CONF_FILE`
     $SUDO cp "${CONF_FILE}.example" "$CONF_FILE"
     #> Put the API key in the config
     #= Call `set_option api_key`
@@ -291,15 +310,17 @@ $SUDO chown root:heron "$CONF_FILE" && $SUDO chmod 640 "$CONF_FILE"
 #= Loop over `adm`, `systemd-journal` and `docker`, with each in `grp`
 for grp in adm systemd-journal docker; do
     #> Join the group if it exists
+    #= May add user `heron` to group `$grp`
     if grep -q "^${grp}:" /etc/group; then $SUDO gpasswd -a heron "$grp" >/dev/null; fi
 done
 #> Enable checks for the services that are running
-#= Loop over `nginx`, `redis-server`, `postgres` and `haproxy`, with each in `svc`
+#= For each service, may copy `${svc}.yaml.example` to `${svc}.yaml`
 for svc in nginx redis-server postgres haproxy; do
     #> Skip services that are not running
     #= Skip this round unless a process named exactly `$svc` is running
     pgrep -x "$svc" >/dev/null || continue
     #> Activate the service's example check without overwriting
+    #= Copy `${svc}.yaml.example` to `${svc}.yaml`
     $SUDO cp -n "${ETC_DIR}/checks.d/${svc}.yaml.example" "${ETC_DIR}/checks.d/${svc}.yaml"
 done
 
@@ -311,9 +332,11 @@ if [ -f "${HERON_CA_CERT:-}" ]; then
     openssl x509 -noout -in "$HERON_CA_CERT" 2>/dev/null || bail 14 "${HERON_CA_CERT} is not a PEM certificate"
     if [ -d /etc/pki/ca-trust/source/anchors ]; then
         #> Add the certificate to the trust anchors and refresh them
+        #= Copy `$HERON_CA_CERT` into `/etc/pki/ca-trust/source/anchors/` and more
         $SUDO cp "$HERON_CA_CERT" /etc/pki/ca-trust/source/anchors/ && $SUDO update-ca-trust extract
     else
         #> Copy the certificate to the local CA directory
+        #= Install `$HERON_CA_CERT` to `heron-proxy.crt` with mode 644
         $SUDO install -m 644 "$HERON_CA_CERT" /usr/local/share/ca-certificates/heron-proxy.crt
         #> Rebuild the system's CA bundle
         $SUDO update-ca-certificates
@@ -344,22 +367,26 @@ if [ "$init_name" = systemd ]; then
     #> Pass the proxy to the service if one is set
     if [ -n "$proxy" ]; then
         #> Create the service's drop-in directory
+        #= Create directory `/etc/systemd/system/heron-agent.service.d`
         $SUDO mkdir -p /etc/systemd/system/heron-agent.service.d
         #> Write a drop-in that sets `HTTPS_PROXY`
+        #= Take `$proxy` in the format `[Service]\nEnvironment=HTTPS_PROXY=%s\n`, then write a copy to `proxy.conf`
         printf '[Service]\nEnvironment=HTTPS_PROXY=%s\n' "$proxy" | $SUDO tee /etc/systemd/system/heron-agent.service.d/proxy.conf >/dev/null
     fi
     #> Reload the systemd units
     $SUDO systemctl daemon-reload
     #> Enable the agent at boot and restart it
-    #= Run `$SUDO` (`sudo` or `""`) with `systemctl restart heron-agent` and more
+    #= Restart service `heron-agent` and more
     $SUDO systemctl enable heron-agent && $SUDO systemctl restart heron-agent
 elif command -v rc-update >/dev/null; then
     #> Enable and restart the agent with OpenRC
+    #= Restart service `heron-agent` and more
     $SUDO rc-update add heron-agent default && $SUDO rc-service heron-agent restart
 else
     #> Register the init script to run at boot
     $SUDO update-rc.d heron-agent defaults 2>/dev/null || $SUDO chkconfig --add heron-agent
     #> Restart the agent service
+    #= Restart service `heron-agent`
     $SUDO service heron-agent restart
 fi
 

@@ -26,9 +26,10 @@ KEYCHAIN_PATH="${RUNNER_TEMP:-/tmp}/signing-$$.keychain-db"
 #= Set `KEYCHAIN_PASSWORD` to 24 random bytes in Base64
 KEYCHAIN_PASSWORD="$(openssl rand -base64 24)"
 #> Point at the user's provisioning profiles
-#= Set the profiles directory to `$HOME/Library/MobileDevice/Provisioning Profiles`
+#= Form the profiles directory from `$HOME`
 PROFILES_DIR="$HOME/Library/MobileDevice/Provisioning Profiles"
 #> Read the app version from `package.json`
+#= Get the marketing version by running `node`
 MARKETING_VERSION=$(node -p "require('./package.json').version")
 #>> Use the commit count as the build number
 #= Set `BUILD_NO` to the number of commits in `HEAD`
@@ -37,7 +38,7 @@ BUILD_NO=$(git rev-list --count HEAD)
 #= Default `ANDROID_HOME` to `$HOME/Library/Android/sdk`
 export ANDROID_HOME="${ANDROID_HOME:-$HOME/Library/Android/sdk}"
 #> Use Java 17
-#= Run `/usr/libexec/java_home` with `-v 17`, and keep the output in `JAVA_HOME`
+#= Get `JAVA_HOME` by running `/usr/libexec/java_home`
 export JAVA_HOME=$(/usr/libexec/java_home -v 17)
 #> Add the Android tools to `PATH`
 #= Add `$ANDROID_HOME/platform-tools:$ANDROID_HOME/cmdline-tools/latest/bin` to the end of the exported variable `PATH`
@@ -87,14 +88,14 @@ if [ "$(uname)" != "Darwin" ]; then
   exit 1
 fi
 #> Check that every signing secret is set
-#= For each secret, exit if `${!secret:-}` is empty
 #-
+#= For each secret, exit with an error if `${!secret:-}` is empty
 for secret in IOS_CERT_BASE64 IOS_CERT_PASSWORD ANDROID_KEYSTORE_BASE64 ASC_KEY_ID; do
   #>> Exit if the variable with this name is empty
   #= Exit with an error if `${!secret:-}` is empty
   if [ -z "${!secret:-}" ]; then
     #> Report the missing secret as a workflow error
-    #= Print `::error::The secret $secret has not been configured for this workflow`
+    #= Print `::error::The secret $secret has not been…`
     echo "::error::The secret $secret has not been configured for this workflow"
     exit 1
   fi
@@ -124,7 +125,7 @@ case $LANE in
 esac
 
 #> Announce the version being prepared
-#= Print `Preparing $APP_NAME $MARKETING_VERSION ($BUILD_NO) for $LANE`
+#= Print `Preparing $APP_NAME $MARKETING_VERSION…`
 step "Preparing $APP_NAME $MARKETING_VERSION ($BUILD_NO) for $LANE"
 #> Recreate the output directory from scratch
 #= Delete `$OUT` and create directory `$OUT`
@@ -170,8 +171,8 @@ function setup_ios_signing {
   #= Run `security set-key-partition-list`
   security set-key-partition-list -S apple-tool:,apple: -s -k "$KEYCHAIN_PASSWORD" "$KEYCHAIN_PATH" >/dev/null
   #> Install each provisioning profile under its UUID
-  #= Copy the profile to `$uuid.mobileprovision` for each profile
   #-
+  #= Copy each profile to `$uuid.mobileprovision` in the profiles directory
   for profile in ios/profiles/*.mobileprovision; do
     #> Extract the profile's UUID
     uuid=$(security cms -D -i "$profile" | plutil -extract UUID raw -)
@@ -188,7 +189,7 @@ function build_ios {
   #= Make `…/Contents/Developer` the active developer directory
   sudo xcode-select -s /Applications/Xcode_15.2.app/Contents/Developer
   #> Set the build number in `Info.plist`
-  #= Run `/usr/libexec/PlistBuddy` with `-c "Set :CFBundleVersion $BUILD_NO" "$INFO_PLIST"`
+  #= Set `:CFBundleVersion` to `$BUILD_NO` in `$INFO_PLIST`
   /usr/libexec/PlistBuddy -c "Set :CFBundleVersion $BUILD_NO" "$INFO_PLIST"
   #> Reinstall the pods if the lockfiles differ
   if ! cmp -s ios/Podfile.lock ios/Pods/Manifest.lock; then
@@ -200,6 +201,7 @@ function build_ios {
   #= Delete `~/Library/Developer/Xcode/DerivedData/${APP_NAME}-*`
   rm -rf ~/Library/Developer/Xcode/DerivedData/${APP_NAME}-*
   #> Build a release archive of the app
+  #= Pass the output of `xcodebuild archive` through `xcbeautify`
   xcodebuild archive -workspace "ios/$APP_NAME.xcworkspace" -scheme "$APP_NAME" \
     -configuration Release -archivePath "$OUT/$APP_NAME.xcarchive" | xcbeautify
   #> Export the archive to the output directory
@@ -214,10 +216,10 @@ function build_ios {
 }
 
 #> Build the signed Android bundle and APK
-#= Define `build_android` to build the android
+#= Define `build_android` to write `android/app/upload.keystore`, `android/local.properties` and more
 function build_android {
   #> Accept all the Android SDK licences
-  #= Run `sdkmanager` with `--licenses`, fed by `yes`
+  #= Run `sdkmanager` with `--licenses`, with input from `yes`
   yes | sdkmanager --licenses > /dev/null
   #> Install the Android platform, build tools and NDK
   #= Run `sdkmanager` with `"platforms;android-34" "build-tools;34.0.0" "ndk;25.1.8937393"`
@@ -270,13 +272,13 @@ function smoke_android {
   #= Run `maestro test` with `.maestro/launch.yaml`
   maestro test .maestro/launch.yaml --format junit --output "$OUT/maestro.xml"
   #> Fail if the device log shows a crash
-  #= May call `tell_team` and more, then return failure
+  #= If `adb logcat` shows `FATAL EXCEPTION`, call `tell_team` and more, then return failure
   if adb logcat -d | grep -F 'FATAL EXCEPTION'; then
     #> Save a screenshot of the device
     #= Run `adb exec-out screencap`, saving to `crash.png`
     adb exec-out screencap -p > "$OUT/crash.png"
     #> Tell the team that the build crashes on launch
-    #= Call `tell_team` with `:boom: $APP_NAME build $BUILD_NO crashes on launch`
+    #= Call `tell_team` to send data to the slack webhook URL
     tell_team ":boom: $APP_NAME build $BUILD_NO crashes on launch"
     return 1
   fi
@@ -296,9 +298,10 @@ if [ "${SKIP_IOS:-false}" != true ]; then
   #= Call `setup_ios_signing` to set up ios signing
   setup_ios_signing
   #> Build the iOS app
+  #= Call `build_ios` to build the ios and delete `~/Library/Developer/Xcode/DerivedData/$APP_NAME-*`
   build_ios
   #> Get the size of the IPA in bytes
-  #= Get `ipa_bytes` from `stat`
+  #= Get the size in bytes of `$OUT/$APP_NAME.ipa`
   ipa_bytes=$(stat -f%z "$OUT/$APP_NAME.ipa")
   #> Warn if the IPA is over 200 MB
   #= May print `::warning::The IPA is larger than the cellular download limit`

@@ -24,7 +24,7 @@ branch_slug="$(echo "${BUILDKITE_BRANCH}" | tr -c 'a-zA-Z0-9\n' '-' | cut -c1-40
 #= Set `image_prefix` to `images.example.com/storefront`
 image_prefix="images.example.com/storefront"
 #> Set the bucket path for this pipeline's cache
-#= Set `cache_bucket` to `gs://example-ci-cache/${BUILDKITE_PIPELINE_SLUG}`
+#= Form the cache bucket from `$BUILDKITE_PIPELINE_SLUG`
 cache_bucket="gs://example-ci-cache/${BUILDKITE_PIPELINE_SLUG}"
 #> Set the path of the generated pipeline
 #= Form the pipeline file from `$root` and `$BUILDKITE_BUILD_NUMBER`
@@ -98,7 +98,7 @@ detect_changes() {
 }
 
 #> Generate and upload a step for each affected service
-#= Define `emit_pipeline` to write the pipeline file
+#= Define `emit_pipeline` to write the pipeline file and more
 emit_pipeline() {
   #> Create the pipeline file's directory
   mkdir -p "${pipeline_file%/*}"
@@ -106,8 +106,8 @@ emit_pipeline() {
   #= Write `steps:` to the pipeline file
   echo "steps:" > "${pipeline_file}"
   #> Add a build step for each affected service
-  #= For each service, append text to the pipeline file
   #-
+  #= For each service, may append text to the pipeline file
   for svc in "${!affected[@]}"; do
     #> Skip services without a Dockerfile
     #= Skip this round if `services/${svc}/Dockerfile` is missing
@@ -154,7 +154,7 @@ restore_cache() {
   #> Install the locked dependencies using the local store
   pnpm install --frozen-lockfile --prefer-offline --store-dir .pnpm-store
   #> Upload the store after a cache miss
-  #= If `$cache_miss` is set, run `gsutil cp`, fed by `tar`
+  #= Check if `$cache_miss` is set
   if [[ -n "${cache_miss:-}" ]]; then
     #> Pack the store and upload it to the cache bucket
     tar --zstd -cf - .pnpm-store | gsutil cp - "${cache_bucket}/${cache_key}.tar.zst"
@@ -172,6 +172,7 @@ verify() {
   unformatted="$(gofmt -s -l services libs)"
   #> Fail if any files are unformatted
   #-
+  #= Exit with an error if `$unformatted` is set
   if [[ -n "${unformatted}" ]]; then
     #> Annotate the build with the unformatted files
     #= Call `annotate error` with `These files need gofmt: ${unformatted//$'\n'/, }`
@@ -187,7 +188,7 @@ verify() {
   #> Tidy the Go modules
   go mod tidy
   #>> Fail if regenerating changed any tracked file
-  #= If `git diff` fails, call `annotate error`, then exit
+  #= Exit with an error if `git diff --exit-code --stat` fails
   git diff --exit-code --stat || { annotate error "Generated code is stale. Run make generate."; exit 1; }
   #> Lint only the new Go changes
   #= Run `golangci-lint run`
@@ -220,7 +221,7 @@ test_service() {
     pnpm --dir "${dir}" exec playwright test --shard="$((BUILDKITE_PARALLEL_JOB + 1))/${BUILDKITE_PARALLEL_JOB_COUNT}"
   else
     #> Start a Redis container and keep its ID
-    #= Get the redis ID from `docker run`
+    #= Get the redis ID by running `docker run`
     redis_id="$(docker run --detach --rm --publish 6379 redis:7-alpine)"
     #> Stop the Redis container when the function returns
     trap 'docker stop "${redis_id}" > /dev/null' RETURN
@@ -248,7 +249,7 @@ ship_image() {
   #= Set `image` to `${image_prefix}/$1:${sha}`
   local image="${image_prefix}/$1:${sha}"
   #> Log in to the image registry with the stored password
-  #= Log in to the registry `${image_prefix%%/*}`, fed by `get_secret`
+  #= Log in to the registry `${image_prefix%%/*}`, with input from `get_secret`
   get_secret ci/registry-password | docker login --username ci --password-stdin "${image_prefix%%/*}"
   #> Skip the build if the image already exists
   #= Return if `docker manifest inspect` succeeds
@@ -304,7 +305,7 @@ preview() {
 }
 
 #> Plan the Terraform changes and flag them
-#= Define `plan_infra` to install Terraform providers and modules, and write `tfplan`
+#= Define `plan_infra` to install Terraform providers and modules and more
 plan_infra() {
   #> Initialise Terraform in `infra`
   #= Initialize the Terraform working directory, in `infra`
@@ -312,8 +313,8 @@ plan_infra() {
   #> Plan the changes and keep the exit code
   terraform -chdir=infra plan -detailed-exitcode -out=tfplan && code=0 || code=$?
   #>> Flag pending changes, or exit if planning failed
-  #= Check if `$code` equals 2
   #-
+  #= Set `deletes`, depending on `$code`
   if [[ ${code} -eq 2 ]]; then
     #> Count the resources that the plan deletes
     #= Extract `deletes` from the Terraform plan or state in `tfplan`
@@ -330,6 +331,7 @@ plan_infra() {
 #> Free disk space on the agent
 tidy_agent() {
   #> Force-remove this job's containers
+  #= Delete those containers, with input from `docker ps`
   docker ps -aq --filter "label=com.buildkite.job-id=${BUILDKITE_JOB_ID}" | xargs --no-run-if-empty docker rm -f
   #> Prune unused Docker data older than three days
   docker system prune --all --force --filter "until=72h"
@@ -353,6 +355,7 @@ case "${1:-plan}" in
     [[ "${infra_changed:-}" != true ]] || plan_infra
     #> Exit early if no service is affected
     #-
+    #= Exit successfully if the array `affected` is empty
     if [[ ${#affected[@]} -eq 0 ]]; then
       #> Note on the build that nothing needs building
       #= Call `annotate success` with `No services are affected by this change`

@@ -21,7 +21,7 @@ gitCommit="$(git rev-parse HEAD)"
 #> Use the last commit's time as the source date
 export SOURCE_DATE_EPOCH="$(git log -1 --format=%ct)"
 #> Format the source date as a UTC timestamp
-#= Get the build date
+#= Get the build date from `date`
 buildDate="$(date --utc --date="@$SOURCE_DATE_EPOCH" +%Y-%m-%dT%H:%M:%SZ)"
 #> Choose the directory for build reports
 #= Set the report directory to `${CI_PROJECT_DIR:-$PWD}/build/reports`
@@ -101,6 +101,7 @@ refresh_version() {
 }
 
 #> Generate the Dockerfile for a version and variant
+#= Define `render` to write `$dir/Dockerfile` and `$dir/`, delete `$1/$2` and more
 render() {
 	#> Work out the directory for this version and variant
 	#= Set `dir` to `$1/$2` and declare `baseImage`
@@ -140,8 +141,8 @@ render() {
 		#= Replace every `gosu` with `su-exec` in `docker-entrypoint.sh`
 		sed -i -e 's/gosu/su-exec/g' "$dir/docker-entrypoint.sh"
 		#>> Delete the Debian-only section of the Dockerfile
-		#= Edit `$dir/Dockerfile`
 		#+ Delete the lines from one that starts with `# BEGIN debian` to one that starts with `# END debian` in `$dir/Dockerfile`, editing in place
+		#= Edit `Dockerfile`, removing text
 		sed -i '/^# BEGIN debian/,/^# END debian/d' "$dir/Dockerfile"
 	fi
 }
@@ -240,6 +241,7 @@ fi
 mkdir -p "$reportDir"
 
 #> Build, test and publish every version and variant
+#= Loop over the items of `versions`, with each in `version`; may delete data
 for version in "${versions[@]}"; do
 	#> Refresh the version, or note the failure and move on
 	#= Call `refresh_version`, or else add `$version` to `failed`
@@ -263,7 +265,7 @@ for version in "${versions[@]}"; do
 		#> Open a log group listing the tags
 		echo "::group::$version/$variant ($(join ', ' "${tags[@]}"))"
 		#> Lint the Dockerfile
-		#= Run `hadolint` with `$version/$variant/Dockerfile`
+		#= Run `hadolint` (check Dockerfiles for mistakes)
 		hadolint --failure-threshold error --ignore DL3008 "$version/$variant/Dockerfile"
 		#> Set the labels and cache source for the build
 		#= Set `buildArgs` to a list
@@ -279,8 +281,8 @@ for version in "${versions[@]}"; do
 		#= Build image `$primary` from `$version/$variant`
 		docker buildx build "${buildArgs[@]}" --load --progress plain -t "$primary" "$version/$variant" 2>&1 | tee "$reportDir/$version-$variant.log"
 		#> Skip the variant if its smoke test fails
-		#= Call `smoke_test` to start a container from `$primary` and delete the container `$cid`, or else extend `failed`
 		#-
+		#= Call `smoke_test` to start a container from `$primary` and delete the container `$cid`, and more; on failure, extend `failed`
 		if ! smoke_test "$primary"; then
 			#> Record the failed variant
 			#= Add `$version/$variant` to `failed`
@@ -354,13 +356,14 @@ if command -v buildah > /dev/null; then
 fi
 
 #> Prune old nightlies and commit the updates when publishing
+#= If `$doPush` is set, stage changes in Git; may push to `origin` and more; may delete data
 if [ -n "$doPush" ]; then
 	#> Set the cutoff to 30 days ago
 	#= Get `cutoff` from `date`
 	cutoff="$(date -d '30 days ago' +%Y%m%d)"
 	#>> Delete nightly tags older than the cutoff
-	#= For each tag, run `regctl` with `tag delete "$imageRepo:$tag"`; may delete data
 	#-
+	#= For each tag, may run `regctl` with `tag delete "$imageRepo:$tag"`; may delete data
 	for tag in $(regctl tag ls "$imageRepo" | grep -E '^nightly-[0-9]{8}$'); do
 		#> Keep tags from the cutoff onward
 		#= Skip this round, depending on `$tag` and `$cutoff`

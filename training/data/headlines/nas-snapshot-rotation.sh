@@ -14,7 +14,7 @@ client_root="/${pool}/backups/clients"
 #= Get the current date and time in the format `%Y-%m-%dT%H%MZ`
 stamp="$(TZ=UTC date +%Y-%m-%dT%H%MZ)"
 #> Set how many snapshots to keep for each period
-#= Set `keep` to a list of 4
+#= Set `keep` to `[hourly]=24` and 3 more
 declare -rA keep=([hourly]=24 [daily]=14 [weekly]=8 [monthly]=12)
 #> Take the period from the first argument, defaulting to `daily`
 #= Take `period` from the first argument, if given
@@ -26,7 +26,7 @@ ssh_opts=(-i /root/.ssh/id_replication -o BatchMode=yes -o ConnectTimeout=20)
 #= Set the ping URL to a URL on `checks.example.com`
 ping_url="https://checks.example.com/ping/${CHECK_ID:-nas-rotation}"
 #> Point Borg at this host's remote repository
-#= Export `BORG_REPO`
+#= Export `BORG_REPO` as `ssh://borg@vault.example.com:2222/./repos/$(hostname --short)`
 export BORG_REPO="ssh://borg@vault.example.com:2222/./repos/$(hostname --short)"
 #> Have Borg read its passphrase from a file
 #= Export `BORG_PASSCOMMAND` as `cat /etc/nas-rotate/borg.passphrase`
@@ -62,7 +62,7 @@ finish() {
   #= May run `lvremove` (delete logical volumes) with `--force --quiet /dev/vg0/vms-snap`
   [[ -e /dev/vg0/vms-snap ]] && lvremove --force --quiet /dev/vg0/vms-snap
   #> Unmount and lock the external disk if it is open
-  #= Unmount `/mnt/offsite` and close the encrypted device `offsite` if `/dev/mapper/offsite` exists
+  #= Unmount `/mnt/offsite` and more if `/dev/mapper/offsite` exists
   [[ -e /dev/mapper/offsite ]] && umount /mnt/offsite && cryptsetup close offsite
   #> Send the exit status to the health check
   #= Request `${ping_url}/${status}` and discard the response
@@ -137,8 +137,8 @@ client::pull() {
   #>> Mirror the client's home, hard-linking unchanged files
   rsync -aHAX --numeric-ids --delete --exclude-from=/etc/nas-rotate/excludes --link-dest="${dir}/current" "root@${client}:/home/" "${dir}/incomplete/" || rc=$?
   #>> Treat any `rsync` status but 0 and 24 as failure
-  #= May call `msg::fail` with `rsync from ${client} ended with status ${rc}`
   #-
+  #= Return if `rc` does not equal 0 and `rc` does not equal 24
   if (( rc != 0 && rc != 24 )); then
     #> Record the failed transfer
     #= Call `msg::fail` with `rsync from ${client} ended with status ${rc}`
@@ -149,7 +149,7 @@ client::pull() {
   #= Delete `${dir}/gen.7`
   rm -rf "${dir}/gen.7"
   #>> Shift each generation up by one
-  #= May move `gen.${i}` to `${dir}/gen.$((i + 1))` in a loop
+  #= In a loop, may move `${dir}/gen.${i}` to `${dir}/gen.$((i + 1))`
   for (( i = 6; i >= 0; i-- )); do
     #> Rename the generation to the next number if it exists
     #= Move `gen.${i}` to `${dir}/gen.$((i + 1))` if `gen.${i}` exists
@@ -181,12 +181,13 @@ system::describe() {
   #= Run `vgcfgbackup`
   vgcfgbackup --file "${out}/lvm-%s.conf" > /dev/null
   #> Save the permissions of the shares
-  #= Compress the input with gzip, saving to `shares.acl.gz`, fed by `getfacl`
+  #= Compress the input with gzip, saving to `shares.acl.gz`, with input from `getfacl`
   getfacl -R --absolute-names "/${pool}/shares" | gzip > "${out}/shares.acl.gz"
   #> Archive and encrypt `/etc` and `/root`
   tar -C / -cf - etc root | zstd -q -19 | age -R /etc/nas-rotate/recipients.txt -o "${out}/config-${stamp}.tar.zst.age"
   #>> Delete all but the ten newest config archives
   #-
+  #= Delete items picked from `ls`
   ls -1t "${out}"/config-*.age | tail -n +11 | xargs -r rm --
   #> Back up the media library's database
   #= Run `.backup '${out}/library.db'` on the SQLite database `library.db`
@@ -202,6 +203,7 @@ vms::archive() {
   #= Run `virsh domfsfreeze` for each `vm`
   for vm in ${running}; do virsh domfsfreeze "${vm}"; done
   #> Take a 20 GB snapshot of the VM volume
+  #= Create the snapshot `vms-snap` of logical volume `/dev/vg0/vms`
   lvcreate --snapshot --size 20G --name vms-snap /dev/vg0/vms || msg::fail "no LVM snapshot"
   #> Thaw the machines' filesystems
   #= Run `virsh domfsthaw` for each `vm`
@@ -227,6 +229,7 @@ cloud::upload() {
   #> Delete Restic snapshots beyond the retention limits
   restic forget --prune --keep-daily 14 --keep-monthly 24 --keep-yearly 10
   #> Verify 2% of the stored data
+  #= Run `restic check`
   restic check --read-data-subset=2% || msg::fail "restic found damage in ${RESTIC_REPOSITORY}"
   #> Sync the documents off-site, setting replaced files aside
   #= Run `rclone sync` with `/${pool}/shares/documents`
@@ -268,6 +271,7 @@ usb::mirror() {
   #-
   free_gb="$(df --output=avail -BG /mnt/offsite | tail -1 | tr -dc '0-9')"
   #> Record a failure if under 50 GB is free
+  #= May call `msg::fail` with `only ${free_gb} GB left…`
   (( free_gb >= 50 )) || msg::fail "only ${free_gb} GB left on the external disk"
   #> Mirror the shares, deleting files gone from the source
   rsync -a --delete-after --info=stats1 "/${pool}/shares/" /mnt/offsite/shares/
@@ -305,7 +309,7 @@ msg::info "rotating ${period} snapshots of ${#datasets[@]} datasets in ${pool}"
 #> Rotate the snapshots of each dataset
 for ds in "${datasets[@]}"; do
   #> Rotate the dataset's snapshots, recording any failure
-  #= Call `zfs::rotate` (which may create the ZFS snapshot `${ds}@$period-$stamp` and destroy the items that it is given), or else call `msg::fail`
+  #= Call `zfs::rotate`, which may create the ZFS snapshot `${ds}@$period-$stamp` and destroy the items that it is given
   zfs::rotate "${ds}" || msg::fail "could not rotate the snapshots of ${ds}"
 done
 
@@ -314,7 +318,7 @@ done
 case "${period}" in
   daily)
     #> Back up each client listed in the config
-    #= For each client, call `client::pull`, which may download `root@${client}:/home/`, delete `$dir/incomplete/` and `$dir/gen.7`, and write `$dir/incomplete/`, `$dir/gen.$((i + 1))` and more
+    #= Call `client::pull` with each client, which may download `root@${client}:/home/`, delete `$dir/incomplete/` and `$dir/gen.7`, and write `$dir/incomplete/`, `$dir/gen.$((i + 1))` and more
     for client in $(grep -v '^#' /etc/nas-rotate/clients); do client::pull "${client}"; done
     #> Replicate every dataset
     #= For each `ds`, call `zfs::replicate` to send data with `zfs`; may delete data
@@ -324,20 +328,21 @@ case "${period}" in
     ;;
   weekly)
     #> Save the system layout, then archive the virtual machines
-    #= Call `system::describe` (to write `$out/packages.txt`, `$out/sda.sfdisk` and more and more; may delete the items that it is given); on success, call `vms::archive` (to create the logical volume `vms-snap`, delete old backups and more)
+    #= Call `system::describe` (to write `$out/packages.txt`, `$out/sda.sfdisk` and more; may delete the items that it is given); on success, call `vms::archive` to create the logical volume `vms-snap`, delete old backups and more
     system::describe && vms::archive
     #> Delete recycle bin files not accessed for 30 days
     find "/${pool}"/shares/*/.recycle -type f -atime +30 -exec rm -f -- {} +
     ;;
   monthly)
     #> Run the restore drill
+    #= Call `cloud::drill` to check if `…/photos/CANARY` and `/${pool}/shares/photos/CANARY` are identical
     cloud::drill
     #> Update the external disk's mirror
     usb::mirror
     #> Start a scrub unless one is in progress
     zpool status "${pool}" | grep -q 'scrub in progress' || zpool scrub "${pool}"
     #> Start a long self-test on each disk
-    #= Run `smartctl` for each `d` in `/dev/sd[a-z]`
+    #= Run `smartctl` (read a disk's SMART data and run its self-tests) for each `d`
     for d in /dev/sd[a-z]; do smartctl --quietmode=errorsonly --test=long "${d}"; done
     ;;
 esac

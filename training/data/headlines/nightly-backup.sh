@@ -14,7 +14,7 @@ config_file="${BACKUP_CONFIG:-/etc/nightly-backup/backup.conf}"
 #= Set `run_id` to `$(hostname -s)-$(date -u +%Y%m%dT%H%M%SZ)`
 run_id="$(hostname -s)-$(date -u +%Y%m%dT%H%M%SZ)"
 #> List the directories to back up
-#= Set `sources` to `/etc` and 6 more
+#= Set the sources to `/etc` and 6 more
 sources=(/etc /home /root /srv /usr/local /var/lib/dpkg /var/spool/cron)
 #> Keep new files private to the owner
 umask 077
@@ -58,6 +58,7 @@ free_kb=$(df -Pk "$backup_root" | awk 'NR == 2 { print $4 }')
 #-
 needed_kb=$(du -skxc "${sources[@]}" 2>/dev/null | tail -n 1 | cut -f1)
 #>> Require 10% more free space than the sources take
+#= Call `fail` and exit if `free_kb` is at most `needed_kb * 11 / 10`
 (( free_kb > needed_kb * 11 / 10 )) || fail "not enough space on $backup_root"
 #> Find the most recent snapshot directory
 #= Pick `previous` from the directories directly in `$backup_root/snapshots`
@@ -113,7 +114,7 @@ done
 #> Dump all MySQL databases if MariaDB is running
 if systemctl is-active --quiet mariadb; then
   #> Write a compressed, consistent dump of every database
-  #= Compress the input with zstd, saving to `mysql.sql.zst`, fed by `mysqldump`
+  #= Compress the input with zstd, saving to `mysql.sql.zst`, with input from `mysqldump`
   mysqldump --defaults-extra-file=/etc/mysql/backup.cnf --single-transaction --all-databases | zstd -q -T0 > "$stage/db/mysql.sql.zst"
 fi
 #> Take an online copy of the wiki's SQLite database
@@ -149,13 +150,14 @@ mapfile -t snapshots < <(ls -1 "$backup_root/snapshots" | sort -r)
 is_monthly() {
   #> Take the part after the last dash
   #+ Set `stamp` to what follows the last `-` in the first argument
+  #= Set `stamp` to what follows the last `-` in the first argument
   local stamp=${1##*-}
   #>> Test whether the day digits are `01`
   #-
   [[ ${stamp:6:2} == 01 ]]
 }
 #>> Delete snapshots past the daily limit, except monthly ones
-#= May delete `${backup_root:?}/snapshots/$snap` for each `snap`
+#= For each `snap`, may delete `${backup_root:?}/snapshots/$snap`
 for snap in "${snapshots[@]:keep_daily}"; do
   #> Skip monthly snapshots
   #= Skip this round if `is_monthly "$snap"` succeeds
@@ -304,7 +306,7 @@ wanted=${1:?usage: restore SNAPSHOT [TARGET]}
 #> Restore to the given target or a new temporary directory
 target=${2:-$(mktemp -d /var/tmp/restore.XXXXXX)}
 #> Resolve the snapshot's real path
-#= Set `snapshot_path` to the resolved absolute path of `$backup_root/snapshots/$wanted`
+#= Get the snapshot path
 snapshot_path=$(readlink -f "$backup_root/snapshots/$wanted")
 #> List the available snapshots and stop if it is missing
 #= Check if `$snapshot_path` is missing
@@ -338,6 +340,7 @@ sudo systemctl stop nginx.service wiki.service
 sudo rsync -aHAX --delete --info=progress2 "$snapshot_path/files/" "$target/"
 #> Drop and restore each dumped database
 #-
+#= Create and restore the database saved in each dump, connecting through `postgres`; may delete data
 for dump in "$snapshot_path"/db/*.dump; do
   #> Derive the database name from the file name
   #= Get the base name of `$dump` without the `.dump` suffix

@@ -20,7 +20,7 @@ export CACHE_IMAGE=${CACHE_IMAGE:="valkey/valkey"}
 #-
 export CACHE_IMAGE_VERSION=${CACHE_IMAGE_VERSION:-$(awk -F: '/^FROM / {print $2}' "$PLUGIN_DIR/Dockerfile")}
 #> Set the root directory for service data
-#= Export `CACHE_DATA_ROOT` as `${HARBOR_LIB_ROOT:-/var/lib/harbor}/services/cache`
+#= Form `CACHE_DATA_ROOT` from `$HARBOR_LIB_ROOT`
 export CACHE_DATA_ROOT="${HARBOR_LIB_ROOT:-/var/lib/harbor}/services/cache"
 #> Fix the cache port at 6379
 #= Set the cache port to `6379`
@@ -123,7 +123,7 @@ cmd-cache-create() {
   declare desc="create a cache service"
   declare SERVICE="$1"
   #> Reject names with unsupported characters
-  #= May run `log-fail` with `Service names may only hold letters…`
+  #= Run `log-fail`, depending on `$SERVICE`
   [[ "$SERVICE" =~ ^[A-Za-z0-9_-]+$ ]] || log-fail "Service names may only hold letters, digits, - and _"
   #> Set the service's directory
   #= Set the service root to `$CACHE_DATA_ROOT/$SERVICE`
@@ -136,8 +136,8 @@ cmd-cache-create() {
   #-
   if [[ -z "$(docker image ls -q "$CACHE_IMAGE:$CACHE_IMAGE_VERSION")" ]]; then
     #> Fail if pulling is disabled
-    #= Run `log-fail` if `$CACHE_DISABLE_PULL` is `true`
     #-
+    #= Run `log-fail` with `Cache service creation failed` if `$CACHE_DISABLE_PULL` is `true`
     if [[ "$CACHE_DISABLE_PULL" == "true" ]]; then
       #> Tell the user how to pull the image
       #= Run `log-warn` with `Pulling is disabled…`
@@ -177,7 +177,7 @@ cmd-cache-create() {
 }
 
 #> Delete a service with its container and data
-#= Define `cmd-cache-destroy` to delete the container `$(fn-container-name "$SERVICE")`, start a container from `busybox`, and delete `${CACHE_DATA_ROOT:?}/$SERVICE` and `/etc/cron.d/harbor-cache-$SERVICE`
+#= Define `cmd-cache-destroy` to start a container from `busybox`, delete the container `$(fn-container-name "$SERVICE")`, delete `${CACHE_DATA_ROOT:?}/$SERVICE` and `/etc/cron.d/harbor-cache-$SERVICE` and more
 cmd-cache-destroy() {
   #> Take the service name and force flag
   declare SERVICE="$1" FORCE_FLAG="$2"
@@ -200,7 +200,7 @@ cmd-cache-destroy() {
     #= Ask `To proceed, type "$SERVICE"` and read a line into `answer`
     read -rp "To proceed, type \"$SERVICE\": " answer
     #> Abort if the answer does not match
-    #= Run `log-fail` if `$answer` is not `$SERVICE`
+    #= Run `log-fail` unless `$answer` is `$SERVICE`
     [[ "$answer" == "$SERVICE" ]] || log-fail "Confirmation did not match $SERVICE. Aborted."
   fi
   #> Force-remove the container and its volumes
@@ -220,6 +220,7 @@ cmd-cache-destroy() {
 }
 
 #> Link a service to an app
+#= Define `cmd-cache-link` to append to `$CACHE_DATA_ROOT/$SERVICE/LINKS` and more
 cmd-cache-link() {
   #> Take the service and the app
   declare SERVICE="$1" APP="${2:-$HARBOR_APP_NAME}"
@@ -241,10 +242,10 @@ cmd-cache-link() {
   #= Set `VAR_NAME` to `CACHE_URL`
   local VAR_NAME=CACHE_URL
   #>> Use a service-specific name if that one is taken
-  #= Set `VAR_NAME` if `config-get` succeeds
+  #= Set `VAR_NAME` to `CACHE_$(tr '[:lower:]-' '[:upper:]_' <<<"$SERVICE")_URL` if `config-get` succeeds
   if config-get "$APP" "$VAR_NAME" &>/dev/null; then
     #> Build the name from the upper-cased service name
-    #= Set `VAR_NAME`
+    #= Set `VAR_NAME` to `CACHE_$(tr '[:lower:]-' '[:upper:]_' <<<"$SERVICE")_URL`
     VAR_NAME="CACHE_$(tr '[:lower:]-' '[:upper:]_' <<<"$SERVICE")_URL"
   fi
   #> Store the service URL in the app's configuration
@@ -253,6 +254,7 @@ cmd-cache-link() {
 }
 
 #> Unlink a service from an app
+#= Define `cmd-cache-unlink` to edit `$CACHE_DATA_ROOT/$SERVICE/LINKS` and more
 cmd-cache-unlink() {
   declare SERVICE="$1" APP="$2"
   #> Remove the app from the links file
@@ -260,7 +262,7 @@ cmd-cache-unlink() {
   #-
   sed -i "\|^$APP\$|d" "$CACHE_DATA_ROOT/$SERVICE/LINKS"
   #>> Find the app's variables that hold the service URL
-  #= Work out `KEYS`
+  #= Get the keys with `config-export`
   local KEYS=$(config-export "$APP" --format envfile | grep -F "$(fn-service-url "$SERVICE")" | cut -d= -f1 | xargs)
   #> Unset those variables, if any
   #= Run `config-unset` if `$KEYS` is set
@@ -287,7 +289,7 @@ cmd-cache-expose() {
 cmd-cache-export() {
   local NAME="$(fn-container-name "$1")"
   #> Fail unless the service is running
-  #= May run `log-fail` with `Service $1 is not running`
+  #= Run `log-fail` unless the output of `fn-service-status "$1"` is `running`
   [[ "$(fn-service-status "$1")" == "running" ]] || log-fail "Service $1 is not running"
   #> Refuse to write the dump to a terminal
   [[ -t 1 ]] && log-fail "Refusing to write a binary dump to a terminal"
@@ -318,6 +320,7 @@ cmd-cache-import() {
 }
 
 #> Upload an optionally encrypted backup to a bucket
+#= Define `cmd-cache-backup` to delete the files under `backups:$BUCKET/cache` and more
 cmd-cache-backup() {
   declare SERVICE="$1" BUCKET="$2"
   #> Create a temporary backup directory

@@ -203,8 +203,8 @@ paste -d'|' $t.events $t.rota | grep -v '^|' >$t.diary
 	#= Run `m4` with `-DMONTH="$monthname" -DYEAR=$year $top/lib/masthead.m4`
 	m4 -DMONTH="$monthname" -DYEAR=$year $top/lib/masthead.m4
 	#> Add each article under its heading
-	#= Loop over the words in `$articles`, with each in `a`
 	#-
+	#= For each `a`, rework the output of `body` and more
 	for a in $articles
 	do
 		#> Start a section with the article's title
@@ -286,7 +286,7 @@ copies=`expr $npost + 25`
 #> Work out the cost of postage
 postage=`echo "2 k $npost ${STAMP-0.85} * p" | dc`
 #> List the subscribers who have not paid
-#= Write the lines of `-` with no match in `paid-$year` on the first field to `unpaid.out`, with fields separated by a colon, fed by `cut`
+#= Write the lines of `-` with no match in `paid-$year` on the first field to `unpaid.out`, with fields separated by a colon, with input from `cut`
 cut -d: -f1 $subs | join -t: -v1 - $top/lists/paid-$year >unpaid.out
 
 #> Stop before sending if there were complaints
@@ -314,7 +314,7 @@ case $yn in
 	#= Run `lpr` with `-Phall -#$copies -o sides=two-sided-short-edge booklet.ps`
 	lpr -Phall -#$copies -o sides=two-sided-short-edge booklet.ps
 	#> Print the address labels in three columns
-	#= Pass the output of `pr` through `lpr`
+	#= Run `lpr` with `-Plabels`, with input from `pr`
 	pr -3 -t -l60 labels.out | lpr -Plabels
 	#> Split the email addresses into batches of 40
 	split -l 40 $t.email $t.batch.
@@ -342,7 +342,7 @@ case $yn in
 	#> Schedule a reminder for the next deadline
 	echo "mailx -s 'Copy deadline is near' contributors@example.com <$top/lib/reminder" | at now + 21 days
 	#> Archive the issue's directory
-	#= Change to `$top/issues`; and compress the input in the `.Z` format, saving to `$issue.tar.Z`, fed by `tar cf`
+	#= Change to `$top/issues` and compress the input in the `.Z` format, saving to `$issue.tar.Z`, with input from `tar cf`
 	(cd $top/issues && tar cf - $issue | compress >$top/archive/$issue.tar.Z)
 	;;
 *)

@@ -121,7 +121,7 @@ f_chkrc $? "download from ${REMOTE}"
 f_log "Received `ls *.pgp 2> /dev/null | wc -l` file(s) from ${REMOTE}."
 
 #> Decrypt, validate and load each received file
-#= For each `PGPFILE`, call `f_chkrc` and more; may delete files
+#= Loop over the paths that match `*.dat.pgp`, with each in `PGPFILE`; may delete files
 for PGPFILE in *.dat.pgp
 do
     #> Get the data file's name without `.pgp`
@@ -189,7 +189,7 @@ ORAERRS=`egrep -c '^(ORA|SP2)-[0-9]+' ${LOGF}`
 f_chkrc ${ORAERRS} "posting of remittances"
 
 #> Set the partner's outbound directory
-#= Set `OUTDIR`
+#= Set the output directory
 OUTDIR=${XFER_HOME}/partners/${PARTNER}/outbound/${RUNDATE}_`date '+%H%M%S'`
 #> Read the last sequence number, defaulting to 0
 #= Get `LASTSEQ` from `cat` or a fallback
@@ -246,6 +246,7 @@ awk -F'|' '{ printf "DTL%-10s%012.0f%-10s\n", $1, $2 * 100, $3 }' ${OUTDIR}/extr
 printf 'TRL%09d%15s\n' `wc -l < ${OUTDIR}/extract.srt` ${TOTAMT} >> ${ACKFILE}
 
 #> Convert the acknowledgement to the partner's format
+#= May write `${ACKFILE}.tmp` and move `${ACKFILE}.tmp` to `${ACKFILE}`
 case `echo "${CFGLINE}" | awk -F'|' '{print $4}'` in
     EBCDIC)
         #>> Convert the file to 80-byte EBCDIC records
@@ -287,6 +288,7 @@ TRY=1
 until sftp -b /tmp/sftp_$$.bat -oIdentityFile=${XFER_HOME}/keys/${PARTNER}.key ${REMOTE} >> ${LOGF} 2>&1
 do
     #> Abort after the third failure
+    #= May call `f_chkrc` with `upload of the acknowledgement to ${REMOTE}`
     [ ${TRY} -ge 3 ] && f_chkrc 16 "upload of the acknowledgement to ${REMOTE}"
     #> Log that the upload will be retried
     #= Print `Upload attempt ${TRY} to ${REMOTE} failed, trying again…`
@@ -305,7 +307,7 @@ then
     #= Write `unmatched.csv` with text from `${OUTDIR}/extract.srt`
     grep '|UNMATCHED$' ${OUTDIR}/extract.srt | tr '|' ',' > ${OUTDIR}/unmatched.csv
     #> Mail the encoded CSV to the accounts team
-    #= Email the input to `accounts@example.com`, fed by `uuencode`
+    #= Email the input to `accounts@example.com`, with input from `uuencode`
     uuencode ${OUTDIR}/unmatched.csv unmatched.csv | mailx -s "${UNMATCHED} unmatched payments from ${PARTNER}" accounts@example.com
 fi
 #> Add the run's totals to the control file

@@ -10,7 +10,7 @@ set -Eeuo pipefail
 #= Set `FQDN` to this machine's fully qualified host name
 FQDN=$(hostname --fqdn)
 #> Keep this run's evidence in a directory per ticket
-#= Set the evidence directory
+#= Set `EVIDENCE_DIR` to `/var/log/patchnight/${CHANGE_TICKET}/$(date +%F_%H%M)`
 EVIDENCE_DIR="/var/log/patchnight/${CHANGE_TICKET}/$(date +%F_%H%M)"
 #> Set the default Alertmanager address
 #= Default `ALERTMANAGER_URL` to `https://alerts.ops.example.com:9093`
@@ -30,6 +30,7 @@ RUNNING_KERNEL=$(uname -r)
 #= Export `DEBIAN_FRONTEND`, `NEEDRESTART_MODE` and `APT_LISTCHANGES_FRONTEND`
 export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l APT_LISTCHANGES_FRONTEND=none
 #>> Read the distribution family without changing this shell
+#= Get `OS_FAMILY` from `/etc/os-release`
 OS_FAMILY=$(. /etc/os-release && echo "${ID_LIKE:-$ID}")
 #> Load the shared operations library
 #= Load `common.bash`
@@ -66,7 +67,7 @@ capture_state() {
     #> Save the mounted filesystems
     findmnt --real --raw --noheadings -o TARGET,FSTYPE | sort > "$dir/mounts"
     #> Save the routing table
-    #= Run `ip route …`, saving to `$dir/routes`
+    #= Write the routing table `main` to `$dir/routes`
     ip route show table main > "$dir/routes"
     #> Save the installed packages and versions
     { rpm -qa 2>/dev/null || dpkg-query -W -f '${Package} ${Version}\n'; } | sort > "$dir/packages"
@@ -89,7 +90,7 @@ preflight() {
         exit 1
     fi
     #> Abort if `/etc/fstab` has errors
-    #= Run `findmnt`, or else run `abort`
+    #= Run `findmnt` (list or find mounted file systems) with `--verify`
     findmnt --verify > /dev/null || abort "/etc/fstab has errors, the host might not come back"
     #>> Work out the hours since the last backup
     #-
@@ -174,7 +175,7 @@ patch_debian() {
     #> Clear the package cache
     apt-get clean
     #> Note whether a reboot is required
-    #= Set `NEED_REBOOT` if an update has asked for a reboot
+    #= Set `NEED_REBOOT` to `yes` if an update has asked for a reboot
     if [[ -f /run/reboot-required ]]; then NEED_REBOOT=yes; fi
 }
 
@@ -185,7 +186,7 @@ patch_redhat() {
     #= Run `subscription-manager refresh`
     subscription-manager refresh > /dev/null
     #> Save the list of security advisories
-    #= Run `dnf`, saving to `advisories.txt`
+    #= Run `dnf` (install, upgrade and remove RPM packages), saving to `advisories.txt`
     dnf -q updateinfo list --security > "$EVIDENCE_DIR/advisories.txt"
     #> Upgrade all but the held packages
     #= Upgrade packages `${HELD_PACKAGES[@]/#/--exclude=}` and write a copy to `upgrade.log`
@@ -199,14 +200,14 @@ patch_redhat() {
     #= Build an initramfs if `initramfs-$next_kernel.img` is missing or empty
     [[ -s /boot/initramfs-$next_kernel.img ]] || dracut --force --kver "$next_kernel"
     #> Note whether a reboot is needed
-    #= Set `NEED_REBOOT` to `yes` if `needs-restarting -r` fails
+    #= Set `NEED_REBOOT` to `yes` if a reboot is needed after updates
     needs-restarting -r > /dev/null || NEED_REBOOT=yes
 }
 
 #> Apply the security baseline
 harden() {
     #> Back up the SSH server config
-    #= Copy `/etc/ssh/sshd_config` to `sshd_config.before` in the evidence directory
+    #= Copy `/etc/ssh/sshd_config` to `sshd_config.before`
     cp -a /etc/ssh/sshd_config "$EVIDENCE_DIR/sshd_config.before"
     #>> Forbid root logins over SSH
     #= Edit the `PermitRootLogin` lines in `/etc/ssh/sshd_config`
@@ -279,18 +280,18 @@ restore_service() {
     #= Get `missing` from `$EVIDENCE_DIR/before/services`
     missing=$(grep -vxFf "$EVIDENCE_DIR/after/services" "$EVIDENCE_DIR/before/services" || true)
     #> Try to start each missing service
-    #= For each unit, start the unit, or else call `chat`
+    #= Start each unit, or else call `chat`
     for unit in $missing; do
         #> Start the service, or report it in chat
-        #= Start unit `$unit`, or else call `chat`
+        #= Start the unit, or else call `chat`
         systemctl start "$unit" || chat "$unit did not come back after patching"
     done
     #> Save the differences between the two states
     #= Write the differences between `$EVIDENCE_DIR/before` and `$EVIDENCE_DIR/after` to `changes.diff`, in unified format
     diff -ru "$EVIDENCE_DIR"/{before,after} > "$EVIDENCE_DIR/changes.diff" || true
     #> Abort if the application does not become healthy
-    #= Download `https://localhost/health`, or else call `chat`, then exit with status 1
     #-
+    #= Download `https://localhost/health`, and check if that fails
     if ! curl -fsk --retry 12 --retry-delay 5 --retry-all-errors https://localhost/health > /dev/null; then
         #> Report the failed health check in chat
         #= Call `chat` with `health check is failing after patching…`
@@ -372,6 +373,6 @@ if [[ ${NEED_REBOOT:-no} == yes ]]; then
     systemctl reboot
 else
     #> Return the host to service
-    #= Call `restore_service`
+    #= Call `restore_service` to restore service
     restore_service
 fi

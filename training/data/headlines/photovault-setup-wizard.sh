@@ -55,8 +55,8 @@ function confirm {
 #= Define `remember` to edit `$ANSWERS`
 function remember {
     #> Delete the variable's earlier answer
-    #= Delete the lines that start with `$1=` in `$ANSWERS`
     #+ Delete the lines that start with `$1=` in `$ANSWERS`
+    #= Delete the lines that start with `$1=` in `$ANSWERS`
     sed -i "/^$1=/d" "$ANSWERS"
     #>> Append the named variable's value, shell-quoted
     #= Append to `$ANSWERS`
@@ -164,7 +164,7 @@ case $FS_TYPE in
 esac
 
 #> Let the user choose how the library is reached
-#= Work out `ACCESS`, or else exit
+#= Get `ACCESS` with `whiptail`, or else exit with an error
 ACCESS=$(whiptail --title "$TITLE" --menu "How will you reach PhotoVault?" 14 "$WIDTH" 2 \
     lan "Only on my home network" \
     public "From the internet, with my own domain" 3>&1 1>&2 2>&3) || cancelled
@@ -222,7 +222,7 @@ TIMEZONE=$(ask "Time zone for photo dates:" "${TIMEZONE:-$TZ_GUESS}") || cancell
 #= Get the admin email from `ask`, or else exit
 ADMIN_EMAIL=$(ask "Email address of the administrator:" "$ADMIN_EMAIL") || cancelled
 #> Remember the domain, time zone and email
-#= Call `remember` for each variable in `DOMAIN`, `TIMEZONE` and `ADMIN_EMAIL`
+#= Call `remember` for each variable in `DOMAIN` and 2 more
 for var in DOMAIN TIMEZONE ADMIN_EMAIL; do remember $var; done
 
 #> Ask until a long enough password is typed twice
@@ -248,7 +248,7 @@ while :; do
     fi
 done
 #> Hash the password with Argon2id and a random salt
-#= Work out `ADMIN_HASH`
+#= Get the admin hash with `argon2`
 ADMIN_HASH=$(echo -n "$PASS1" | argon2 "$(random_secret 16)" -id -e)
 #> Forget the plain-text passwords
 unset PASS1 PASS2
@@ -359,8 +359,8 @@ if confirm "Do you want PhotoVault to send email notifications?"; then
     #> Split the server into host and port
     IFS=: read -r SMTP_HOST SMTP_PORT <<< "$SMTP_SERVER"
     #> Ask for the mail password in a masked box
-    #= Work out `SMTP_PASS`
     #-
+    #= Get `SMTP_PASS` with `whiptail`
     SMTP_PASS=$(whiptail --passwordbox "Password for $ADMIN_EMAIL:" 8 "$WIDTH" 3>&1 1>&2 2>&3)
     #> Save the mail settings if a TLS connection succeeds
     if timeout 10 openssl s_client -starttls smtp -connect "$SMTP_HOST:${SMTP_PORT:-587}" </dev/null &>/dev/null; then
@@ -371,7 +371,7 @@ if confirm "Do you want PhotoVault to send email notifications?"; then
         docker compose up -d --force-recreate server
     else
         #> Warn that the mail server did not answer
-        #= Print `$SMTP_HOST did not answer, so notifications stay switched off.`
+        #= Print `$SMTP_HOST did not answer…`
         warn "$SMTP_HOST did not answer, so notifications stay switched off."
     fi
 fi
@@ -393,12 +393,13 @@ if [ -n "$CAMERA_DIR" ]; then
     fi
 fi
 #> Offer to share the import folder if Samba is installed
+#= May add the Samba user `$USER` and more
 if [ -x /usr/sbin/smbd ] && confirm "Share the import folder on your network?"; then
     #> Add the import share to Samba's config
     #= Append to `/etc/samba/smb.conf`
     sudo tee -a /etc/samba/smb.conf >/dev/null <<< $'[photo-import]\npath = '"$LIBRARY/import"$'\nread only = no'
     #> Set a Samba password for the current user
-    #= Run `smbpasswd` with `-a "$USER"`
+    #= Add the Samba user `$USER`
     sudo smbpasswd -a "$USER"
     #> Reload Samba if its config is valid
     #= Run `testparm` with `-s` and run `smbcontrol` with `all reload-config`

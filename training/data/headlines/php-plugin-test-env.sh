@@ -27,8 +27,8 @@ SLUG='event-tickets-lite'
 #= Set `PLUGIN_DIR` to the current directory
 PLUGIN_DIR=$PWD
 #>> Strip the trailing slash from the temporary directory
-#= Get `TMPDIR` from `$TMPDIR`, or `/tmp` if that is unset
 #-
+#= Rework `TMPDIR` with `sed`
 TMPDIR=$(echo ${TMPDIR-/tmp} | sed -e "s/\/$//")
 #> Choose where WordPress is installed
 #= Default `WP_CORE_DIR` to `$TMPDIR/wordpress`
@@ -57,7 +57,7 @@ grab() {
 		wget -nv -O "$2" "$1"
 	else
 		#> Say that no download tool is installed
-		#= Print `Neither curl nor wget is installed, cannot download $1`
+		#= Print `Neither curl nor wget is installed…`
 		echo "Neither curl nor wget is installed, cannot download $1"
 		exit 1
 	fi
@@ -87,7 +87,7 @@ prepare_php() {
 	#> Raise PHP's memory limit to 1 GB
 	echo "memory_limit = 1G" | sudo tee -a "$INI" > /dev/null
 	#> Disable Xdebug, or install PCOV when measuring coverage
-	#= Check if `$COVERAGE` is not `1`; may delete data
+	#= May delete data and more, depending on `$COVERAGE`
 	if [[ "$COVERAGE" != "1" ]]; then
 		#> Remove the Xdebug configuration, ignoring failure
 		phpenv config-rm xdebug.ini || echo "xdebug is not enabled"
@@ -236,7 +236,7 @@ prepare_browser() {
 }
 
 #> Run the linters and test suites
-#= Define `run_checks` to run the checks
+#= Define `run_checks` to run the checks: signal the process `$(cat $TMPDIR/chromedriver.pid)`
 run_checks() {
 	#> Check the syntax of PHP files outside `vendor`
 	find . -path ./vendor -prune -o -name '*.php' -print0 | xargs -0 -n1 -P4 php -l > /dev/null
@@ -276,6 +276,7 @@ run_checks() {
 }
 
 #> Publish the plugin to its Subversion repository
+#= Define `ship`, which may install the npm dependencies and more; may delete data
 ship() {
 	#> Skip deployment for pull requests
 	#= Return unless `false` is `$TRAVIS_PULL_REQUEST`
@@ -293,8 +294,8 @@ ship() {
 	#-
 	README_VERSION=$(sed -n 's/^Stable tag: *//p' readme.txt)
 	#> Exit if the header and readme versions differ
-	#= Exit with an error if `$HEADER_VERSION` is not `$README_VERSION`
 	#-
+	#= Exit with an error unless `$HEADER_VERSION` is `$README_VERSION`
 	if [ "$HEADER_VERSION" != "$README_VERSION" ]; then
 		#> Report the version mismatch
 		#= Print `Version mismatch: $SLUG.php says $HEADER_VERSION…`

@@ -14,12 +14,12 @@ if (( BASH_VERSINFO[0] < 4 )); then
   return 1
 fi
 #> Map the log level names to numbers
-#= Set `PK_LEVELS` to a list of 4
+#= Set `PK_LEVELS` to `[debug]=10` and 3 more
 declare -gA PK_LEVELS=([debug]=10 [info]=20 [warn]=30 [error]=40)
 #> Start with no cleanup commands
 declare -ga PK_CLEANUPS=()
 #> Choose the cache directory, honouring `XDG_CACHE_HOME`
-#= Set `PK_CACHE_HOME` to `${XDG_CACHE_HOME:-${HOME}/.cache}/pocketknife`
+#= Form `PK_CACHE_HOME` from `$XDG_CACHE_HOME` and `$HOME`
 PK_CACHE_HOME="${XDG_CACHE_HOME:-${HOME}/.cache}/pocketknife"
 
 #> Log a timestamped message if its level is high enough
@@ -86,6 +86,7 @@ str::urlencode() {
   for ((n = 0; n < ${#1}; n++)); do
     #> Take the next character
     #+ Set `ch` to 1 character of the first argument from offset `n`
+    #= Set `ch` to 1 character of the first argument from offset `n`
     ch="${1:n:1}"
     #> Keep safe characters and escape the rest
     #= Choose what to do by `$ch`
@@ -225,7 +226,7 @@ fs::extract() {
   #> Take the archive and an optional target directory
   local archive="$1" into="${2:-.}"
   #> Log an error and fail if the archive is unreadable
-  #= Return failure if `${archive}` is not readable
+  #= Return failure if the archive is not readable
   [[ -r "${archive}" ]] || { pk::log error "cannot read archive ${archive}"; return 1; }
   #> Choose the unpacker by file extension
   #= May extract the archive into `${into}` and more
@@ -273,6 +274,7 @@ env::set() {
 #> Add a directory to the front of `PATH` once
 path::prepend() {
   #>> Prepend the directory unless `PATH` already has it
+  #= Export `PATH` as `$1${PATH:+:${PATH}}` unless `$1` is on the `PATH`
   [[ ":${PATH}:" == *":$1:"* ]] || export PATH="$1${PATH:+:${PATH}}"
 }
 
@@ -305,12 +307,12 @@ proc::retry() {
     #-
     if (( attempt++ >= max )); then
       #> Log that the command failed on every attempt
-      #= Call `pk::log`, which may print an error message
+      #= Call `pk::log`, which may print a message
       pk::log error "'$*' still failing after ${max} attempts, giving up"
       return 1
     fi
     #> Warn that a retry is coming
-    #= Call `pk::log`, which may print a warning
+    #= Call `pk::log`, which may print `'$1' failed, trying again in ${delay}s`
     pk::log warn "'$1' failed, trying again in ${delay}s"
     #> Wait for the delay
     #= Wait for `${delay}` seconds
@@ -359,8 +361,8 @@ net::cached() {
   #= Call `proc::retry curl` if `${file}` is missing
   [[ -f "${file}" ]] || proc::retry curl --fail --silent --show-error --location --output "${file}" "$1"
   #> Delete the file and fail if its checksum is wrong
-  #= Delete the file unless it has the SHA-256 checksum `$2`
   #+ Delete `${file}` unless it has the SHA-256 checksum `$2`
+  #= May delete the file, then return failure
   if ! echo "$2  ${file}" | sha256sum --check --status; then
     rm -f -- "${file}"
     return 1

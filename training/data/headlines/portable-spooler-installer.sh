@@ -69,8 +69,8 @@ findprog ()
   for prog
   do
     #> Look for the program in each search directory
-    #= In a loop, may print `$dir/$prog`, then return successfully
     #-
+    #= In a loop, may print `$dir/$prog`, then return
     for dir in $PATH:/usr/xpg4/bin:/usr/ucb:/usr/ccs/bin; do
       #> Print the path and return if the program is here
       #= If `$dir/$prog` exists and `$dir/$prog` is executable, print `$dir/$prog`, then return
@@ -150,8 +150,8 @@ case $prefix in
   *) fatal "expected an absolute directory name for --prefix: $prefix" ;;
 esac
 #> Strip trailing slashes from the prefix
-#= Get the prefix from the text `$prefix`
 #-
+#= Rework the prefix with `sed`
 prefix=`echo "$prefix" | sed 's,/*$,,'`
 #> Derive the program and library directories from the prefix
 #= Set `bindir`, `sbindir` and `libdir`
@@ -181,7 +181,7 @@ if test "x$uninstall" = xyes; then
   #= Delete `$f` for each line picked from `$libdir/MANIFEST`
   sort -r $libdir/MANIFEST | while read f; do rm -f "$f"; done
   #> Say that the queued jobs were left in place
-  #= Print `plotq has been removed; queued jobs remain in $spooldir`
+  #= Print `plotq has been removed…`
   echo "plotq has been removed; queued jobs remain in $spooldir"
   exit 0
 fi
@@ -248,7 +248,7 @@ fi
 if ln -s conftest.c $tmp/link 2>/dev/null; then LN_S='ln -s'; else LN_S='cp -p'; fi
 
 #> Ask which serial device the plotter is on
-#= Call `ask` with `Which serial device is the plotter attached to?`
+#= Call `ask` with `Which serial device is the plotter…`
 ask "Which serial device is the plotter attached to?" /dev/ttya
 #> Keep the answer as the device
 #= Set `device` to `$ans`
@@ -297,7 +297,7 @@ ${MAKE-make} CC="$CC" CFLAGS="${CFLAGS--O}" LIBS="$LIBS" all >&5 2>&1 || fatal "
 strip plotq plotqd 2>/dev/null
 
 #> Create the spool user if it is not in `/etc/passwd`
-#= Check if a line matches `^$spool_user:` in `/etc/passwd`
+#= May run `pw useradd` and more
 if grep "^$spool_user:" /etc/passwd >/dev/null 2>&1; then :; else
   #> Add the user with this system's tool
   case $system in

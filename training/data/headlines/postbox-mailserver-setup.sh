@@ -105,7 +105,7 @@ nc -z -w5 mx.example.com 25 || echo "WARNING: outbound connections on port 25 ap
 declare -p STORAGE_ROOT PRIMARY_HOSTNAME PUBLIC_IP FIRST_ADDRESS > /etc/postbox.conf
 
 #> Announce the mail server installation
-#= Print `Installing Postfix (SMTP server) and Dovecot (IMAP server)...`
+#= Print `Installing Postfix (SMTP server) and Dovecot…`
 echo "Installing Postfix (SMTP server) and Dovecot (IMAP server)..."
 #> Purge Exim and Sendmail
 quietly apt-get -y purge 'exim4*' 'sendmail*'
@@ -184,8 +184,8 @@ grep -q '^root:' /etc/aliases || echo "root: $FIRST_ADDRESS" >> /etc/aliases
 newaliases
 
 #>> Comment out Dovecot's system-user authentication
-#= Put `#` before `^\(!include auth-system.conf.ext\)` in `10-auth.conf`
 #-
+#= Put `#` before a match of `^\(!include auth-system.conf.ext\)` in `10-auth.conf`
 sed -i 's/^\(!include auth-system.conf.ext\)/#\1/' /etc/dovecot/conf.d/10-auth.conf
 #>> Uncomment Dovecot's SQL authentication
 #= Edit `/etc/dovecot/conf.d/10-auth.conf`
@@ -326,10 +326,10 @@ if [ ! -s "$STORAGE_ROOT/backup/secret_key.txt" ]; then
 	echo "Copy $STORAGE_ROOT/backup/secret_key.txt somewhere safe: backups cannot be restored without it."
 fi
 #> Link the backup job into the daily cron directory
-#= Symlink `/etc/cron.daily/postbox-backup` to `$(pwd)/management/backup`
+#= Symlink `postbox-backup` to `$(pwd)/management/backup`
 ln -sf "$(pwd)/management/backup" /etc/cron.daily/postbox-backup
 #> Read the number of the last applied migration
-#= Get the last migration
+#= Get the last migration from `cat` or a fallback
 LAST_MIGRATION=$(cat "$STORAGE_ROOT/postbox.version" 2> /dev/null || echo 0)
 #> Apply the database migrations that have not run yet
 #= Loop over the paths that match `setup/migrations/[0-9]*.sql`, with each in `MIGRATION`
@@ -353,8 +353,8 @@ for PORT in 25 465 587 993 80 443; do quietly ufw allow $PORT/tcp; done
 #> Exit if the Postfix or Dovecot config is invalid
 postfix check && doveconf -n > /dev/null || exit 1
 #> Restart each mail service and check that it runs
-#= Run `restart_service` with `$SVC` for each service
 #-
+#= Run `restart_service` with each service
 for SVC in opendkim rspamd dovecot postfix; do
 	#> Restart the service
 	#= Run `restart_service` with `$SVC`

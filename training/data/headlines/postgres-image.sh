@@ -35,8 +35,8 @@ load_secret() {
   #= Set `name` and `path_var`
   local name="$1" path_var="${1}_FILE"
   #> Refuse to have both forms of the variable set
-  #= May exit with `set either $name or $path_var, not both`
   #-
+  #= Exit if `${!name:-}` is not empty and `${!path_var:-}` is not empty
   if [[ -n "${!name:-}" && -n "${!path_var:-}" ]]; then
     die "set either $name or $path_var, not both"
   fi
@@ -93,7 +93,7 @@ fi
 #= Read the array `initdb_args` from `${POSTGRES_INITDB_ARGS:---data-checksums}`
 read -r -a initdb_args <<< "${POSTGRES_INITDB_ARGS:---data-checksums}"
 #> Add the separate WAL directory if one is set
-#= Add `--waldir` and `$WAL_DIR` to `initdb_args` if `$WAL_DIR` is set
+#= Extend the initdb arguments if `$WAL_DIR` is set
 [[ -n "${WAL_DIR:-}" ]] && initdb_args+=(--waldir "$WAL_DIR")
 #> Initialize the cluster if the data directory has none
 #= Check if `PG_VERSION` is missing or empty
@@ -318,6 +318,7 @@ fi
 ln -sfn "$backup_dir" "${backup_dir%/*}/latest"
 #>> Delete all but the seven newest backups
 #-
+#= Delete items picked from `ls`
 ls -1dt "${backup_dir%/*}"/2*/ | tail -n +8 | xargs -r rm -rf
 #> Delete archived WAL older than the oldest kept segment
 #= Run `pg_archivecleanup` with `/var/lib/postgresql/wal-archive`
@@ -358,7 +359,7 @@ dump_file=$(realpath -e -- "$1")
 #= Default the target database to `$(basename "$dump_file" .dump)`
 target_db=${target_db:-$(basename "$dump_file" .dump)}
 #>> Accept only plain lower-case database names
-#= May exit with `invalid database name: $target_db`
+#= Exit with `invalid database name: $target_db`, depending on `$target_db`
 [[ "$target_db" =~ ^[a-z_][a-z0-9_]*$ ]] || die "invalid database name: $target_db"
 #> Ask for confirmation unless told to assume yes
 #-
@@ -367,7 +368,7 @@ if [[ -z "${assume_yes:-}" ]]; then
   #= Ask `This replaces $target_db…` and read a line into `answer`
   read -r -p "This replaces $target_db. Type its name to continue: " answer
   #> Quit unless the answer matches the database name
-  #= Exit with an error unless the answer is `$target_db`
+  #= Exit with an error unless `$answer` is `$target_db`
   [[ "$answer" == "$target_db" ]] || exit 1
 fi
 #> Disconnect every session on the target database
@@ -392,6 +393,7 @@ for ext in ${EXTENSIONS//,/ }; do
   run_sql --dbname "$target_db" -c "CREATE EXTENSION IF NOT EXISTS \"$ext\""
 done
 #> Count the tables in the public schema
+#= Get the table count by running `psql`
 table_count=$(psql -d "$target_db" -Atc "SELECT count(*) FROM information_schema.tables WHERE table_schema = 'public'")
 #> Warn if the restore produced no tables
 #= May print `WARNING: $target_db has no tables after restore`
@@ -412,7 +414,7 @@ if [[ ! -x "$old_bin/pg_ctl" ]]; then
   rm -rf /var/lib/apt/lists/*
 fi
 #> Read the cluster's state from its control data
-#= Run `pg_controldata` with `$PGDATA`, and keep the output in `cluster_state`
+#= Get the cluster state by running `$old_bin/pg_controldata`
 cluster_state=$("$old_bin/pg_controldata" "$PGDATA" | sed -n 's/^Database cluster state: *//p')
 #> Insist that the cluster was shut down cleanly
 #= Exit unless the cluster state is `shut down`

@@ -11,13 +11,13 @@ DOWNLOAD_BASE="${QUILL_MIRROR:-https://downloads.example.com/quill/releases}"
 #= Set `CHANNEL` to `$QUILL_CHANNEL`, or `stable` if that is empty
 CHANNEL="${QUILL_CHANNEL:-stable}"
 #> Set where the install receipt is kept
-#= Set `RECEIPT_FILE` to `${XDG_CONFIG_HOME:-$HOME/.config}/quill/install-receipt.json`
+#= Form the receipt file from `$XDG_CONFIG_HOME` and `$HOME`
 RECEIPT_FILE="${XDG_CONFIG_HOME:-$HOME/.config}/quill/install-receipt.json"
 MODIFY_PATH=yes
 
 #>> Use colours only on a terminal without `NO_COLOR`
-#= Set `bold`, `red` and `reset`, depending on `$NO_COLOR`
 #-
+#= Set `bold`, `red` and `reset`
 if [ -t 1 ] && [ -z "${NO_COLOR:-}" ]; then
   #> Get the terminal code for bold text
   #= Get `bold` from `tput bold` or a fallback
@@ -102,7 +102,7 @@ detect_target() {
     darwin) echo "${machine}-apple-darwin" ;;
     mingw* | msys* | cygwin*)
       #> Send Windows users to the PowerShell installer and abort
-      #= Exit with `on Windows, please use install.ps1 from PowerShell instead`
+      #= Exit with `on Windows, please use install.ps1 from…`
       abort "on Windows, please use install.ps1 from PowerShell instead"
       ;;
     *) abort "unsupported system: $kernel" ;;
@@ -165,7 +165,7 @@ done
 #> Delete quill and exit when asked to uninstall
 if [ -n "${UNINSTALL:-}" ]; then
   #> Delete the installed binaries, versions and env file
-  #= Delete `${QUILL_HOME:?}/bin`, `${QUILL_HOME:?}/versions` and `${QUILL_HOME:?}/env`
+  #= Delete `${QUILL_HOME:?}/bin` and 2 more
   rm -rf "${QUILL_HOME:?}/bin" "${QUILL_HOME:?}/versions" "${QUILL_HOME:?}/env"
   #> Delete the install receipt
   #= Delete the receipt file
@@ -220,14 +220,15 @@ fi
 #= Set `VERSION` to `$VERSION` without the prefix `v`
 VERSION="${VERSION#v}"
 #>> Require a version like `1.2.3` with an optional suffix
-#= May exit with `bad version: $VERSION`
+#= Exit unless a line matches `'^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?$'` in the text `$VERSION`
 echo "$VERSION" | grep -Eq '^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?$' || abort "bad version: $VERSION"
 
 #> Exit early if this version is already installed
 #-
+#= Check if `$QUILL_HOME/bin/quill` is executable
 if [ -x "$QUILL_HOME/bin/quill" ]; then
   #> Ask the installed quill for its version
-  #= Run `$QUILL_HOME/bin/quill` with `--version`, and keep the output in `current`
+  #= Get `current` by running `$QUILL_HOME/bin/quill`
   current="$("$QUILL_HOME/bin/quill" --version 2>/dev/null | awk '{print $2}')"
   #-
   if [ "$current" = "$VERSION" ]; then
@@ -334,11 +335,11 @@ if [ "$MODIFY_PATH" = yes ]; then
   fi
 fi
 #> Add quill to later steps' path in GitHub Actions
-#= Append to `$GITHUB_PATH` if it is set
+#= Put `$QUILL_HOME/bin` first on the `PATH` of the job's later steps if `$GITHUB_PATH` is set
 [ -z "${GITHUB_PATH:-}" ] || echo "$QUILL_HOME/bin" >> "$GITHUB_PATH"
 
 #> Choose the user's Bash completions directory
-#= Set `completions` to `${XDG_DATA_HOME:-$HOME/.local/share}/bash-completion/completions`
+#= Form `completions` from `$XDG_DATA_HOME` and `$HOME`
 completions="${XDG_DATA_HOME:-$HOME/.local/share}/bash-completion/completions"
 #> Generate quill's Bash completions
 #= Run `$QUILL_HOME/bin/quill completions bash`, saving to `$completions/quill`
@@ -398,7 +399,7 @@ done
 case "$TARGET" in
   *-apple-darwin)
     #> Set the path of the launch agent
-    #= Set `plist` to `$HOME/Library/LaunchAgents/com.example.quill.daemon.plist`
+    #= Form `plist` from `$HOME`
     plist="$HOME/Library/LaunchAgents/com.example.quill.daemon.plist"
     #> Unload any earlier launch agent
     launchctl bootout "gui/$(id -u)" "$plist" 2>/dev/null || true
@@ -411,7 +412,7 @@ case "$TARGET" in
     ;;
   *-linux-*)
     #> Start the daemon if a systemd user session is available
-    #= May enable and start `quill-daemon.service` and more
+    #= May enable and start `quill-daemon.service`, among other things
     if systemctl --user show-environment >/dev/null 2>&1; then
       #> Install the daemon's user unit
       #= Write `…/user/quill-daemon.service`

@@ -11,7 +11,7 @@ RELEASE_BRANCH="${RELEASE_BRANCH:-main}"
 #= Set `CHANGELOG` to `$CHANGELOG_PATH`, or `${REPO_ROOT}/CHANGELOG.md` if that is empty
 CHANGELOG="${CHANGELOG_PATH:-${REPO_ROOT}/CHANGELOG.md}"
 #> List the platforms to release for
-#= Set the array `PLATFORMS` to `linux/amd64` and 4 more
+#= Set the platforms to `linux/amd64` and 4 more
 PLATFORMS=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64)
 #> Load the shared logging helpers
 #= Load `logging.sh`
@@ -62,7 +62,7 @@ while [[ $# -gt 0 ]]; do
 done
 
 #> Check that the required tools are installed
-#= For each tool, exit unless the command `${tool}` is available
+#= For each tool, exit if the command `${tool}` is not available
 for tool in git gh jq go cosign; do
   #> Stop if the tool is missing
   command -v "${tool}" >/dev/null 2>&1 || die "${tool} is required but was not found"
@@ -80,8 +80,8 @@ if [[ "${current_branch}" != "${RELEASE_BRANCH}" ]]; then
   die "releases are cut from ${RELEASE_BRANCH}, not ${current_branch}"
 fi
 #> Refuse to release with uncommitted changes
-#= May print the list of changed and untracked files, then exit
 #-
+#= Check if the output of `git status --porcelain --untracked-files=no` is not empty
 if [[ -n "$(git status --porcelain --untracked-files=no)" ]]; then
   #> Show the changed files on stderr
   #= Print the list of changed and untracked files
@@ -92,7 +92,7 @@ fi
 #= Fetch the release branch from `${REMOTE:-origin}`, including all tags
 git fetch --quiet --tags "${REMOTE:-origin}" "${RELEASE_BRANCH}"
 #> Count the commits missing from the local branch
-#= Get the number of commits in `${REMOTE:-origin}/${RELEASE_BRANCH}` but not in `HEAD`
+#= Get `behind` from `git rev-list`
 behind="$(git rev-list --count "HEAD..${REMOTE:-origin}/${RELEASE_BRANCH}")"
 #> Stop if the branch is behind the remote
 #= Exit with an error if `behind` does not equal 0
@@ -155,7 +155,7 @@ section() {
   #= Print `${title}` in the format `\n### %s\n\n`
   printf '\n### %s\n\n' "${title}"
   #>> Turn each commit prefix into a bullet
-  #= Print the text `${lines}`, replacing `^[a-z]+(\([^)]*\))?: *` with `"- "`
+  #= Print the lines, replacing a match of `^[a-z]+(\([^)]*\))?: *` with `"- "`
   sed -E 's/^[a-z]+(\([^)]*\))?: */- /' <<<"${lines}"
 }
 
@@ -166,7 +166,7 @@ printf '## v%s - %s\n' "${next}" "$(date -u +%Y-%m-%d)" >"${work}/notes.md"
 #= Call `section`, which may print a message made from `feat "Features"`, appending to `notes.md`
 section feat "Features" >>"${work}/notes.md"
 #> Add the bug fixes to the notes
-#= Call `section`, which may print `fix Bug fixes`, appending to `notes.md`
+#= Call `section`, which may print `Bug fixes`, appending to `notes.md`
 section fix "Bug fixes" >>"${work}/notes.md"
 #> Append the contributors, leaving out bots
 #= Append to `notes.md` with text from `git shortlog`
@@ -400,5 +400,5 @@ gh release list --limit 200 --json tagName --jq '.[].tagName' | grep '^nightly-'
 #> Delete local builds older than two weeks
 find "${REPO_ROOT}/dist" -mindepth 1 -maxdepth 1 -type d -mtime +14 -exec rm -rf {} +
 #> Report the release and time taken
-#= Print `Released v${next} in $((SECONDS / 60))m $((SECONDS % 60))s`
+#= Print `Released v${next} in $((SECONDS / 60))m…`
 echo "Released v${next} in $((SECONDS / 60))m $((SECONDS % 60))s"

@@ -102,15 +102,15 @@ fi
 #= If `$WS_PASSWORD` is set, take `${WS_USER}:${WS_PASSWORD}`, then set user passwords from the `user:password` lines of the input
 [[ -z "${WS_PASSWORD}" ]] || echo "${WS_USER}:${WS_PASSWORD}" | chpasswd
 #> Grant passwordless `sudo` if requested
-#= Write `/etc/sudoers.d/workspace-user` if `$GRANT_SUDO` is `1` or `yes`
+#= Write `/etc/sudoers.d/workspace-user`, depending on `$GRANT_SUDO`
 if [[ "${GRANT_SUDO}" == "1" || "${GRANT_SUDO}" == "yes" ]]; then
     #> Write the user's sudoers rule
-    #= Write `${WS_USER} ALL=(ALL) NOPASSWD:ALL` to `/etc/sudoers.d/workspace-user`
+    #= Write `${WS_USER} ALL=(ALL) NOPASSWD:ALL` to `workspace-user`
     echo "${WS_USER} ALL=(ALL) NOPASSWD:ALL" > /etc/sudoers.d/workspace-user
 fi
 
 #>> Add the user to the groups that own the devices
-#= May create the device group and more for each device
+#= For each device, may create group `${device_group}` and more
 for device in /dev/dri/* /dev/snd/* /dev/video*; do
     #> Skip anything that is not a character device
     #= Skip this round unless `${device}` is a character device
@@ -175,7 +175,7 @@ fi
 #= Call `as_user git config` if `$GIT_AUTHOR_NAME` is set
 [[ -n "${GIT_AUTHOR_NAME}" ]] && as_user git config --global user.name "${GIT_AUTHOR_NAME}"
 #> Generate the locale if it is not available
-#= May compile the locale `${LANG}`
+#= Compile the locale `${LANG}`, depending on what `locale` shows
 if ! locale -a | grep -qiF "${LANG/UTF-8/utf8}"; then
     #> Compile the requested UTF-8 locale
     #= Compile the locale `${LANG}`
@@ -199,7 +199,7 @@ fi
 #= Load `conda.sh`
 source "${CONDA_DIR}/etc/profile.d/conda.sh"
 #> Sync the `project` environment with the user's file
-#= Check if `environment.yml` exists; may delete data
+#= If `environment.yml` exists, activate the Conda environment `project` and more; may delete data
 if [[ -f "${WS_HOME}/environment.yml" ]]; then
     #> Checksum the environment file
     #= Extract `env_hash` from the MD5 checksum of `environment.yml`
@@ -277,7 +277,7 @@ chown "${WS_USER}" "${WS_HOME}/.vnc/passwd"; chmod 600 "${WS_HOME}/.vnc/passwd"
 as_user xauth add "${DISPLAY}" . "$(mcookie)"
 
 #> Stop the session on termination signals
-#= On SIGINT, SIGTERM or SIGHUP, call `stop_session` to signal the process `${pids[@]}`
+#= On SIGINT, SIGTERM or SIGHUP, call `stop_session` to signal the process `${pids[@]}` and more
 trap stop_session SIGINT SIGTERM SIGHUP
 #> Make sure D-Bus has a machine ID
 dbus-uuidgen --ensure
@@ -292,7 +292,7 @@ for attempt in {1..50}; do
     #> Stop waiting once the display answers
     as_user xdpyinfo &> /dev/null && break
     #> Show the VNC log and exit on the last attempt
-    #= If `$attempt` equals 50, print the contents of `${LOG_DIR}/Xvnc.log`, then exit
+    #= If `$attempt` equals 50, print the contents of `Xvnc.log`, then exit
     [[ ${attempt} -eq 50 ]] && { cat "${LOG_DIR}/Xvnc.log" >&2; exit 1; }
     sleep 0.2
 done

@@ -15,7 +15,7 @@ profile="$(realpath -- "${1:-./profiles/rescue}")"
 #= Set `SOURCE_DATE_EPOCH` to `-1` in the format `%(%s)T` unless `SOURCE_DATE_EPOCH` is set
 [[ -v SOURCE_DATE_EPOCH ]] || printf -v SOURCE_DATE_EPOCH '%(%s)T' -1
 #> Use the build date as the version
-#= Set `iso_version` to Unix time `${SOURCE_DATE_EPOCH}` in the format `%Y.%m.%d`
+#= Get the ISO version from `date`
 iso_version="$(date --date="@${SOURCE_DATE_EPOCH}" +%Y.%m.%d)"
 #>> Build the volume label from the year and month
 #= Set the ISO label to `LIFEBOAT_$(tr -d . <<<"${iso_version:0:7}")`
@@ -30,7 +30,7 @@ live_root="${work_dir}/x86_64/liveroot"
 #= Set `iso_tree` to `${work_dir}/iso`
 iso_tree="${work_dir}/iso"
 #> Set the path of the finished ISO
-#= Set the ISO path
+#= Set the ISO path to `${OUT_DIR:-${PWD}/out}/lifeboat-${iso_version}-x86_64.iso`
 iso_path="${OUT_DIR:-${PWD}/out}/lifeboat-${iso_version}-x86_64.iso"
 
 #> Print an informational message
@@ -58,6 +58,7 @@ _once() {
 }
 
 #> Install the packages into the live root
+#= Define `_make_packages` to make the packages
 _make_packages() {
     #>> Read the package list without comments or blank lines
     #= Read lines into `pkg_list` from `sed '/^[[:blank:]]*#/d;s/#.*//;/^[[:blank:]]*$/d' "${profile}/packages.txt"`
@@ -81,7 +82,7 @@ _make_packages() {
     #> Install the listed packages into the live root
     env -u TMPDIR pacstrap -C "${profile}/pacman.conf" -c -G -M -- "${live_root}" "${pkg_list[@]}"
     #> Save the list of installed packages
-    #= Run `pacman`, saving to `pkglist.txt`
+    #= Run `pacman` (install, upgrade and remove Arch Linux packages), saving to `pkglist.txt`
     pacman -Q --sysroot "${live_root}" >"${iso_tree}/lifeboat/pkglist.txt"
 }
 
@@ -315,12 +316,12 @@ _boot_test() {
     #> Boot the ISO for three minutes, logging the serial console
     timeout 180 qemu-system-x86_64 -accel "${accel}" -m 2048 -cdrom "${iso_path}" -display none -serial "file:${work_dir}/serial.log" || true
     #> Fail if the login prompt never appeared
-    #= May pass `${work_dir}/serial.log` through `sed`, then exit with an error
     #-
+    #= May pass `serial.log` through `sed`, then exit with an error
     if ! grep -aq 'lifeboat login:' "${work_dir}/serial.log"; then
         #>> Show the end of the log without escape codes
-        #= Take the last 25 lines of `serial.log`, then remove `\x1b\[[0-9;]*[a-zA-Z]`
         #-
+        #= Pass `serial.log` through `sed`
         tail -n 25 "${work_dir}/serial.log" | sed 's/\x1b\[[0-9;]*[a-zA-Z]//g' >&2
         #> Fail because the ISO did not boot
         #= Exit with `The image did not reach a login prompt.`
@@ -369,8 +370,8 @@ _info "Done! The image is at ${iso_path}"
 #= Exit if `${USB_DEVICE}` is not a block device
 [[ -b "${USB_DEVICE}" ]] || _error "'${USB_DEVICE}' is not a block device."
 #>> Refuse to write to a disk that is not removable
-#= Exit with an error unless the text in `/sys/block/${USB_DEVICE##*/}/removable` is `1`
 #-
+#= Exit if the text in `removable` is not `1`
 if [[ "$(<"/sys/block/${USB_DEVICE##*/}/removable")" != 1 ]]; then
     _error "Refusing to overwrite '${USB_DEVICE}': it is not removable."
 fi
@@ -386,6 +387,7 @@ read -r -p "Erase everything on ${USB_DEVICE} (${usb_model})? Type YES: " consen
 [[ "${consent}" == YES ]] || exit 1
 #>> Unmount the device's mounted partitions
 #-
+#= Unmount items picked from `lsblk`
 lsblk -nrpo MOUNTPOINT "${USB_DEVICE}" | grep . | xargs -r umount --
 #> Erase the device's filesystem signatures
 wipefs --all --quiet -- "${USB_DEVICE}"
@@ -393,7 +395,7 @@ wipefs --all --quiet -- "${USB_DEVICE}"
 #= Copy `${iso_path}` to `${USB_DEVICE}`, flushing at the end
 dd if="${iso_path}" of="${USB_DEVICE}" bs=4M conv=fsync oflag=direct status=progress
 #>> Verify the written bytes against the ISO
-#= May exit with `The device does not match the image.`
+#= Exit if `${iso_path}` and `${USB_DEVICE}` differ (within the first `${iso_bytes}` bytes)
 cmp -n "${iso_bytes}" -- "${iso_path}" "${USB_DEVICE}" || _error 'The device does not match the image.'
 #> Reread the device's partition table
 #= Make the kernel reread the partition table of `${USB_DEVICE}`

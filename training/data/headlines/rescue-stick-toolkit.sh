@@ -49,7 +49,7 @@ pick_disk()
   #> Start with no choices
   local choices=()
   #> Collect each disk with its description
-  #= May add `/dev/$dev` and `$rest` to the choices for each line
+  #= For each line, extend `choices` unless `$dev` is the boot disk
   while read -r dev rest; do
     #> Add the disk unless it is the boot disk
     #= Extend the choices unless `$dev` is the boot disk
@@ -61,6 +61,7 @@ pick_disk()
 }
 
 #> Save a hardware inventory
+#= Define `inventory` to write `$JOBDIR/hardware.html` and `$JOBDIR/kernel-errors.txt`, and more; may delete data
 inventory()
 {
   #> Save the hardware list as HTML
@@ -93,7 +94,7 @@ inventory()
 burn_in()
 {
   #> Test half of the memory once, noting a failure
-  #= Run `memtester`, saving to `memtest.txt`; on failure, call `job_note`
+  #= Run `memtester`, saving to `memtest.txt`; on failure, call `job_note` with `MEMORY TEST FAILED`
   memtester "$((RAM_GB * 512))M" 1 > "$JOBDIR/memtest.txt" || job_note "MEMORY TEST FAILED"
   #> Log the temperatures every ten seconds in the background
   #= In the background, write `temperatures.txt`
@@ -110,7 +111,7 @@ burn_in()
   #= Test `$DISK` for bad blocks by reading it
   badblocks -sv -b 4096 -o "$JOBDIR/badblocks.txt" "$DISK"
   #> Note the number of bad blocks, if any
-  #= Call `job_note` if `badblocks.txt` exists and is not empty
+  #= May call `job_note` with `$DISK has $(wc -l < "$JOBDIR/badblocks.txt")…`
   [ -s "$JOBDIR/badblocks.txt" ] && job_note "$DISK has $(wc -l < "$JOBDIR/badblocks.txt") unreadable blocks"
 }
 
@@ -126,6 +127,7 @@ image_disk()
   HAVE=$(( $(stat -f -c '%a * %S' "$JOBDIR") ))
   #> Stop if the image would not fit
   #-
+  #= Return failure if `$NEED` is greater than `$HAVE`
   if [ "$NEED" -gt "$HAVE" ]; then
     #> Tell the user how much space is needed
     #= Call `tell_user` with `The image needs $(numfmt --to=si "$NEED")…`
@@ -177,8 +179,8 @@ repair_boot()
   #= Extract `ROOT_PART` from the details of block device `$DISK`
   ROOT_PART=$(lsblk -lnpb -o NAME,FSTYPE,SIZE "$DISK" | grep -w ext4 | sort -k3 -n | tail -1 | cut -d' ' -f1)
   #> Stop if no Linux root partition was found
-  #= If `$ROOT_PART` is empty, call `tell_user`, then return
   #-
+  #= Return if `$ROOT_PART` is empty
   if [ -z "$ROOT_PART" ]; then
     #> Tell the user that no Linux system was found
     #= Call `tell_user` with `No Linux installation was found on $DISK…`
@@ -283,8 +285,8 @@ reinstall()
   #= Empty `$SYSROOT/etc/machine-id`, creating it if needed
   : > "$SYSROOT/etc/machine-id"
   #> Name the host after the end of its serial number
-  #= Write the text `refurb-${SERIAL: -6}` in lower case to `$SYSROOT/etc/hostname`
   #-
+  #= Write `$SYSROOT/etc/hostname` from the text `refurb-${SERIAL: -6}`
   echo "refurb-${SERIAL: -6}" | tr A-Z a-z > "$SYSROOT/etc/hostname"
   #> Allocate a private 2 GB swap file
   fallocate -l 2G "$SYSROOT/swapfile" && chmod 0600 "$SYSROOT/swapfile"
@@ -323,6 +325,7 @@ fi
 #= Create directories `$JOBDIR/recovered` and `$JOBDIR/infected`
 mkdir -p "$JOBDIR"/{recovered,infected}
 #> Take the hardware inventory
+#= Call `inventory` to write `$JOBDIR/hardware.html` and `$JOBDIR/kernel-errors.txt` and more; may delete data
 inventory
 #> Let the user pick a disk, or exit
 #= Get the disk from `pick_disk`, or else exit

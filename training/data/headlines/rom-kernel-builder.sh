@@ -86,7 +86,7 @@ setup_host() {
 		#> Enable 32-bit packages
 		sudo dpkg --add-architecture i386
 		#> Refresh the package lists and install the build packages
-		#= Install packages `bc` and 7 more, as root and more
+		#= Install packages `bc` and 7 more
 		sudo apt update && sudo apt install -y bc bison flex libssl-dev libelf-dev device-tree-compiler ccache zip
 	else
 		#> Warn that dependencies must be installed by hand
@@ -149,7 +149,7 @@ fetch_tools() {
 	#= Add `$TC_DIR/bin` to the front of the exported variable `PATH`
 	export PATH="$TC_DIR/bin:$PATH"
 	#>> Get Clang's version line without its URL
-	#= Take the version of `clang`, keep the first line, run the Perl code `'s/\(http.*?\)//gs'` and print the result, then replace every run of spaces with a space, and keep the output in `COMPILER_STRING`
+	#= Get the compiler string by running `clang` and `perl`
 	COMPILER_STRING=$(clang --version | head -n 1 | perl -pe 's/\(http.*?\)//gs' | sed -e 's/  */ /g')
 }
 
@@ -159,7 +159,7 @@ apply_queue() {
 	#-
 	grep -v '^#' patches/series | while read -r PATCH; do
 		#>> Skip patches that are already applied
-		#= Skip this round if `patches/$PATCH` can be applied cleanly (in reverse)
+		#= Skip this round if `git apply` succeeds
 		git apply --reverse --check "patches/$PATCH" 2>/dev/null && continue
 		#> Apply the patch, backing out and exiting on failure
 		git am -3 "patches/$PATCH" || { git am --abort; exit 1; }
@@ -211,7 +211,7 @@ configure() {
 #= Define `compile` to send data to `$BOT_URL/sendMessage` and more
 compile() {
 	#> Announce the build's details on Telegram
-	#= Send `chat_id=$CHAT_ID` and 2 more to `$BOT_URL/sendMessage` in a `POST` request
+	#= Call `tg_msg`
 	tg_msg "<b>Build started</b>%0ADevice: $DEVICE%0AKernel: $KERVER%0ACompiler: $COMPILER_STRING%0AHead: $COMMIT_HEAD"
 	#> Build the image, device trees and modules, saving errors
 	#= Call `kmake` to run `make` (build targets from a makefile) with `-j"$PROCS" O=out CC="ccache clang" LLVM=1 LLVM_IAS=1 CROSS_COMPILE=aarch64-linux-gnu- "$@"`
@@ -222,7 +222,7 @@ compile() {
 		#> Show the first five compiler errors with context
 		grep -m5 -B2 -A4 'error:' error.log
 		#> Send the error log to Telegram
-		#= Call `tg_file` with `Build failed after $((SECONDS / 60)) minute(s)`
+		#= Call `tg_file` to send data to `$BOT_URL/sendDocument`
 		tg_file error.log "Build failed after $((SECONDS / 60)) minute(s)"
 		exit 1
 	fi
@@ -246,8 +246,8 @@ package() {
 	#= Change to `$AK3_DIR`, or else exit
 	cd "$AK3_DIR" || exit 1
 	#> Set the kernel string in `anykernel.sh`
-	#= Edit `anykernel.sh`
 	#-
+	#= Edit the `kernel.string` lines in `anykernel.sh`
 	sed -i "s/^kernel.string=.*/kernel.string=Ember $KERVER for $DEVICE/" anykernel.sh
 	#> Zip everything except Git files and the readme
 	zip -r9 "$KERNEL_DIR/unsigned.zip" . -x '.git*' README.md '*placeholder'
@@ -279,6 +279,7 @@ repack_boot() {
 }
 
 #> Flash the boot image after confirmation
+#= Define `flash` to ask "Flash boot.img to the connected $DEVICE? (y/n)" and more
 flash() {
 	#> Ask whether to flash the connected device
 	read -rp "Flash boot.img to the connected $DEVICE? (y/n) " REPLY
@@ -293,8 +294,8 @@ flash() {
 	#= Extract `PRODUCT` from `fastboot getvar product`
 	PRODUCT=$(fastboot getvar product 2>&1 | awk '/^product:/ {print $2}')
 	#> Refuse to flash a different device
-	#= Return failure if `$PRODUCT` is not `$DEVICE`
 	#-
+	#= Return failure if `$PRODUCT` is not `$DEVICE`
 	if [ "$PRODUCT" != "$DEVICE" ]; then
 		#> Report that the wrong device is connected
 		#= Print `This image is for $DEVICE but the connected phone…`
@@ -307,7 +308,7 @@ flash() {
 }
 
 #> Handle the clean and regenerate options
-#= Choose a branch by the first argument; may delete files
+#= May delete `out` and `./*.zip`, among other things
 case "$1" in
 -c | --clean)
 	#> Delete the output directory and old zips

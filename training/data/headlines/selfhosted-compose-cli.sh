@@ -72,7 +72,7 @@ dc() {
   #= Set the local array `files` to `-f` and `$PANTRY_DIR/compose.yml`
   local files=(-f "$PANTRY_DIR/compose.yml")
   #> Include each enabled add-on's Compose file
-  #= May add `-f` and `$addon` to `files` for each `addon`
+  #= For each `addon`, extend `files` if `$addon` exists
   for addon in "$ADDONS_ENABLED"/*/compose.yml; do
     #> Add the file if it exists
     #= Add `-f` and `$addon` to `files` if `$addon` exists
@@ -95,7 +95,7 @@ emit() {
 }
 
 #> Install and start Pantry
-#= Define `sub_install` to download `bundle.tar.gz`, and write `/etc/cron.d/pantry` and more; may edit `admin.htpasswd`
+#= Define `sub_install` to download `bundle.tar.gz` and more
 sub_install() {
   #> Stop if Pantry is already installed
   #= Exit if the environment file exists
@@ -153,6 +153,7 @@ sub_install() {
     firewall-cmd --permanent --add-service={http,https} && firewall-cmd --reload
   fi
   #> Schedule a nightly backup
+  #= Write `30 3 * * * root…` to `/etc/cron.d/pantry`
   echo "30 3 * * * root $SELF backup >> /var/log/pantry-backup.log 2>&1" > /etc/cron.d/pantry
   #> Link the `pantry` command into `/usr/local/bin`
   #= Symlink `/usr/local/bin/pantry` to `$SELF`
@@ -183,12 +184,14 @@ sub_backup() {
   rm "$PANTRY_DIR/data/dump.sql"
   #>> Delete all but the ten newest backups
   #-
+  #= Delete items picked from `find`
   find "$PANTRY_DIR/backups" -name 'pantry_*' -printf '%T@ %p\n' | sort -rn | awk 'NR > 10 { print $2 }' | xargs -r rm -v
   #> Report the backup's path and size
   echo "Backup written to $archive ($(du -h "$archive" | cut -f1))"
 }
 
 #> Replace the current data with a chosen backup
+#= Define `sub_restore` to extract `data` from the archive into `$PANTRY_DIR`, decompressing with `zstd`, and more
 sub_restore() {
   #> Set the menu prompt
   PS3="Restore which backup? "
@@ -308,6 +311,7 @@ sub_doctor() {
 }
 
 #> Replace this script with the latest signed copy
+#= Define `sub_self_update` to make a request with `curl` and more; may delete `$SELF.new` and `$SELF.sig`
 sub_self_update() {
   #> Download the new script and its signature
   curl -fsSL -o "$SELF.new" "$DOWNLOAD_BASE/pantry" -o "$SELF.sig" "$DOWNLOAD_BASE/pantry.minisig"
@@ -343,7 +347,7 @@ fi
 #= Take the command from the first argument, if given
 cmd="${1:-help}"; shift
 #> Run the requested command
-#= Choose a branch by the value of `$cmd`; may delete data
+#= May delete data and more, depending on the command
 case "$cmd" in
   install|backup|restore|upgrade|addon|doctor|self-update)
     #> Call the matching `sub_` function
@@ -357,7 +361,7 @@ case "$cmd" in
     ;;
   config)
     #> Edit the settings, then apply them
-    #= Open `$ENV_FILE` for editing, if `${VISUAL:-${EDITOR:-vi}}` is `vi` and more
+    #= Open `$ENV_FILE` for editing, if `${VISUAL:-${EDITOR:-vi}}` is `vi`, among other things
     "${VISUAL:-${EDITOR:-vi}}" "$ENV_FILE" && dc up -d
     ;;
   uninstall)

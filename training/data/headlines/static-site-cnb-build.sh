@@ -142,12 +142,12 @@ provide_nginx() {
     #= Write `${nginx_layer}/conf/htpasswd`
     echo "$(setting BP_BASIC_AUTH_USER preview):${hashed}" > "${nginx_layer}/conf/htpasswd"
     #> Uncomment the `auth_basic` lines in `nginx.conf`
-    #= Replace `# *auth_basic` with `auth_basic` in `nginx.conf`
     #-
+    #= Replace a match of `# *auth_basic` with `auth_basic` in `nginx.conf`
     sed -i 's/# *auth_basic/auth_basic/' "${nginx_layer}/conf/nginx.conf"
   fi
   #> Stop if the nginx configuration is invalid
-  #= Run `nginx`, or else run `output::fatal`
+  #= Run `${nginx_layer}/sbin/nginx` with `-t -q -c "${nginx_layer}/conf/nginx.conf"`
   "${nginx_layer}/sbin/nginx" -t -q -c "${nginx_layer}/conf/nginx.conf" || output::fatal "The generated nginx.conf is invalid"
   #> Write the nginx layer's metadata
   #= Call `describe_layer` to write `$nginx_layer.toml`
@@ -155,7 +155,7 @@ provide_nginx() {
 }
 
 #> Shrink the images and precompress the text assets
-#= Define `optimise`, which may write `$asset.gz`; may delete what `find` finds in `$BP_WEB_ROOT` and what `find` finds in `public`
+#= Define `optimise`, which may write `$asset.gz` and more; may delete what `find` finds in `$BP_WEB_ROOT` and what `find` finds in `public`
 optimise() {
   #> Optimise the PNG files if `oxipng` is installed
   if command -v oxipng > /dev/null; then
@@ -164,6 +164,7 @@ optimise() {
   fi
   #> Precompress HTML, CSS and JavaScript files over 1 KB
   #-
+  #= In a loop, compress `${asset}` with gzip, keeping the original; and run `brotli`
   while IFS= read -r -d '' asset; do
     #> Write a gzipped copy of the asset
     #= Compress `${asset}` with gzip, keeping the original
@@ -188,8 +189,8 @@ if [[ "${web_root}" == /* || "${web_root}" == *..* ]]; then
   output::fatal "BP_WEB_ROOT must be a path inside the application, not '${web_root}'"
 fi
 #> Build with Hugo if the site has a Hugo configuration
-#= If `hugo.toml` exists or `config.toml` exists, run `hugo`; may delete files
 #-
+#= If `hugo.toml` exists or `config.toml` exists, run `hugo`; may delete files
 if [[ -f hugo.toml || -f config.toml ]]; then
   #> Provide Hugo
   #= Call `provide_hugo`, which may download `https://github.com/gohugoio/hugo/releases/download/v${v…` and more; may delete `$hugo_layer`
@@ -206,7 +207,7 @@ if [[ -f hugo.toml || -f config.toml ]]; then
   HUGO_ENVIRONMENT=production hugo --minify --gc --cacheDir "${hugo_layer}/cache" --destination "${web_root}"
 fi
 #> Stop if the web root has no `index.html`
-#= Run `output::fatal` if `index.html` is missing
+#= Run `output::fatal` if `index.html` in the web root is missing
 [[ -f "${web_root}/index.html" ]] || output::fatal "No index.html was found in ${web_root}"
 #> Block crawlers in `robots.txt` if indexing is turned off
 #= May write `robots.txt` in the web root
@@ -216,7 +217,7 @@ if [[ "$(setting BP_NOINDEX false)" == true ]]; then
   printf 'User-agent: *\nDisallow: /\n' > "${web_root}/robots.txt"
 fi
 #> Optimise the site
-#= Call `optimise`, which may write `$asset.gz`, and delete what `find` finds in `$BP_WEB_ROOT` and what `find` finds in `public`
+#= Call `optimise`, which may write `$asset.gz` and more; may delete what `find` finds in `$BP_WEB_ROOT` and what `find` finds in `public`
 optimise
 #> Provide nginx
 #= Call `provide_nginx` to write `nginx.conf`, `PORT.default` and more

@@ -66,6 +66,7 @@ clone_or_pull() {
 macos_major="$(sw_vers -productVersion | cut -d. -f1)"
 #> Require macOS 14 or newer
 #-
+#= Exit with an error if `macos_major` is less than 14
 if ((macos_major < 14)); then
   #> Ask the user to update macOS
   #= Call `fancy` with `macOS %s is too old…`
@@ -91,8 +92,8 @@ if ! xcode-select -p &>/dev/null; then
   until xcode-select -p &>/dev/null; do sleep 10; done
 fi
 #> Pick Homebrew's prefix, installing Rosetta on ARM
-#= May install Rosetta 2 and more
 #-
+#= May install Rosetta 2 or set `BREW_PREFIX` to `/usr/local`
 if [ "$(uname -m)" = arm64 ]; then
   BREW_PREFIX=/opt/homebrew
   #> Install Rosetta unless `oahd` is running
@@ -112,7 +113,7 @@ eval "$("$BREW_PREFIX/bin/brew" shellenv)"
 #= Call `append_once` with `eval "$($BREW_PREFIX/bin/brew shellenv)"`
 append_once "eval \"\$($BREW_PREFIX/bin/brew shellenv)\"" "$HOME/.zprofile"
 #> Announce the Homebrew step
-#= Print `▸ Updating Homebrew and installing the team's tools ...`
+#= Print `▸ Updating Homebrew and installing…`
 fancy "Updating Homebrew and installing the team's tools ..."
 #> Update Homebrew
 brew update --quiet
@@ -127,8 +128,8 @@ brew "postgresql@16"
 cask "visual-studio-code"
 BREWFILE
 #> Offer each optional app that is not installed
-#= May install cask `$cask` for each `cask`
 #-
+#= For each `cask`, may install cask `$cask`
 for cask in figma slack rectangle; do
   #> Skip apps that are already installed
   #= Skip this round if package `$cask` is installed (as casks)
@@ -139,7 +140,7 @@ for cask in figma slack rectangle; do
 done
 
 #> Get the user's full name from the directory service
-#= Work out the full name
+#= Get the full name with `dscl`
 full_name="$(dscl . -read "/Users/$USER" RealName | tail -n1 | xargs)"
 #> Read the Git email, if one is configured
 #= Get `email` from `git config`
@@ -169,6 +170,7 @@ if [ ! -f "$SSH_KEY" ]; then
   read -r -p "The key is on your clipboard. Paste it in the browser, then press Return. "
 fi
 #> Trust the Git server's host key if unknown
+#= May append the public SSH host keys of `git.example.com` to `known_hosts`, only of type `ed25519`
 ssh-keygen -F git.example.com >/dev/null || ssh-keyscan -t ed25519 git.example.com >>"$HOME/.ssh/known_hosts"
 
 #> Create the workspace and local directories
@@ -184,6 +186,7 @@ while IFS= read -r -d '' src; do
   #= Set `dest` to `$HOME/${src#"$DOTFILES"/home/}`
   dest="$HOME/${src#"$DOTFILES"/home/}"
   #> Skip links that are already correct
+  #= Skip this round if the target of the symbolic link `$dest` is `$src`
   [ "$(readlink "$dest")" = "$src" ] && continue
   #> Move an existing file out of the way
   #= Move `$dest` into `$DISPLACED/` if `$dest` exists
@@ -242,7 +245,7 @@ done
 #>> Install the listed editor extensions that are missing
 comm -23 <(sort "$DOTFILES/vscode/extensions.txt") <(code --list-extensions | sort) | xargs -L1 code --install-extension
 #> Copy the editor settings unless the user has some
-#= Copy `settings.json` into `$CODE_USER_DIR/` unless `settings.json` exists
+#= Copy `settings.json` into `$CODE_USER_DIR/` unless `$CODE_USER_DIR/settings.json` exists
 [ -f "$CODE_USER_DIR/settings.json" ] || cp "$DOTFILES/vscode/settings.json" "$CODE_USER_DIR/"
 #> Unzip the brand fonts into the user's font folder
 #= Extract `'*.otf'` from `brand-fonts.zip` into `$HOME/Library/Fonts`
@@ -293,8 +296,8 @@ fi
 #= Run `socketfilterfw` with `--setglobalstate on`, as root
 sudo /usr/libexec/ApplicationFirewall/socketfilterfw --setglobalstate on >/dev/null
 #>> Enable Touch ID for sudo from the PAM template
-#= Write `/etc/pam.d/sudo_local` with text from `sudo_local.template`
 #-
+#= Write `/etc/pam.d/sudo_local` with text from `sudo_local.template`
 sed 's/^#auth/auth/' /etc/pam.d/sudo_local.template | sudo tee /etc/pam.d/sudo_local >/dev/null
 #> Add a reminder if FileVault is off
 #= May add `Turn on FileVault in System Settings` to `todo`
@@ -308,7 +311,7 @@ serial="$(system_profiler SPHardwareDataType | awk -F': ' '/Serial Number/ {prin
 #-
 sudo scutil --set ComputerName "studio-$USER-${serial: -4}"
 #> Exclude the workspace from Time Machine
-#= Run `tmutil` with `addexclusion "$WORKSPACE"`
+#= Exclude `$WORKSPACE` from Time Machine backups
 tmutil addexclusion "$WORKSPACE"
 #> Offer to install the mobile toolchain
 #= Run `xcodes install` and more if `agree` succeeds
@@ -326,7 +329,7 @@ if agree "Will you work on the mobile apps?"; then
   #= Export `ANDROID_HOME` as `$HOME/Library/Android/sdk`
   export ANDROID_HOME="$HOME/Library/Android/sdk"
   #> Accept all Android SDK licences
-  #= Run `sdkmanager`, fed by `yes`
+  #= Run `sdkmanager`, with input from `yes`
   (set +o pipefail; yes | sdkmanager --sdk_root="$ANDROID_HOME" --licenses >/dev/null)
   #> Install the Android platform and build tools
   #= Run `sdkmanager` with `--sdk_root="$ANDROID_HOME" platform-tools "platforms;android-35" "build-tools;35.0.0"`

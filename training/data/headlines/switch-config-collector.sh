@@ -15,7 +15,7 @@ RRD_DIR="${NOC_BASE}/var/rrd"
 #= Set `WWW_DIR` to `${NOC_WWW:-/var/www/html/noc}/graphs`
 WWW_DIR="${NOC_WWW:-/var/www/html/noc}/graphs"
 #> Set the address of the IPAM API
-#= Set `IPAM_API`
+#= Set `IPAM_API` to `"https://ipam.example.com/api/dcim/devices/?status=active&limit=500"`
 IPAM_API="https://ipam.example.com/api/dcim/devices/?status=active&limit=500"
 #> Allow eight parallel jobs by default
 #= Default `MAX_JOBS` to `8`
@@ -54,11 +54,11 @@ alarm() {
 #= Define `refresh_inventory` to download a URL on `ipam.example.com`; may write the device database
 refresh_inventory() {
     #> Download the active devices, capturing the HTTP status
-    #= Download `${IPAM_API}` to `${WORK}/ipam.json`, and keep the output in `http_code`
+    #= Download `${IPAM_API}` to `ipam.json`, and keep the output in `http_code`
     http_code=$(curl -s -o "${WORK}/ipam.json" -w '%{http_code}' -H "Authorization: Token ${IPAM_TOKEN}" "${IPAM_API}")
     #> Keep the old inventory unless the request succeeded
-    #= If `$http_code` is not `200`, call `log_line WARN`, then return
     #-
+    #= Return if the HTTP code is not `200`
     if [[ "${http_code}" != "200" ]]; then
         #> Warn that the old inventory will be used
         #= Call `log_line WARN` with `IPAM answered with HTTP ${http_code}, carrying…`
@@ -76,6 +76,7 @@ scrub_config() {
 }
 
 #> Fetch a device's configuration into the repository
+#= Define `fetch_config` to fetch the config
 fetch_config() {
     #> Take the device, its platform and its site
     #= Set `dev`, `platform` and `site`
@@ -108,10 +109,11 @@ fetch_config() {
             curl -sfu "${FW_KEY}:${FW_SECRET}" "https://${dev}/api/core/backup/download/this" | xmllint --format - > "${raw}" ;;
         *)
             #> Log the unsupported platform and return
-            #= Call `log_line INFO` with `no collector for platform '${platform}', skipping ${dev}`
+            #= Call `log_line INFO`
             log_line INFO "no collector for platform '${platform}', skipping ${dev}"; return 0 ;;
     esac
     #> Reject a config shorter than 20 lines
+    #= Return failure if `$(wc -l < "${raw}")` is less than 20
     if (( $(wc -l < "${raw}") < 20 )); then
         #> Raise an alarm about the truncated config
         #= Call `alarm` with `returned a suspiciously short configuration…`
@@ -121,7 +123,7 @@ fetch_config() {
     #> Create the site's directory in the repository
     mkdir -p "${CFG_REPO}/${site}"
     #> Store the scrubbed config without carriage returns
-    #= Call `scrub_config` to print a result worked out with `sed`, saving to `${dev}.cfg`, fed by `tr`
+    #= Call `scrub_config` to print a result worked out with `sed`, saving to `${dev}.cfg`, with input from `tr`
     tr -d '\r' < "${raw}" | scrub_config > "${CFG_REPO}/${site}/${dev}.cfg"
 }
 
@@ -131,6 +133,7 @@ poll_device() {
     #> Read the device's uptime in ticks, or return
     ticks=$(snmpget ${SNMP_ARGS} -Oqvt "${dev}" sysUpTime.0) || return
     #> Raise an alarm if the device restarted recently
+    #= May call `alarm` with `rebooted $(( ticks / 6000 ))…`
     (( ticks < 360000 )) && alarm "${dev}" "rebooted $(( ticks / 6000 )) minutes ago"
     #>> List the index of each uplink interface
     #= Get `uplinks` from `snmpwalk`
@@ -167,8 +170,8 @@ watch_neighbours() {
     #>> List the unique MAC addresses in the neighbor table
     ip neigh show | grep -oiE '([0-9a-f]{2}:){5}[0-9a-f]{2}' | sort -u > "${WORK}/macs"
     #> Log each new address with its vendor
-    #= For each `mac`, call `log_line INFO` with `first sighting of ${mac}…`
     #-
+    #= For each `mac`, set `oui` and `vendor`
     for mac in $(comm -23 "${WORK}/macs" "${NOC_BASE}/var/known-macs"); do
         #> Take the vendor prefix without its colons
         #= Set `oui` to the text `${mac:0:8}` without any colons
@@ -211,7 +214,7 @@ measure_wan() {
     #= Count certain lines from `birdc show protocols` into `bgp_down`
     bgp_down=$(birdc show protocols | awk '$2 == "BGP" && $6 != "Established"' | wc -l)
     #> Raise an alarm if any BGP session is down
-    #= Call `alarm` unless `bgp_down` equals 0
+    #= May call `alarm` with `has ${bgp_down} BGP sessions down`
     (( bgp_down == 0 )) || alarm "${HOSTNAME}" "has ${bgp_down} BGP sessions down"
     #>> Count the distinct zone serials across the name servers
     serials=$(for ns in ns1 ns2 ns3; do dig +short SOA example.com "@${ns}.example.com" | cut -d' ' -f3; done | sort -u | wc -l)
@@ -224,19 +227,19 @@ measure_wan() {
 #= Call `refresh_inventory` to download a URL on `ipam.example.com` and more
 refresh_inventory
 #> Exit if the inventory is empty
-#= If `${DEVICE_DB}` is missing or empty, call `log_line ERROR`, then exit
+#= Exit with an error if `${DEVICE_DB}` is missing or empty
 [[ -s "${DEVICE_DB}" ]] || { log_line ERROR "the inventory ${DEVICE_DB} is empty"; exit 1; }
 #> Save the devices that answer a ping
 #= Run `fping`, saving to `${WORK}/alive`, fed by `cut`
 cut -d: -f1 "${DEVICE_DB}" | fping -a -r 2 2>/dev/null > "${WORK}/alive"
 #> Collect from each reachable device in parallel
-#= Loop over the lines of `${DEVICE_DB}`, splitting each at `:` into `dev`, `platform` and `site`
+#= For each line, may in the background, call `fetch_config` and more
 while IFS=: read -r dev platform site; do
     #> Skip comments and blank lines
     #= Skip this round, depending on `$dev`
     [[ -z "${dev}" || "${dev}" == \#* ]] && continue
     #> Raise an alarm and skip devices that did not answer
-    #= Call `alarm` with `does not answer ping` if `grep` fails
+    #= Skip this round if `grep -qxF "${dev}" "${WORK}/alive"` fails
     grep -qxF "${dev}" "${WORK}/alive" || { alarm "${dev}" "does not answer ping"; continue; }
     #>> Wait for a free slot among the parallel jobs
     #= In a loop, wait for the next background job to finish

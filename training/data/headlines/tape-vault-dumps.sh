@@ -119,7 +119,7 @@ if [ "x`id -u`" != "x0" ]; then
 fi
 
 #> Check that each required tool is installed
-#= May call `bail` and exit for each tool
+#= For each tool, call `bail` and exit if `type $tool` fails
 for tool in dump restore mt mtx mailx; do
 	#> Abort if the tool is missing
 	#= Call `bail` and exit if the command `$tool` is not available
@@ -169,7 +169,7 @@ if [ -z "$LEVEL" ]; then
 	esac
 fi
 #>> Require the dump level to be a single digit
-#= Call `bail` and exit unless the start of `x$LEVEL` matches `'x[0-9]$'`
+#= Call `bail` and exit if `expr "x$LEVEL" : 'x[0-9]$'` fails
 expr "x$LEVEL" : 'x[0-9]$' >/dev/null || bail "bad dump level $LEVEL"
 
 #> Use the given filesystems, or else those in `/etc/fstab`

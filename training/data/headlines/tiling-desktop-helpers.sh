@@ -63,10 +63,10 @@ volume() {
 brightness() {
     local dev now max
     #> Pick the first backlight device
-    #= Pick `dev` from the files and directories directly in `/sys/class/backlight`
+    #= Pick `dev` from files directly in `/sys/class/backlight`
     dev=$(find /sys/class/backlight -mindepth 1 -maxdepth 1 | sort | head -n 1)
     #> Notify and fail if there is no backlight
-    #= Show the desktop notification `No backlight device found` if `$dev` is empty
+    #= May show the desktop notification `No backlight device found`, then return failure
     [[ -n $dev ]] || { notify-send -u critical "No backlight device found"; return 1; }
     #> Apply the requested brightness
     #= Run `brightnessctl` with `--quiet --device="${dev##*/}" --min-value=2 set "$1"`
@@ -119,7 +119,7 @@ shot() {
     #= Set `out` to `$shots/$(date +%Y-%m-%d_%H-%M-%S).png`
     local out="$shots/$(date +%Y-%m-%d_%H-%M-%S).png"
     #> Capture with the Wayland or X11 tools, as appropriate
-    #= Check if `$WAYLAND_DISPLAY` is set
+    #= May run `grim` and more, depending on `$WAYLAND_DISPLAY`
     if [[ -n ${WAYLAND_DISPLAY:-} ]]; then
         #> Capture a selected region and copy it to the clipboard
         #= Run `grim` and more
@@ -179,8 +179,8 @@ displays() {
     #> Ask for a layout, returning if cancelled
     layout=$(printf '%s\n' extend mirror "external only" | "${menu[@]}" -p Displays) || return
     #> Apply the chosen layout
-    #= Run `xrandr`, depending on `$layout`
     #-
+    #= Run `xrandr` (show or change the screens' layout and resolution)
     case $layout in
         extend)
             #> Place the external monitor to the right, as primary
@@ -223,7 +223,7 @@ wallpaper() {
     #= Run `wal` if the command `wal` is available
     has wal && wal -n -q -i "$pick" --saturate 0.6
     #> Merge the user's X resources
-    #= Run `xrdb`
+    #= Run `xrdb` (load or show X resources)
     xrdb -merge -I"$HOME" "$conf_home/x11/Xresources"
 }
 
@@ -311,6 +311,7 @@ usb() {
 }
 
 #> Set up the keyboard and start the session's background programs
+#= Define `autostart` to change the keyboard layout and more; may delete what `find` finds in `$HOME/.cache/thumbnails`
 autostart() {
     #> Set US and German layouts, with Caps Lock as Escape
     #= Set the keyboard layout to `us,de`
@@ -322,6 +323,7 @@ autostart() {
     #= Run `dbus-update-activation-environment`
     dbus-update-activation-environment --systemd DISPLAY XAUTHORITY XDG_CURRENT_DESKTOP
     #> Start each desktop program that is not already running
+    #= May run the command in each app, in a new session
     for app in picom dunst nm-applet unclutter redshift; do
         #> Launch the program detached unless it is running
         #= May run the command in `$app`, in a new session

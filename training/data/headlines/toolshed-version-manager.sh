@@ -76,7 +76,7 @@ shed::platform() {
   *) shed::abort "unsupported processor: $(uname -m)" ;;
   esac
   #>> Mark systems that use musl
-  #= Set `os` to `${os}-musl` if `ldd` shows a match of `musl`
+  #= Append `-musl` to `os` if `ldd` shows `musl`
   ldd --version 2>&1 | grep -qi musl && os="${os}-musl"
   echo "${os}-${cpu}"
 }
@@ -133,12 +133,12 @@ shed::current() {
 }
 
 #> Install a plugin from a URL or the index
-#= Define `cmd_plugin_add` to clone `$url` and more, and create `$plugins_path/$name` and more
+#= Define `cmd_plugin_add` to clone `$url` and more
 cmd_plugin_add() {
   #> Take the plugin's name and URL
   local name="$1" url="$2"
   #>> Allow only lowercase letters, digits, dashes and underscores
-  #= May exit with `'$name' is not a valid plugin name`
+  #= Exit with an error, depending on `$name`
   [[ "$name" =~ ^[a-z0-9][a-z0-9_-]*$ ]] || shed::abort "'$name' is not a valid plugin name"
   #> Look up the URL in the index if none was given
   #= May clone the index URL if no URL is set
@@ -203,7 +203,7 @@ cmd_plugin_remove() {
 }
 
 #> Download and install a version of a tool
-#= Define `cmd_install`, which may download `$archive_url`, write `$archive`, `$SHED_ROOT/installs/$tool/$version` and more, and delete `$archive`
+#= Define `cmd_install`, which may write `$archive`, `$SHED_ROOT/installs/$tool/$version` and more; may delete `$archive`
 cmd_install() {
   local tool="$1" version="${2:-latest}"
   #> Make sure the tool's plugin is installed
@@ -257,8 +257,8 @@ cmd_install() {
   #+ Set `computed` to the SHA-256 checksum of `$archive`
   computed="$(shasum -a 256 "$archive" | cut -d ' ' -f 1)"
   #> Delete the archive and abort on a checksum mismatch
-  #= May delete the archive, then exit with an error
   #-
+  #= May delete the archive, then exit with an error
   if [ -n "$expected" ] && [ "$expected" != "$computed" ]; then
     #> Delete the bad archive
     #= Delete the archive

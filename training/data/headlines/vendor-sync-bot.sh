@@ -2,8 +2,8 @@
 #> Exit on errors, unset variables and pipe failures
 set -euo pipefail
 #> Require the repository name
-#= Set `REPO`
 #+ Set `REPO` to `$GITHUB_REPOSITORY`, exiting with an error if that is unset or empty
+#= Set `REPO` to `$GITHUB_REPOSITORY`, exiting with an error if that is empty
 REPO="${GITHUB_REPOSITORY:?must be run from a workflow}"
 #> Take the owner from the repository name
 #= Set `OWNER` to `$REPO` up to its first `/`
@@ -107,6 +107,7 @@ latest_tag() {
 }
 
 #> Replace a vendored library with a tagged upstream version
+#= Define `import_library` to import the library and delete `third_party/$name` and more
 import_library() {
     #> Take the library's name, URL and tag
     #= Set `name`, `url` and `tag`
@@ -140,6 +141,7 @@ import_library() {
     #> Remove the executable bit from C sources and headers
     find "${dest}" -type f -name '*.[ch]' -exec chmod a-x {} +
     #>> Rewrite the library's includes to the vendored path
+    #= Replace a match of a pattern with `#include "third_party/\1"` (`\1` being what that group matched) in the items from `grep`
     grep -rlZ "#include <${name}/" "${dest}" | xargs -0r sed -i -E "s|#include <(${name}/[^>]+)>|#include \"third_party/\1\"|"
     #> Apply the local patches if there is a series
     #-
@@ -178,8 +180,8 @@ open_pull_request() {
         git -C "${SCRATCH}/${name}" log -n 50 --no-merges --format='* %s' "${old}..${new}"
     } > "${SCRATCH}/body.md"
     #>> Wrap mentions in backticks in the body
-    #= Edit `body.md`
     #-
+    #= Replace matches of `(^| )(@[A-Za-z0-9-]+)` with `` \1`\2` `` (`\1` and `\2` being what those groups matched) in `body.md`
     sed -i -E 's/(^| )(@[A-Za-z0-9-]+)/\1`\2`/g' "${SCRATCH}/body.md"
     #> Open the pull request and keep its URL
     pr_url="$(gh pr create --base "${BASE}" --head "${branch}" --title "Update ${name} to ${new}" --body-file "${SCRATCH}/body.md")"
@@ -261,6 +263,7 @@ sudo apt-get -qq install --yes moreutils quilt > /dev/null
 #> Create the scratch directory
 mkdir -p "${SCRATCH}"
 #> Configure Git
+#= Call `configure_git` to set the Git setting `user.name`, `user.email` and more
 configure_git
 #> Count the open dependency pull requests
 #= Extract `open_now` from `gh pr list`

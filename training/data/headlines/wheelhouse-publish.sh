@@ -15,7 +15,7 @@ readonly package=spectrafit
 #= Take `wheelhouse` from `$WHEELHOUSE` or a default
 wheelhouse="${WHEELHOUSE:-${CI_PROJECT_DIR:-$PWD}/wheelhouse}"
 #> List the Python versions to build for
-#= Set the array `python_tags` to `cp39-cp39` and 3 more
+#= Set the python tags to `cp39-cp39` and 3 more
 python_tags=(cp39-cp39 cp310-cp310 cp311-cp311 cp312-cp312)
 #> Choose the manylinux platform for this machine
 plat="manylinux_2_28_$(uname -m)"
@@ -58,7 +58,7 @@ install_system_deps() {
     apk add --no-cache build-base fftw-dev openblas-dev gfortran
   else
     #> Enable EPEL and install the build libraries
-    #= Install package `epel-release` and install packages `fftw-devel` and `openblas-devel`
+    #= Install packages `fftw-devel` and `openblas-devel`, among other things
     yum -y install epel-release && yum -y install fftw-devel openblas-devel
   fi
   #> Refresh the shared library cache
@@ -91,6 +91,7 @@ bootstrap_conda() {
 }
 
 #> Run the linters in a fresh virtual environment
+#= Define `stage_lint` to install the Python packages listed in `requirements/lint.txt` and more
 stage_lint() {
   #> Create and activate a virtual environment
   #= Create a Python virtual environment in `.venv` and more
@@ -110,7 +111,7 @@ stage_lint() {
   #-
   if git grep -nE '(^|[^_[:alnum:]])(breakpoint\(\)|pdb\.set_trace)' -- 'src/*.py'; then
     #> Ask for the debugger calls to be removed
-    #= Run `log_error` with `Remove the debugger calls listed above before merging`
+    #= Run `log_error` with `Remove the debugger calls listed above…`
     log_error "Remove the debugger calls listed above before merging"
     return 1
   fi
@@ -131,6 +132,7 @@ stage_wheels() {
   #= Delete `build/`, `dist/` and `src/*.egg-info`
   rm -rf build/ dist/ src/*.egg-info
   #> Delete all `__pycache__` directories
+  #= Delete the directories under the current directory named `__pycache__`
   find . -type d -name __pycache__ -print0 | xargs -0 rm -rf
   #> Build a wheel for each Python version
   for tag in "${python_tags[@]}"; do
@@ -150,8 +152,8 @@ stage_wheels() {
     section_end "wheel_$tag"
   done
   #> Repair each platform wheel and copy the pure ones
-  #= May copy `$whl` into `$wheelhouse/` and more for each `whl`
   #-
+  #= For each `whl`, may copy `$whl` into `$wheelhouse/` and more
   for whl in dist/*.whl; do
     #-
     if [[ $whl == *-none-any.whl ]]; then

@@ -23,7 +23,7 @@ FPM_POOL_CONF="/usr/local/etc/php-fpm.d/zz-wiki-pool.conf"
 #= Get `IMAGE_VERSION` from `/usr/src/wiki/VERSION`
 IMAGE_VERSION="$(tr -d '[:space:]' < /usr/src/wiki/VERSION)"
 #> List the directories that persist across upgrades
-#= Set `PERSISTENT_DIRS` to a list of 5
+#= Set the persistent directories to `config` and 4 more
 PERSISTENT_DIRS=(config storage/data storage/uploads extensions/custom themes/custom)
 
 #> Print a timestamped entrypoint message
@@ -47,7 +47,7 @@ secret_env() {
 	#= Set `file_var` to `${name}_FILE`
 	local file_var="${name}_FILE"
 	#> Refuse to have both the variable and its file set
-	#= May exit with `$name and $file_var are both set…`
+	#= Exit if `${!name:-}` is not empty and `${!file_var:-}` is not empty
 	if [[ -n "${!name:-}" && -n "${!file_var:-}" ]]; then
 		#> Abort because the two settings conflict
 		#= Exit with `$name and $file_var are both set, please choose one`
@@ -121,7 +121,7 @@ remap_user() {
 	#-
 	if [ -n "$PGID" ] && [ "$PGID" != "$current_gid" ]; then
 		#> Log the group ID change
-		#= Print `Changing the GID of www-data from $current_gid to $PGID`
+		#= Print `Changing the GID of www-data from…`
 		note "Changing the GID of www-data from $current_gid to $PGID"
 		#> Give `www-data` the requested group ID
 		#= Set the ID of group `www-data` to `$PGID`
@@ -173,15 +173,15 @@ run_hooks() {
 	#= Return successfully unless `$hook_dir` exists
 	[ -d "$hook_dir" ] || return 0
 	#>> Run each executable `.sh` hook in version order
-	#= In a loop, call `as_web` to run the hook
 	#-
+	#= In a loop, may call `as_web` to run the hook
 	while IFS= read -r -d '' hook; do
 		#> Skip hooks that are not executable
 		#= Skip this round if `$hook` is not executable
 		#-
 		if [ ! -x "$hook" ]; then
 			#> Say that the hook is being ignored
-			#= Print `Ignoring $(basename "$hook"): the executable bit is not set`
+			#= Print `Ignoring $(basename "$hook"): the executable bit…`
 			note "Ignoring $(basename "$hook"): the executable bit is not set"
 			continue
 		fi
@@ -320,7 +320,7 @@ if ! flock -n 9; then
 	#= Print `Another container is initializing the volume…`
 	note "Another container is initializing the volume, waiting for it"
 	#> Wait up to ten minutes for the lock
-	#= May exit with `timed out waiting for the init lock`
+	#= Exit with an error if `flock -w 600 9` fails
 	flock -w 600 9 || fatal "timed out waiting for the init lock"
 fi
 
@@ -344,13 +344,13 @@ wait_for_database
 #> Install or upgrade when the image is newer
 if newer_than "$IMAGE_VERSION" "$installed_version"; then
 	#> Log which version is being set up
-	#= Print `Initializing wiki $IMAGE_VERSION (found $installed_version)`
+	#= Print `Initializing wiki $IMAGE_VERSION…`
 	note "Initializing wiki $IMAGE_VERSION (found $installed_version)"
 	#> Start with no exclusions
 	excludes=(  )
 	#> Create each persistent directory and exclude it from syncing
-	#= For each directory, create the directory `${WIKI_HOME}/${dir}`
 	#-
+	#= Create each directory in the wiki home
 	for dir in "${PERSISTENT_DIRS[@]}"; do
 		#> Add an exclusion for the directory
 		#= Add `--exclude=/${dir}/` to `excludes`

@@ -67,7 +67,7 @@ case "${OS_ID}" in
     ;;
   rocky | almalinux)
     #> Enable EPEL, then install the WireGuard tools
-    #= Install package `epel-release` and install packages `wireguard-tools` and `qrencode`
+    #= Install packages `wireguard-tools` and `qrencode`, among other things
     dnf install -y epel-release && dnf install -y wireguard-tools qrencode
     ;;
   arch)
@@ -101,10 +101,10 @@ fi
 #= Default `WG_PORT` to `$(shuf -i 49152-65535 -n 1)`
 WG_PORT="${WG_PORT:-$(shuf -i 49152-65535 -n 1)}"
 #> Check that the port is between 1 and 65535
-#= May exit with `Invalid port: ${WG_PORT}`
+#= Exit with `Invalid port: ${WG_PORT}`, depending on `$WG_PORT`
 [[ ${WG_PORT} =~ ^[0-9]+$ ]] && ((WG_PORT >= 1 && WG_PORT <= 65535)) || die "Invalid port: ${WG_PORT}"
 #> Abort if the UDP port is already taken
-#= May exit with `UDP port ${WG_PORT} is already in use`
+#= Exit with an error, depending on what `ss` shows
 ss -Hlun "sport = :${WG_PORT}" | grep -q . && die "UDP port ${WG_PORT} is already in use"
 #> Make new files private to their owner
 umask 077
@@ -169,7 +169,7 @@ if systemctl is-active --quiet firewalld.service; then
   #= Run `firewall-cmd` (manage the firewalld firewall) with `--permanent --zone=trusted --add-source="${SUBNET_PREFIX}.0/24"`
   firewall-cmd --permanent --zone=trusted --add-source="${SUBNET_PREFIX}.0/24"
   #> Turn on masquerading and reload firewalld
-  #= Run `firewall-cmd` and reload the saved firewall rules
+  #= Turn on IPv4 masquerading in firewall zone `public` and more
   firewall-cmd --permanent --zone=public --add-masquerade && firewall-cmd --reload
 else
   #> Accept incoming packets on the WireGuard port
@@ -219,7 +219,7 @@ CLIENT="${RAW_NAME//[^0-9a-zA-Z_-]/_}"
 #+ Set `CLIENT` to the first 15 characters of `$CLIENT`
 CLIENT="${CLIENT:0:15}"
 #> Refuse a client name that is already configured
-#= May exit with `A client called ${CLIENT} already exists`
+#= Exit with `A client called ${CLIENT} already exists` if `grep` succeeds
 if grep -qxF "### BEGIN ${CLIENT}" "${WG_CONF}"; then
   die "A client called ${CLIENT} already exists"
 fi
@@ -258,8 +258,8 @@ else
   RESOLV_CONF=/etc/resolv.conf
 fi
 #> Join the configured name servers with commas
-#= Work out the client DNS
 #-
+#= Get the client DNS with `paste`
 CLIENT_DNS="$(awk '/^nameserver/ {print $2}' "${RESOLV_CONF}" | paste -sd, -)"
 #>> Wrap a bare IPv6 endpoint in brackets
 #= May set `ENDPOINT` to `[${ENDPOINT}]`
@@ -276,7 +276,7 @@ PROFILE="${OWNER_HOME}/${WG_IFACE}-client-${CLIENT}.conf"
 #= Export `CLIENT_IP` and 6 more
 export CLIENT_IP CLIENT_KEY CLIENT_PSK CLIENT_DNS ENDPOINT WG_PORT ALLOWED_IPS
 #> Render the client profile from its template
-#= Write `client.conf.in` with environment variables filled in to the profile
+#= Write `${PROFILE}`
 envsubst <"${SCRIPT_DIR}/templates/client.conf.in" >"${PROFILE}"
 #> Append the new peer to the server config
 cat >>"${WG_CONF}" <<EOF
@@ -335,7 +335,7 @@ logger -t wg-peer -p auth.notice "revoked ${CLIENT} (${PEER_KEY}) on ${WG_IFACE}
 #> Compute the timestamp of 90 days ago
 CUTOFF="$(date -d '90 days ago' +%s)"
 #> Report peers whose last handshake predates the cutoff
-#= May print `${key} last seen $(date -d "@${seen}" +%F)` for each line
+#= For each line, may print `${key} last seen $(date -d "@${seen}" +%F)`
 while read -r key seen; do
   #> Skip peers that have never connected
   #= Skip this round if `$seen` equals 0
@@ -366,7 +366,7 @@ tar -C /etc -czf "/root/wireguard-backup-$(date +%F).tar.gz" wireguard
 #= Disable and stop `wg-quick@${WG_IFACE}.service`
 systemctl disable --now "wg-quick@${WG_IFACE}.service" 2>/dev/null || true
 #> Delete the interface if it still exists
-#= Run `ip link delete` (delete a virtual interface) with `dev "${WG_IFACE}"` if interface `${WG_IFACE}` exists
+#= Delete interface `${WG_IFACE}` if interface `${WG_IFACE}` exists
 ip link show "${WG_IFACE}" &>/dev/null && ip link delete dev "${WG_IFACE}"
 #>> Delete every NAT rule that mentions the VPN subnet
 iptables -t nat -S POSTROUTING | grep -F "${SUBNET_PREFIX}.0/24" | sed 's/^-A/-D/' | xargs -r -L1 iptables -t nat

@@ -6,7 +6,7 @@
 #= Default `PROJECTS` to `$HOME/code`
 export PROJECTS="${PROJECTS:-$HOME/code}"
 #> Set the path of the bookmarks file
-#= Set `_wb_marks` to `${XDG_DATA_HOME:-$HOME/.local/share}/workbench/marks`
+#= Form `_wb_marks` from `$XDG_DATA_HOME` and `$HOME`
 _wb_marks="${XDG_DATA_HOME:-$HOME/.local/share}/workbench/marks"
 #> Make `fzf` list files with `fd`
 #= Export `FZF_DEFAULT_COMMAND` as `fd --type f --hidden --follow --exclude .git`
@@ -92,7 +92,7 @@ complete -F _jump_complete jump
 proj() {
   local dir session
   #> Choose a Git project with `fzf`, or return
-  #= Work out the directory, or else return
+  #= Get the directory with `find` and `fzf`, or else return
   dir=$(find "$PROJECTS" -maxdepth 3 -name .git -printf '%h\n' | fzf --query "$1" --select-1) || return
   #> Name the session after the directory, replacing dots
   #= Get the session from the base name of `$dir`
@@ -139,7 +139,7 @@ pullall() {
 #-
 fixup() {
   #> Pick one of the last 30 commits
-  #= Work out `target`
+  #= Get the target with `git log` and `fzf`
   local target=$(git log -n 30 --oneline --no-merges | fzf | awk '{print $1}')
   #> Return if nothing was picked
   #= Return failure if `$target` is empty
@@ -180,7 +180,7 @@ swap() {
   #> Pick a temporary name beside the first file
   local tmp="$1.swap.$$"
   #> Exchange the files through the temporary name
-  #= Move `$1` to `$tmp` and move `$2` to `$1` and more
+  #= Move `$1` to `$tmp` and more
   mv -- "$1" "$tmp" && mv -- "$2" "$1" && mv -- "$tmp" "$2"
 }
 
@@ -211,6 +211,7 @@ serve() {
   #= Take `port` from the first argument, if given
   local port="${1:-8000}"
   #> Open the page in a browser after a second
+  #= In the background, open `http://localhost:${port}/`
   (sleep 1 && xdg-open "http://localhost:${port}/") &>/dev/null &
   #> Start a local-only HTTP server on the port
   #= Serve files over HTTP
@@ -254,6 +255,7 @@ clip() {
 }
 
 #> Convert a video to a GIF
+#= Define `gifify` to write `${1%.*}.gif` and more
 gifify() {
   #> Convert the video to an 800-pixel-wide GIF
   #= Convert `$1` to `${1%.*}.gif`
@@ -293,7 +295,7 @@ venv() {
 #> Open a shell in a chosen container
 dsh() {
   #> Pick a running container by name
-  #= Work out the name
+  #= Get the name with `docker ps` and `fzf`
   local name=$(docker ps --format '{{.Names}}' | fzf --height 40%)
   #> Start Bash in the container, falling back to `sh`
   docker exec -it "$name" sh -c 'command -v bash >/dev/null && exec bash || exec sh'
