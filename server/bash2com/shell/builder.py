@@ -53,7 +53,7 @@ _Section: TypeAlias = "tuple[Token, list[_Child]]"
 
 
 def _parser() -> "Parser":
-    """This thread's own. A lone command needs none, and so does not wait for the import."""
+    """This thread's own. Only compound commands need it, so others do not wait for the import."""
     if not hasattr(_parsers, "bash"):
         import tree_sitter_bash
         from tree_sitter import Language, Parser
@@ -73,7 +73,7 @@ class Builder:
         self.closer_ends: dict[int, int] = {}  # By the `id` of a compound.
         self.past_limits: list[Damage] = []
         tokens = scan.tokens
-        if len(tokens) <= 2:  # One command and its terminator have no structure to find.
+        if not scan.compounds:  # Commands and operators alone have no structure to find.
             self.body = self._body([(token, None) for token in tokens])
             return
         pieces = [token.skeleton + " " for token in tokens]
@@ -117,7 +117,8 @@ class Builder:
                     operators.append(self._word(token))
                     continue
                 first = pipelines[0]
-                start = min(part.start for part in (*first.prefixes[:1], first.stages[0]))
+                start = first.stages[0].start
+                start = min(start, first.prefixes[0].start) if first.prefixes else start
                 background = self._word(token) if token.skeleton == "&" else None
                 end = background.end if background else end
                 if end > start:  # A repair fills an empty body with a command of no length.

@@ -11,6 +11,7 @@ from bash2com.shell.words import assignment, heredoc_segments, segments
 from bash2com.shell.words import expands as expands
 
 _MAY_EXPAND = re.compile(r"[$`]|[<>]\(")
+_MAY_SUBSTITUTE = re.compile(r"[$<>]\(|`|\$\{[\s|]")
 SUBSTITUTIONS = ("command", "process_in", "process_out")
 
 
@@ -40,9 +41,8 @@ class Source:
         if isinstance(command, tree.Function):
             yield from self.family(command.body)
             return
-        for segment in expansions(command):
-            if segment.kind in SUBSTITUTIONS:
-                yield from self.walk(self.inside(segment) or ())
+        for segment in substitutions(command):
+            yield from self.walk(self.inside(segment) or ())
         for body in bodies(command):
             yield from self.walk(body)
 
@@ -81,7 +81,7 @@ def words(command: Command) -> list[Word]:
     """The words that a command itself expands, those of its redirections aside."""
     match command:
         case tree.Simple():
-            return [*(assignment.word for assignment in command.assignments), *command.words]
+            return [each.word for each in command.assignments] + list(command.words)
         case tree.Conditional():
             return list(command.words)
         case tree.Arithmetic() | tree.CountingFor():
@@ -95,8 +95,18 @@ def words(command: Command) -> list[Word]:
 
 def expansions(command: Command) -> Iterator[Segment]:
     """The expansions in a command's own words and redirections, outer ones first."""
+    return _expansions(command, _MAY_EXPAND)
+
+
+def substitutions(command: Command) -> list[Segment]:
+    """Those of its expansions that run commands."""
+    return [each for each in _expansions(command, _MAY_SUBSTITUTE) if each.kind in SUBSTITUTIONS]
+
+
+def _expansions(command: Command, sign: re.Pattern[str]) -> Iterator[Segment]:
+    """A word in which the sign is not found is not split."""
     for word in words(command):
-        if not _MAY_EXPAND.search(word.text):
+        if not sign.search(word.text):
             continue
         # Between the elements of an array there may be comments.
         array = assignment(word) if "#" in word.text and word.text.endswith(")") else None

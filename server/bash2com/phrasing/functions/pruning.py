@@ -188,7 +188,7 @@ class Pruner:
         return aside or (is_talk and not self.is_captured)
 
     def _only_asks(self, node: Simple) -> bool:
-        inner = (each.inner for each in walk.expansions(node) if each.kind in walk.SUBSTITUTIONS)
+        inner = (each.inner for each in walk.substitutions(node))
         return all(re.fullmatch(r"(date|basename|tput)\b[^;&|>]*", text) for text in inner)
 
     def _stops(self, body: Body) -> str:
@@ -213,7 +213,7 @@ class Pruner:
             else:
                 finds = name == "command" and bool(given) and given[0].text in ("-v", "-V")
                 looks = isinstance(stage, tree.Conditional) or name in _TESTS or finds
-            if not looks or any(each.kind == "command" for each in walk.expansions(stage)):
+            if not looks or any(each.kind == "command" for each in walk.substitutions(stage)):
                 return False
         return True
 
