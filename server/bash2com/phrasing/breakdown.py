@@ -18,6 +18,8 @@ _VOID = "it has no effect here, because of its place, its value or a later optio
 
 
 def note_options(context: Context, call: Call) -> None:
+    if context.brief:
+        return
     for name, entry in call.names:
         context.note(name, "command", entry.purpose or None)
     for given in call.given:
@@ -67,6 +69,8 @@ def _meaning(given: Given) -> str | None:
 
 
 def note_roles(context: Context, call: Call, filling: Filling) -> None:
+    if context.brief:
+        return
     embedded = {value for _, values in filling.inner.values() for value in values}
     unnoted = set(call.operands) - embedded
     for role, values in filling.roles.items():
@@ -92,7 +96,7 @@ def note_operand(context: Context, value: Value, meaning: Wording | None) -> Non
 def note_operands(context: Context, call: Call) -> None:
     """Note the operands of a call that no form words. A role is certain if all forms agree."""
     entry = call.entry
-    if not call.certain or "command" in entry.operands:
+    if context.brief or not call.certain or "command" in entry.operands:
         note_unknown(context, call.operands)
         return
     bindings = list(filter(None, (bind(form.operands, call) for form in entry.forms)))

@@ -85,6 +85,8 @@ def note_all(context: Context, pieces: Iterable[Segment]) -> None:
     for segment in pieces:
         meaning: Wording | None = None
         if segment.kind == "parameter":
+            if context.brief and not re.search("[$`]", segment.inner):
+                continue
             meaning = _SET_BY_BASH.get(segment.inner) or parameter(segment.inner)
             if segment.inner[1:] and not segment.inner.isidentifier():
                 from bash2com.phrasing.pieces import parameters
@@ -119,6 +121,8 @@ def note_all(context: Context, pieces: Iterable[Segment]) -> None:
 
 def note_shorthands(context: Context, value: Value) -> None:
     """Note `~` and `{a,b}`, in a word where the shell expands them."""
+    if context.brief:
+        return
     if re.search(r"[?\[(]", value.unquoted):
         from bash2com.phrasing.pieces import shell_patterns
 
