@@ -163,7 +163,8 @@ class Graph:
         return paths if len(paths) < 3 else [Step(None, scope, paths, len(self.steps))]
 
     def _pipeline(self, node: tree.Pipeline, scope: Scope, at: list[Step]) -> list[Step]:
-        if len(node.stages) == 1 and not any(word.text == "coproc" for word in node.prefixes):
+        is_coprocess = node.prefixes and any(word.text == "coproc" for word in node.prefixes)
+        if len(node.stages) == 1 and not is_coprocess:
             return self._command(node.stages[0], scope, at)
         feed, ends = scope.feed, at
         for stage in node.stages:
@@ -215,7 +216,7 @@ class Graph:
             return self._simple(step, node)
         ends = self._compound(step, node, inner)
         # If a file cannot be opened, the script goes on without what the command holds.
-        opens = any(_may_fail(redirect) for redirect in node.redirects)
+        opens = any(map(_may_fail, node.redirects))
         return self._met(scope, [*ends, step]) if opens else ends
 
     def _add(self, step: Step) -> Step:

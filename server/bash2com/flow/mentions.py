@@ -8,6 +8,7 @@ from bash2com.flow.writes import DECLARATIONS
 
 # A word that is not being read as a variable, or that is read in a way which sets it.
 _BARE_WORD = re.compile(r"(?<![\w$])(?<!\$\{)[A-Za-z_]\w*|(?<=\$\{)[A-Za-z_]\w*(?=:?=)")
+_STARTS_A_NAME = re.compile(r"(?<![\w-])")
 _BEGINS_COMMAND = re.compile(r"(?:^|[;&|(){`!]|\b(?:then|do|else|if|command|builtin))[ \t\\]*$")
 _HAS_ATTRIBUTE = re.compile(r"[ \t]+(?:-\w+[ \t]+)*-\w*[ilnu]")
 _FILLS_AN_ARRAY = re.compile(r"\b(?:mapfile|readarray|read\b.* -\w*a)\b[^;&|]*$")
@@ -36,6 +37,13 @@ class Mentions:
                 for found in _BARE_WORD.finditer(self._text):
                     self._places.setdefault(found[0], []).append(found.start())
         return self._places.get(word, [])
+
+    def whole(self, name: str, ending: re.Pattern[str]) -> Iterator[int]:
+        """Where a name of any spelling starts a word, and an ending follows it."""
+        text = self._text
+        for at in self._all(name):
+            if _STARTS_A_NAME.match(text, at) and ending.match(text, at + len(name)):
+                yield at
 
     def _all(self, text: str) -> Iterator[int]:
         at = self._text.find(text)

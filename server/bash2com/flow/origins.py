@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _MOST_MENTIONS = 24
 _MOST_FILES = 6
 _BRACED = re.compile(r"\$\{(\w+)\}")
+_END_OF_A_NAME = re.compile(r"(?![\w=-])")
 _HOME = re.compile(r"^\$(HOME\b|\{HOME\})")
 
 
@@ -75,11 +76,10 @@ def _naming(flow: "Flow", name: str) -> list[Transfer]:
     """What is written by the commands that name a file or its variable."""
     known = flow.memory.transfers
     if name not in known:
-        pattern = re.compile(rf"{re.escape(name)}(?<![\w-]{re.escape(name)})(?![\w=-])")
         places = dict.fromkeys(
-            module.step_at(found.start())
+            module.step_at(at)
             for module in list(flow.modules.values())
-            for found in islice(pattern.finditer(module.script.text), _MOST_MENTIONS)
+            for at in islice(module.mentions.whole(name, _END_OF_A_NAME), _MOST_MENTIONS)
         )
         known[name] = [
             transfer

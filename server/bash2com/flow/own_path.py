@@ -162,9 +162,11 @@ class Tracer:
 
     def _joined(self, runs: Sequence[Segment]) -> Holds:
         held, before = Holds.NOTHING, ""
+        holdings = list(map(self._segment, runs))
+        if not any(holdings):
+            return held
         spaced = any(run.kind == "literal" and re.search(r"\s", run.inner) for run in runs)
-        for index, run in enumerate(runs):
-            own = self._segment(run)
+        for index, (run, own) in enumerate(zip(runs, holdings, strict=True)):
             after = "".join(map(uses.spelling, runs[index + 1 : index + 3])) if own else ""
             if run.kind == "literal":
                 before += run.inner
@@ -192,7 +194,7 @@ class Tracer:
         if run.kind == "literal":
             if run.inner.endswith("/fd/255"):
                 return Holds.PATH
-            return self._recall("/", re.split(r"[/=]", run.inner)[-1])
+            return self._recall("/", run.inner.rpartition("/")[2].rpartition("=")[2])
         if run.kind in walk.SUBSTITUTIONS:
             backticked = run.source.text.startswith("`")
             return self._code(re.sub(r"\\([`$\\])", r"\1", run.inner) if backticked else run.inner)
@@ -207,6 +209,8 @@ class Tracer:
         held = self._recall("(", self._function) if is_argument else self._recall("$", name)
         if not name and operation in (":-%x", ":-%N"):
             return Holds.PATH
+        if not operation:
+            return held
         operand = self._word(Word(operation.lstrip(":-=+#"), 0), splits=False)
         if re.match(r":?=", operation):
             self._learn("$", name, operand)

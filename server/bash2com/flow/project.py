@@ -33,6 +33,7 @@ FileReader: TypeAlias = Callable[[str], str | None]
 MOST_FILES = 64
 # Lookups, wrappers and calls all count, and each costs about a dozen of Python's frames.
 _MOST_DEPTH = 48
+_EMPTY_PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
 _DIRECTIVE = re.compile(r"""#[ \t]*shellcheck[ \t].*?\bsource=["']?([^\s"']+)""")
 _script_of = lru_cache(maxsize=MOST_FILES)(Script)
 
@@ -169,11 +170,10 @@ class Flow:
         """Whether `eval` is given a definition of a function."""
         if not self.mentions("eval"):
             return False
-        header = re.compile(rf"{re.escape(name)}(?<![\w-]{re.escape(name)})[ \t]*\([ \t]*\)")
         steps = (
-            module.step_at(found.start())[1]
+            module.step_at(at)[1]
             for module in list(self.modules.values())
-            for found in header.finditer(module.script.text)
+            for at in module.mentions.whole(name, _EMPTY_PARENTHESES)
         )
         return any(step and step.name == "eval" for step in steps)
 

@@ -1,8 +1,8 @@
 """What a simple command does: each way that its words may expand, and whatever those run."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Hashable, Sequence
+from functools import lru_cache, partial
 from itertools import count, pairwise
 from typing import TYPE_CHECKING
 
@@ -181,12 +181,8 @@ def _builtin(site: Site, name: str, given: Sequence[Value]) -> Outcome | None:
 
 def _program(site: Site, given: Sequence[Value]) -> Outcome:
     name = given[0]
-    facts = facts_of(given, site.piped)
-    outcome = Outcome(waits=_waits(given, facts))
-    if facts.call is None:
-        _name_unknown(given, facts)
-    elif not facts.call.entry.builtin:
-        facts.effects.append(Effect(PROGRAM, (name.text.rpartition("/")[2],)))
+    facts, waits = _facts(tuple(given), tuple(value.holes for value in given), site.piped)
+    outcome = Outcome(waits=waits)
     read = [terms.content_of(e.target) for e in facts.effects if e.kind == "read" and e.target]
     takes_input = not facts.ignores_input and (site.piped or reads_input(facts))
     if site.piped and facts.ignores_input:
@@ -222,6 +218,21 @@ def _program(site: Site, given: Sequence[Value]) -> Outcome:
     if not outcome.output:
         outcome.output.append(lambda: [_printed(facts) or handled()])
     return outcome
+
+
+@lru_cache(maxsize=512)
+def _facts(given: tuple[Value, ...], holes: Hashable, piped: bool) -> tuple[Facts, bool]:
+    """A command's facts, and whether it waits. Each call of its function would find them again.
+
+    Values are compared without their `holes`, so those are a part of the key.
+    """
+    facts = facts_of(given, piped)
+    waits = _waits(given, facts)
+    if facts.call is None:
+        _name_unknown(given, facts)
+    elif not facts.call.entry.builtin:
+        facts.effects.append(Effect(PROGRAM, (given[0].text.rpartition("/")[2],)))
+    return facts, waits
 
 
 def _sent_words(given: Sequence[Value]) -> list[Term]:

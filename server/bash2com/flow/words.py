@@ -41,6 +41,8 @@ _PLAIN = re.compile(r"""[^$`'"\\<>~{\r]+""")
 
 def unknown(name: str, inputs: Iterable[Term] = (), marks: terms.Marks = terms.NO_MARKS) -> Items:
     """The value of a variable of which nothing is known but where it comes from."""
+    if inputs == ():
+        return ((Unknown("$" + name, marks=marks, spread=True),),)
     return ((terms.derived("$" + name, inputs, marks)._replace(spread=True),),)
 
 
@@ -136,10 +138,10 @@ def _fields(words: Sequence[Term], lookup: Lookup, mode: Mode) -> list[list[tupl
     ways: list[list[tuple[Term, int]]] = [[]]
     for number, word in enumerate(words):
         if len(word) == 1 and isinstance(word[0], str):
-            options: list[list[Term]] = [[word if word[0] else ()]]
-        else:
-            runs = _runs(word or ("",), lookup, _MOST_WAYS // len(ways), mode)
-            options = [_cut(run) for run in runs]
+            for way in ways:
+                way.append((word if word[0] else (), number))
+            continue
+        options = list(map(_cut, _runs(word or ("",), lookup, _MOST_WAYS // len(ways), mode)))
         if len(options) == 1:
             for way in ways:
                 way += [(field, number) for field in options[0]]
@@ -218,9 +220,11 @@ def _resolved(piece: Unknown, lookup: Lookup) -> list[Items]:
             found.update(dict.fromkeys(each_of(rest, piece.shown)))
             continue
         chosen = _chosen(items, piece)
+        if not piece.operation:
+            found[chosen] = None
+            continue
         is_set = bool(chosen) and not any(terms.is_many(p) for term in items for p in term)
-        made = _applied(chosen, piece, lookup, is_set) if piece.operation else [chosen]
-        found.update(dict.fromkeys(made))
+        found.update(dict.fromkeys(_applied(chosen, piece, lookup, is_set)))
     return list(found)
 
 

@@ -21,6 +21,7 @@ from bash2com.semantics.values import Value
 
 # A program anywhere else may be anything, whatever it is called.
 _SYSTEM_PROGRAM = re.compile(r"(?:/usr(?:/local)?)?/(?:s?bin|libexec)/([^/]+)")
+_PYTHON_3 = re.compile(r"python3\.\d+")
 _WRAPPED = Rule("run", how="command")
 _HARMLESS_IN_A_DRY_RUN = ("read", "download", "privilege")
 # An unknown wrapper has few arguments of its own.
@@ -33,7 +34,7 @@ def program_name(word: Value) -> str:
         return word.text
     system = _SYSTEM_PROGRAM.fullmatch(word.text)
     name = system[1] if system else word.text
-    return "python3" if re.fullmatch(r"python3\.\d+", name) else name
+    return "python3" if _PYTHON_3.fullmatch(name) else name
 
 
 def entry_of(word: Value) -> Entry | None:

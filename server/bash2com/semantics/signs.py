@@ -70,7 +70,7 @@ def add(facts: Facts, program: str, arguments: Sequence[Value], piped: bool) -> 
     if unknown and re.fullmatch(r"[\w.+-]+", program) and not hazards.is_word("talkers", program):
         harms = {effect.rule.harm for effect in (*facts.effects, *found)}
         harms |= _DELETING if harms & _DELETING or found else set()
-        words = [word.text for word in unknown]
+        words = tuple(word.text for word in unknown)
         found += (effect for effect in _guessed(name, words) if effect.rule.harm not in harms)
     declared = {effect.rule.harm for effect in facts.effects}
     facts.effects += (effect for effect in found if effect.rule.harm not in declared)
@@ -161,7 +161,12 @@ def of_variable(setting: str) -> Iterator[Effect]:
         yield hazard(row.harm, row.risk, name)
 
 
-def _guessed(program: str, words: Sequence[str]) -> Iterator[Effect]:
+@lru_cache(maxsize=1024)
+def _guessed(program: str, words: tuple[str, ...]) -> list[Effect]:
+    return list(_guesses(program, words))
+
+
+def _guesses(program: str, words: Sequence[str]) -> Iterator[Effect]:
     line, deletes = _line(words), False
     for sign in hazards.signs("signs"):
         word = _with_verb(sign, words) if sign.verb else _with_words(sign, line)

@@ -174,6 +174,11 @@ def shortened(code: str, longest: int = _QUOTE_LENGTH) -> str:
 
 
 def value_of(word: Word, segments: tuple[Segment, ...]) -> Value:
+    text, start = word
+    is_bare = len(segments) == 1 and segments[0].inner == text and not segments[0].quoted
+    if is_bare and text.isprintable():  # As most words are.
+        origin = Origin((start, text), 0, len(text))
+        return Value(text, start, word.end, origin, text, text_start=start, segments=segments)
     pieces = [s.inner if s.kind == "literal" else s.source.text for s in segments]
     for index, (segment, following) in enumerate(zip(segments, pieces[1:], strict=False)):
         # `"$a"b` is not `$ab`.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.flow import writes
@@ -271,6 +272,7 @@ def text_of(name: str, given: Sequence[tree.Word]) -> str:
     return re.sub(r"^(?:\s|\\+[nrt])+|(?:\s|\\+[nrt])+$", "", plain)
 
 
+@lru_cache(maxsize=1024)
 def kind_of(text: str) -> Kind:
     if _USAGE.search(DECORATION.sub("", text)):
         return "usage"
