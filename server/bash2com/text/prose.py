@@ -21,7 +21,9 @@ def _spelled(char: str) -> str:
 def code_span(code: str) -> str:
     """Quote code between more backticks than it holds, as Markdown does."""
     code = printable(code)
-    fence = "`" * (1 + max(map(len, re.findall("`+", code)), default=0))
+    if "`" not in code:
+        return f"`{code}`"
+    fence = "`" * (1 + max(map(len, re.findall("`+", code))))
     padding = " " if code.startswith("`") or code.endswith("`") else ""
     return f"{fence}{padding}{code}{padding}{fence}"
 

@@ -7,6 +7,8 @@ from typing import TypeAlias
 
 from bash2com.text.prose import Code, Text
 
+_SPARE_BLANKS = re.compile(r" +(?=[ ,;])")
+
 
 @dataclass(frozen=True, slots=True)
 class Quote:
@@ -42,12 +44,15 @@ def shorter(whole: Wording, *ways: tuple[Wording, float]) -> Wording:
 
 def path(wording: Wording) -> Iterator[Leaf]:
     """Yield the leaves of the complete sentence."""
-    match wording:
-        case tuple(items) | Details(items):
-            for item in items:
-                yield from path(item)
-        case _:
-            yield wording
+    stack = [wording]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, tuple):
+            stack += node[::-1]
+        elif isinstance(node, Details):
+            stack += node.items[::-1]
+        else:
+            yield node
 
 
 def quotes(wording: Wording) -> Iterator[Quote]:
@@ -93,7 +98,7 @@ def phrase(wording: Wording) -> Text:
             pieces[-1] += piece
         elif piece:
             pieces.append(piece)
-    tidy = [re.sub(r" +(?=[ ,;])", "", p) if isinstance(p, str) else p for p in pieces]
+    tidy = [_SPARE_BLANKS.sub("", p) if isinstance(p, str) else p for p in pieces]
     if tidy and isinstance(tidy[-1], str):
         tidy[-1] = tidy[-1].rstrip()
     return Text(tuple(tidy))

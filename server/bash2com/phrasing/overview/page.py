@@ -93,8 +93,11 @@ def _text(row: Row) -> Text:
 
 
 def wrapped(text: Text, bullet: str = "- ", width: int = WIDTH) -> list[str]:
+    line = text.plain()
+    if line == line.strip() and 0 < len(line) <= width - len(bullet):
+        return [bullet + line]
     return textwrap.wrap(
-        text.plain(),
+        line,
         width,
         initial_indent=bullet,
         subsequent_indent=" " * len(bullet),
