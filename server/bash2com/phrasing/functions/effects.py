@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bash2com.flow import redirecting
 from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.deeds import Deed
 from bash2com.flow.functions.steps import command_of
@@ -24,6 +25,7 @@ _UNNAMED = {
 _OPTIONS = re.compile(r"(?i)\$\{?\w*(?:opt(?:ion)?s|args|flags|params)\W*")
 _OPTION_NAME = re.compile(r"^(?:[io]f=|--[\w-]+=|-[A-Za-z]+(?=\$))")
 _FROM_A_PIPE: tuple[list[str], ...] = ([], ["-s"], ["-"], ["/dev/stdin"])
+_EMPTYING = "empty {}"
 _LONGEST_TARGET = 56
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*|[\d@*(])")
 
@@ -34,6 +36,7 @@ def points(body: Body, most_named: int = 2) -> list[Point]:
         effect = deed.effect
 
         template = effect.rule.say or targets.ON_A_TARGET.get((effect.kind, effect.rule.how), "")
+        template = _EMPTYING if _empties(deed) else template
         scratch = _is_scratch(body, deed)
         if deeds.is_temporary(effect) or (effect.rule.how == "program" and deed.step.name):
             continue
@@ -44,6 +47,13 @@ def points(body: Body, most_named: int = 2) -> list[Point]:
             groups.setdefault(key, []).append(deed)
     found = (_point(body, key[1], group, most_named) for key, group in groups.items())
     return [point for point in found if point]
+
+
+def _empties(deed: Deed) -> bool:
+    """Whether it replaces a file's contents with nothing, or with a blank line."""
+    name, given = command_of(deed.step.node)
+    is_blank = name == ":" or (name in ("echo", "printf") and not printing.text_of(name, given))
+    return deed.is_own and deed.effect.rule is redirecting.TRUNCATE and is_blank
 
 
 def _is_scratch(body: Body, deed: Deed) -> bool:
@@ -175,7 +185,7 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
         rank = 3
     if _is_scratch(body, first):
         rank = 1
-    stays = first.is_own and deeds.deletes(effect) and rank > 1
+    stays = first.is_own and (deeds.deletes(effect) or template == _EMPTYING) and rank > 1
     kinds = {effect.kind, effect.rule.how, effect.rule.say.partition(" ")[0]}
     return Point(wording, sure, rank, first.step.order, frozenset(kinds), stays)
 

@@ -86,7 +86,7 @@ def falls_back(body: Body) -> list[Wording]:
             body.graph.source.text, max(start - _LONGEST_TEST, 0), start
         ):
             return []
-    return [_described(body, value) for value in values if value]
+    return [_described(body, value) for value in values if value and value.text.strip("\"'")]
 
 
 def _assigned(step: Step, name: str) -> tree.Word | None:

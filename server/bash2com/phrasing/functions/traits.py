@@ -25,7 +25,7 @@ _LONGEST_TEST = 300
 _EMPTINESS = re.compile(r'(?:\[\[?|test) +(?:! +)?(?:-[nz] +)?"?\$\{?(\w+)(?::?-)?\}?"?[ \];]*')
 _PLUMBING = FILTERS | {"echo", "printf", "[", "test", "true", "false", ":", "sleep", "tee", "tput",
                        "which", "type", "command", "mktemp", "clear", "date", "logger",
-                       "stty"}  # fmt: skip
+                       "stty", "dialog", "whiptail"}  # fmt: skip
 
 
 def usage(body: Body) -> Iterator[Point]:
@@ -47,7 +47,9 @@ def arguments(body: Body) -> Iterator[Point]:
         yield Point(("act on ", subject, " (", words, ")"), True, 8)
     if options := interface.options(definition):
         parses = {"parse", "options", "opts", "args", "arguments"} & {*words_of(definition.name)}
-        wording = ("parse the option", "s " if options[1:] else " ", few(options, 3))
+        consumes = any(step.name in ("shift", "getopts") for step in body.steps)
+        verb = "parse" if parses or consumes else "look for"
+        wording = (verb, " the option", "s " if options[1:] else " ", few(options, 3))
         yield Point(wording, True, 10 if parses else 3, kinds=frozenset({"options"}), whole=True)
 
 
