@@ -28,6 +28,7 @@ PLAIN = [
     "frobnicate ${path##*/}",
     f"echo ${{a##*/}} {'long ' * 30}",
     'say() { echo "$@"; }',
+    'quit() {\n  echo "Nothing was changed."\n  exit 1\n}',
     'f() {\n  local from=$1 to=$2\n  frobnicate "$from"\n  frobnicate "$to"\n}',
 ]
 
@@ -61,6 +62,12 @@ def test_the_network_must_be_fairly_sure_of_a_comment(monkeypatch, scores, expec
 @pytest.mark.parametrize("code", PLAIN)
 def test_what_is_plain_or_cannot_be_said_briefly_is_not(commented, code):
     assert commented(code) == code
+
+
+def test_a_header_is_not_repeated_in_the_body(commented):
+    code = 'home_of() {\n  getent passwd "$1" | cut -d: -f6\n}\n'
+    assert commented(code) == "# Print the home directory of user `$1`\n" + code
+    assert commented(commented(code)) == commented(code)
 
 
 def test_a_trick_is_told_once(commented):

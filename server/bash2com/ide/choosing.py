@@ -28,7 +28,7 @@ from bash2com.semantics.difficulties import (
 )
 from bash2com.shell import tree
 from bash2com.shell.script import Statement
-from bash2com.shell.walk import Source
+from bash2com.shell.walk import Source, bodies
 from bash2com.text.features import Feature, has, opens_with, word_count
 from bash2com.text.forks import Path, only
 from bash2com.text.prose import Text
@@ -125,7 +125,9 @@ def comments(
         lines: list[str] = []
         said: Text | None = None
         if isinstance(statement.header, tree.Function):
-            said, lines = _header(passage, statement.header) if site else (None, [])
+            # One that has a comment is read too, as its summary would serve its first lines.
+            said, lines = _header(passage, statement.header)
+            latest = index if said else latest
         elif passages.is_scheduled(passage):
             said = _whole(_read(passage, statement).wording) if site else None
         elif index - latest >= _GAP:
@@ -186,18 +188,24 @@ def wordings(candidate: Candidate) -> list[Path]:
 def _header(passage: Passage, function: tree.Function) -> tuple[Text | None, list[str]]:
     """Its summary, if that is brief and certain, and the lines that tell its interface."""
     script, statement = passage.shell.script, passage.statement
-    body = statement.source[function.body.start : function.body.end]
-    commands = list(islice(Source(statement.source).family(function.body), _MOST_COMMANDS + 1))
+    source, is_function = Source(statement.source), script.function_names.__contains__
+    commands = list(islice(source.family(function.body), _MOST_COMMANDS + 1))
     simple = [each for each in commands if isinstance(each, tree.Simple)]
-    if len(simple) < 2 and not (may_be_hard(body) and "\n" in body):
-        return None, []  # Its name and its one command say all that there is.
     # "Call this, then run that" tells a reader of the body nothing.
-    can_be_told = all(is_known(each, script.function_names.__contains__) for each in simple)
-    reading = _read(passage, statement) if can_be_told and len(commands) <= _MOST_COMMANDS else None
-    is_told = reading and reading.known and headers.has_telling_summary(script, statement)
-    said = sentence(reading.wording) if reading and is_told and _is_brief(reading.wording) else None
-    lines = headers.brief_interface(script, statement, is_alone=said is None)
-    return said, [passage.shell.restored(line) for line in lines]
+    if len(commands) > _MOST_COMMANDS or not all(is_known(each, is_function) for each in simple):
+        return None, []
+    hard = [d for body in bodies(function.body) for d in difficulties(source, body, is_function)]
+    is_hard = _weight(hard) >= HARD
+    if len(simple) < 2 and not is_hard:
+        return None, []  # Its name and its one command say all that there is.
+    if not headers.has_telling_summary(script, statement, is_hard):
+        return None, []
+    reading = _read(passage, statement)
+    is_explained = not is_hard or _weight(_explained(reading.wording, hard)) >= HARD
+    if not (reading.known and is_explained and _is_brief(reading.wording)):
+        return None, []
+    lines = headers.brief_interface(script, statement)
+    return sentence(reading.wording), [passage.shell.restored(line) for line in lines]
 
 
 def _read(passage: Passage, statement: Statement) -> Reading:

@@ -5,11 +5,11 @@ from bash2com.ide.flows import flow_of
 from bash2com.phrasing.functions import accounts, definitions, names
 from bash2com.phrasing.functions.brevity import MOST_WORDS, length
 from bash2com.shell.script import Script, Statement
+from bash2com.text.features import Feature, has
 from bash2com.text.wording import Quote, Wording, phrase, quotes, sentence, separated
 
 _MOST_GLOBALS = 12
 _MOST_BRIEFLY = 5
-_IDLE = ("local", "declare", ":", "true")
 
 
 def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]]:
@@ -36,15 +36,14 @@ def sections(script: Script, statement: Statement) -> list[tuple[str, list[str]]
     return [(heading, entries) for heading, entries in found.items() if entries]
 
 
-def brief_interface(script: Script, statement: Statement, is_alone: bool) -> list[str]:
-    """What a caller must know, for a header without sections. `is_alone` if it has no summary."""
+def brief_interface(script: Script, statement: Statement) -> list[str]:
+    """What a caller must know, for a header without sections."""
     definition = flow_of(script).root.definition_at(statement.start)
     if definition is None:
         return []
     arguments, options = definitions.arguments(definition), interface.options(definition)
     found: list[Wording] = []
-    # Without a summary, the arguments' names would only repeat the function's first lines.
-    is_named = not is_alone and any(len(each) > 1 for each in arguments)
+    is_named = any(len(each) > 1 for each in arguments)
     if 1 < len(options) <= _MOST_BRIEFLY:
         found.append(("options: ", separated(map(Quote, options), ", ")))
     elif is_named and len(arguments) <= _MOST_BRIEFLY:
@@ -53,14 +52,16 @@ def brief_interface(script: Script, statement: Statement, is_alone: bool) -> lis
     return [sentence(line).plain() for line in whole if length(line) <= MOST_WORDS]
 
 
-def has_telling_summary(script: Script, statement: Statement) -> bool:
-    """Whether a function is retold, or is summed up by what it changes. Possibilities, or what it
-    prints along the way, do not say what it is for."""
+def has_telling_summary(script: Script, statement: Statement, is_hard: bool) -> bool:
+    """Whether a function's summary spares a reader its hard code, or says what it changes.
+    Possibilities, or what it prints along the way, do not say what it is for."""
     definition = flow_of(script).root.definition_at(statement.start)
     account = definition and accounts.account(definition)
     if not definition or not account or account.opening == "may":
         return False
-    steps = definition.frame.graph.steps
-    if names.speaks_of_help(definition.name) or all(s.name in _IDLE for s in steps if s.node):
-        return False  # Its name, or a glance, tells as much.
-    return account.clause is not None or bool(deeds.changes(definition))
+    changes = [deed for deed in deeds.changes(definition) if deed.effect.kind != "run"]
+    if account.clause is None:
+        # An outline that names one thing, or needs the words of the name, misses the purpose.
+        is_full = len(list(quotes(account.wording))) > 1 and not has(account.wording, Feature.COLON)
+        return any(is_full or deeds.deletes(deed.effect) for deed in changes)
+    return (is_hard or bool(changes)) and not names.speaks_of_help(definition.name)
