@@ -1,5 +1,6 @@
 """Words a list such as `a && b || c`: which command runs on which outcome."""
 
+import re
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -15,6 +16,8 @@ Purpose: TypeAlias = Literal["effect", "status", "output"]
 
 # Past this many, steps are counted and not told.
 MAX_STEPS = 8
+# With no word after it, `exec` returns.
+_MAY_VANISH = re.compile(r"[$`][^/]*|\$[({].*[)}]|.*@.*", re.DOTALL)
 
 
 def outcome(clause: Clause) -> Test:
@@ -33,7 +36,7 @@ def leaving(context: Context, node: Pipeline) -> str:
     name, *rest = (word.text for word in command.words)
     if name == "exec":
         may_return = context.view is not None and context.view.flow.mentions("execfail")
-        leaves = bool(rest) and rest[0][0] not in '$"' and not may_return
+        leaves = bool(rest) and not _MAY_VANISH.fullmatch(rest[0]) and not may_return
     else:
         # Outside a function or a loop, the others fail; a redirection hides that on purpose.
         jumps = name in ("return", "break", "continue") and not command.redirects

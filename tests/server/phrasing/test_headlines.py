@@ -26,6 +26,8 @@ FIRST = {
     'mkdir -p "$backup_dir"': ("Create the backup directory"),
     "set -euo pipefail": ("Exit on errors, reject unset variables and detect pipe failures"),
     'branch="${branch:-main}"': ("Default the branch to `main`"),
+    'word="${word%?}"': ("Drop the last character of `word`"),
+    'word="${other%?}"': ("Set `word` to `$other` without its last character"),
     'local version="$1"': ("Take the version from the first argument"),
     "work_dir=$(mktemp -d)": ("Create a temporary directory"),
     'version=$(grep -m1 "^version" Cargo.toml | cut -d\'"\' -f2)': (

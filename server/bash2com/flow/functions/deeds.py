@@ -154,7 +154,8 @@ def is_temporary(effect: Effect) -> bool:
 def is_scratch(effect: Effect) -> bool:
     """Whether its target is temporary, or is named as if it were."""
     spelled = f"{effect.written} {terms.shown(effect.target or ())}"
-    logs = effect.kind == "write" and re.search(r"(?i)[_.]log\W*$", spelled) is not None
+    adds = effect.kind == "write" and effect.rule.how != "edit"
+    logs = adds and re.search(r"(?i)[_.]log\W*$", spelled) is not None
     return (
         logs
         or is_temporary(effect)

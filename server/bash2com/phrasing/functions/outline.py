@@ -108,6 +108,9 @@ def _rank(point: Point, definition: Definition, lent: names.Lent | None) -> int:
 
 
 def _chosen(offered: Sequence[Point], room: int) -> list[Point]:
+    # Where all else is minor, a deletion is the point, though its target sounds temporary.
+    is_minor = bool(offered) and offered[0].rank < _LEAST_RANK_OF_AN_EXTRA
+    offered = [p._replace(stays=True) if is_minor and "delete" in p.kinds else p for p in offered]
     kept = [point for point in offered if point is offered[0] or point.stays]
     room -= sum(length(point.wording) + 1 for point in kept)
     for point in offered[1:]:

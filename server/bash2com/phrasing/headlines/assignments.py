@@ -20,6 +20,19 @@ from bash2com.text.forks import Grammar, Way, fork, optional
 from bash2com.text.wording import Quote, listed
 
 _DEFAULT = re.compile(r"\$\{(\w+):?[-=](.+)\}", re.DOTALL)
+# What an expansion does to a variable that is given its result.
+_TRIMS = {
+    "#?": ("drop the first character of ", ""),
+    "%?": ("drop the last character of ", ""),
+    "%/": ("drop a trailing slash from ", ""),
+    "#/": ("drop a leading slash from ", ""),
+    "%.*": ("cut ", " at its last dot"),
+    "%%.*": ("cut ", " at its first dot"),
+    "%% *": ("cut ", " at its first space"),
+    "#* ": ("drop the first space-separated field of ", ""),
+    "##*/": ("drop the directories from ", ""),
+    "%/*": ("cut ", " at its last slash"),
+}
 _MOST_SOURCES = 2
 _SUPPLIERS = ("echo", "printf")
 
@@ -124,6 +137,10 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
         )
         yield ("give ", what, " a default"), 1.6
         return
+    own = run.inner.partition(variable) if run and run.kind == "parameter" else None
+    if own and not own[0] and own[2] in _TRIMS and verb == "set":
+        before, after = _TRIMS[own[2]]
+        yield (before, Quote(variable), after), -0.5
     described = idioms.described(context, value) if value.text else "an empty string"
     is_sum = run is not None and run.kind == "arithmetic"
     link = " as " if verb == "export" else " to "
