@@ -82,7 +82,7 @@ _LEXICON = {
     Feature.EMPTY: "empty",
     Feature.NEGATES: "not no cannot missing lacks",
     Feature.DESTROYS: "delete deleting deletes remove removing uninstall uninstalling purge "
-    "purging erase erasing wipe wiping destroy destroying prune pruning shred",
+    "purging erase erasing wipe wiping destroy destroying prune pruning shred amend",
     Feature.LIMITS: "except only unless not though but instead excluding skipping leaving so "
     "never where which nothing until filtered limited matching ignoring keeping failing taking "
     "itself themselves most least including",

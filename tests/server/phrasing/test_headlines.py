@@ -28,6 +28,7 @@ FIRST = {
     'branch="${branch:-main}"': ("Default the branch to `main`"),
     'word="${word%?}"': ("Drop the last character of `word`"),
     'word="${other%?}"': ("Set `word` to `$other` without its last character"),
+    'complain "Usage: tool [-v] FILE"': ("Run `complain` with `Usage: tool [-v] FILE`"),
     'local version="$1"': ("Take the version from the first argument"),
     "work_dir=$(mktemp -d)": ("Create a temporary directory"),
     'version=$(grep -m1 "^version" Cargo.toml | cut -d\'"\' -f2)': (
@@ -140,6 +141,14 @@ NEVER = {
     "while true; do\n case $1 in\n -a) frob ;;\n -b) twiddle ;;\n esac\ndone": r"Parse",
     'if [ -n "$a" ]; then\n p=$b\n try "Opening the port" frob port -a $p\nfi': r"^(?!.*try).*`p`",
     'echo "${addr[*]}"': r"the address",
+    "sed -i \"s/define('ZONE', .*/define('ZONE', 1);/\" config.php": r"`define` lines",
+    'update_conf="$jail/etc/update.conf"': r"^Form the update config from",
+    'sysrc -f "$conf" branch=main': r"rc\.conf|system setting",
+    "docker exec db redis-cli EVAL \"redis.call('del', KEYS[1])\" 1 a": r"^(?!.*delete)",
+    'f() { git commit --amend -m "$a" >/dev/null; git log -1; }': r"delete data",
+    'f() {\n local a=(-e "$1" list)\n grep -q "${a[@]}" && grep "${a[@]}" | awk "{print}"\n}': (
+        r"its input"
+    ),
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",
 }

@@ -48,7 +48,9 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
         *traits.messages(body),
     ]
     is_busy = any("program" in point.kinds or point.rank > 9 for point in offered)
-    if is_busy and not printing.is_captured(definition):  # Then what it prints is no result.
+    is_a_deed = lent is not None and lent.needs.isdisjoint(("value", "prints", "sets", "status"))
+    if is_busy and (is_a_deed or not printing.is_captured(definition)):
+        # What it prints is no result.
         offered = [p for p in offered if p.whole or "value" not in p.kinds]
     facts = {kind for point in offered for kind in point.kinds}
     facts |= {deed.effect.kind for deed in deeds.changes(definition, given)}

@@ -22,6 +22,7 @@ _LONGEST_TEST = 120
 _MOST_TRACED = 40
 _MOST_GLOBALS = 4
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_SEVERAL_WORDS = re.compile(r'\$|"\$\{?(?:\w+\[)?@')
 _NO_SOURCE = FILTERS | {"echo", "printf", "[", "test", "true", "false", ":", "cd", "read", "xargs",
                         "tee", "return", "exit", "local", "declare", "export", "mktemp",
                         "set", "shift", "unset", "break", "continue",
@@ -159,7 +160,8 @@ def _sources(body: Body, ends: Sequence[Step]) -> list[Wording]:
 def _reads_input(body: Body, step: Step) -> bool:
     name, given = command_of(step.node)
     operands = [word for word in given if word.text[0] != "-"]
-    return name in ("sed", "awk", "jq", "grep") and len(operands) == 1 and not body.is_fed(step)
+    is_one = len(operands) == 1 and not _SEVERAL_WORDS.match(operands[0].text)
+    return name in ("sed", "awk", "jq", "grep") and is_one and not body.is_fed(step)
 
 
 def _source(body: Body, step: Step) -> Wording | None:

@@ -159,7 +159,10 @@ def _valued(context: Context, variable: str, value: Value, verb: str) -> Iterato
         yield (verb, " ", what, abridged((link, described), exact=True)), 0
     if sources := _sources(value, variable) if in_words else None:
         making = "compute " if is_sum else "derive " if run else "form "
-        yield (making, what, abridged((" from ", listed(sources)))), 1.3
+        # A file's path is made, and not the file.
+        is_a_file = name and name.is_place and not name.is_directory and "/" in value.text
+        made = fork((Quote(variable), 0), ((name.definite, " path"), name.loss)) if name else what
+        yield (making, made if is_a_file else what, abridged((" from ", listed(sources)))), 1.3
     if printing.kind_of(value.text) == "message" and value.text.count(" ") > 7 and not run:
         starts = things.beginnings(things.tidied(value.text))
         yield from (((verb, " ", what, link, q), loss) for q, loss in starts if loss)

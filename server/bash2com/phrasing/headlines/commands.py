@@ -217,9 +217,8 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     """A command that is only named tells nearly as much with one argument, or none."""
     short = program(node)
     values = [context.value(word) for word in node.words[1:]]
-    messages = [
-        each for each in values if printing.kind_of(each.text.partition("\n")[0]) == "message"
-    ]
+    lines = ((each, things.tidied(each.text.partition("\n")[0])) for each in values)
+    messages = [each for each, line in lines if printing.kind_of(line) in ("message", "usage")]
     if short is None or (clause.known and (node.redirects or not is_call)):
         return []
     if clause.program not in ("", "function") or VARIABLE.fullmatch(short.text):
@@ -242,9 +241,9 @@ def _by_program(context: Context, node: tree.Simple, clause: Clause, is_call: bo
     has_code = is_call and not messages and any(" " in each.text.strip() for each in values)
     if has_code and len(values) == 1:
         return [((name, abridged((" with ", values[0].quote))), 0.0)]
-    ways: list[Way] = [((name, rest), loss + 2.3 * bool(messages))]
     operands = [each for at, each in enumerate(values) if not at or values[at - 1].text[:1] != "-"]
     paths = [each for each in operands if re.match(r"[^-\s][^\s=]*/\S+$", each.text)]
+    ways: list[Way] = [((name, rest), loss + (2.3 if messages else 1.5 * (len(paths) == 1)))]
     if messages:
         start = fork(*things.beginnings(things.tidied(messages[0].text)))
         ways.append(((name, " with ", start, rest), loss - 1.4))

@@ -20,8 +20,8 @@ _KEYED = re.compile(
     r"(?P<key>[A-Za-z_][\w.-]+\w)(?![\w*?{-]|\.\w|\\[?{.])"
     r"(?P<rest>(?:(?!(?P=mark)).)*)(?P=mark)(?:(?!(?P=mark)).)*(?P=mark)g?"
 )
-# What makes the word before it optional.
-_LOOSE = re.compile(r"\||\)\\?[?*{]")
+# What makes the word before it optional, or only a function that the real key is given to.
+_LOOSE = re.compile(r"\||\)\\?[?*{]|^ ?\\?\( ?['\"]")
 _SETTING = re.compile(r"\s*(?:export )?([A-Za-z_$][\w.-]+) ?= ?.*")
 
 
