@@ -8,6 +8,7 @@ from itertools import pairwise
 from bash2com.glossary import entries
 from bash2com.suggesting.match import Match
 from bash2com.suggesting.operands import Filled
+from bash2com.suggesting.places import is_taken_apart, located
 from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.steps import Argument, Step
 from bash2com.suggesting.words import extension, mentions, plain_words, table, word_list
@@ -31,7 +32,7 @@ _ACTS_ON_A_NAME = r"^((re)?start|stop|kill|enable|disable|reload|(un)?install)$"
 _IN_A_NAME = re.compile(r"[A-Za-z$]\d|\d\.[a-z]")
 # These look like operands, but name a technology, a key or a layout.
 _NO_OPERAND = re.compile(
-    r"node\.js|c\+\+|i/o|ctrl[-+]\w|7-zip|\d+-bit|(base64|utf-?8|sha-?\d+)-[a-z]+|x86[-_]64|wi-?fi"
+    r"etc\.?|\^M|node\.js|c\+\+|i/o|ctrl[-+]\w|7-zip|\d+-bit|(base64|utf-?8|sha-?\d+)-[a-z]+|x86[-_]64|wi-?fi"
     r"|((dd|mm|yy(yy)?|hh|ss|day|month|year)[-/:.]?){2,3}",
     re.IGNORECASE,
 )
@@ -45,6 +46,7 @@ def left_out(filled: Filled, request: Request, match: Match) -> list[Literal]:
         for slot, literal in request.slots.items()
         if slot not in filled.used
         and (literal.certain or _is_a_name(literal, match))
+        and not (literal.is_spared and literal.kind == "number")
         and not _is_implied(literal, filled.code, match)
     ]
 
@@ -52,7 +54,8 @@ def left_out(filled: Filled, request: Request, match: Match) -> list[Literal]:
 def is_surely_a_target(literal: Literal) -> bool:
     """A bare word may only describe, as "Alpine" does in "the Alpine package"."""
     is_an_object = mentions(_ACTS_ON_A_NAME, literal.before) and literal.text not in entries.names()
-    return literal.certain or literal.label in word_list("scopes") or is_an_object
+    is_coined = literal.label and re.search(r"[\d-]", literal.text)
+    return bool(literal.certain or literal.label in word_list("scopes") or is_an_object or is_coined)
 
 
 def lacks_a_scope(code: str, request: Request) -> bool:
@@ -133,6 +136,9 @@ def misplaces(steps: Sequence[Step], request: Request) -> bool:
         # One named file is neither a folder nor the end of a pattern.
         if any(path.endswith((f"*{name}", f"*.{name}")) or f"{name}/*." in path for path in paths):
             return True
+    for slots in located(request):
+        if is_taken_apart(steps, *(request.slots[slot] for slot in slots)):
+            return True
     return any(
         _is_misplaced(literal, step, argument)
         for literal in request.slots.values()
@@ -159,6 +165,10 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     is_opened = argument.kind == "path" and text == literal.text
     if (is_a_string and is_opened) or _takes_a_folder_for_a_file(literal, step, argument):
         return True
+    if argument.name == "type" and text in step.name.split():
+        return True
+    if argument.name in table("roles").get(label, "").split():
+        return True
     if label and _follows_another_label(argument, step, label):
         return True
     # "Backups" are a kind of file, and not the name or the owner of one.
@@ -173,7 +183,8 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         return argument.name != label and argument.option not in _spellings(step, f"--{label}")
     # In "drain node a", `node` says what `a` is.
     is_label = text in word_list("labels") and literal.after not in word_list("function")
-    return is_label and literal.kind == "word" and argument.name.removesuffix("s") == text
+    roles = (text, f"{text}s", "refs", "branches", "revision")
+    return is_label and literal.kind == "word" and argument.name in roles
 
 
 def _takes_a_folder_for_a_file(literal: Literal, step: Step, argument: Argument) -> bool:

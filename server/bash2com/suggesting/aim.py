@@ -13,10 +13,13 @@ from bash2com.suggesting.request import Request
 from bash2com.suggesting.steps import Step
 from bash2com.suggesting.words import mentions, table
 
-_SPARES_FOLDERS = re.compile(
-    r"(but )?(not|keep\w*|leav\w+)( the)? (dirs|directories|folders|\w+ structure)$"
+_SPARES_A_KIND = re.compile(
+    r"(but )?(not|keep\w*|leav\w+|(don't|do not|without) (touch|chang)\w*)( the)? "
+    r"(?P<kind>files|dirs|directories|folders|\w+ structure)( alone| as they are| untouched)?$"
 )
-_ONLY_HERE = re.compile(r"\b(non|not).?recurs\w*|(not|without)( \w+){0,2} sub-?(dir|folder)\w*")
+_ONLY_HERE = re.compile(
+    r"\b(but )?((non|not).?recurs\w*|(not|without|ignoring)( \w+){0,3} sub-?(dir|folder)\w*)"
+)
 _EXCEPTION = r"except|but\b|keep|other than|exclud|skip|spar|leav|unless"
 # Ages are compared with their negation in `match.py`.
 _NEGATION = (
@@ -134,9 +137,14 @@ def _renames_many_to_one(changes: Sequence[Change], asked: str) -> bool:
 def _finds_too_much(search: find.Search, request: Request, asked: str) -> bool:
     """For a search whose results are changed: a wider place, or the other side of an exception."""
     names = {primary.name for primary in search.primaries()}
-    asked = _ONLY_HERE.sub("", asked)
-    if "-type" in names:
-        asked = _SPARES_FOLDERS.sub("", asked)
+    asked, only_here = _ONLY_HERE.subn("", asked)
+    if only_here and names.isdisjoint(("-maxdepth", "-prune")):
+        return True
+    if spared := _SPARES_A_KIND.search(asked):
+        types = (each for each in search.primaries() if each.name == "-type")
+        kinds = {search.words[at].text for each in types for at in each.values}
+        if kinds == ({"d"} if spared["kind"] == "files" else {"f"}):
+            asked = asked[: spared.start()]
     nodes = find.walk(search.expression)
     negates = any(isinstance(node, find.Operation) and node.kind == "not" for node in nodes)
     if mentions(_NEGATION, asked) and not negates and "-prune" not in names:

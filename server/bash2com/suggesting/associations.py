@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bash2com.suggesting.match import content_stems
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request
 from bash2com.suggesting.steps import Step
+from bash2com.suggesting.words import content_stems
 
 # The chance given to a word or a fact that nothing on the other side has ever gone with.
 _LEAST = 0.01

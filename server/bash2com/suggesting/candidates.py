@@ -14,7 +14,7 @@ from bash2com.suggesting.proposals import Proposal, Proposals, propose
 from bash2com.suggesting.ranking import USUAL, Candidate, Ranking
 from bash2com.suggesting.request import Request
 from bash2com.suggesting.spelling import respelt
-from bash2com.suggesting.vetting import Rejected, Vetted, vet
+from bash2com.suggesting.vetting import Rejected, Vetted, vet_or_complete
 from bash2com_model.bundle import EXAMPLES, RANKING, WORDS
 
 # Vetting takes most of the time. It ends at this many commands, or this far behind the first.
@@ -54,7 +54,11 @@ def _vetted(proposals: Proposals, request: Request) -> Iterator[tuple[Vetted, Pr
         if filled and filled.code not in seen:
             seen.add(filled.code)
             with suppress(Rejected):
-                vetted = vet(filled, request)
-                if not vetted.doubts or proposal.house > _SURE:
+                vetted = vet_or_complete(filled, request)
+                is_new = vetted.code == filled.code or vetted.code not in seen
+                seen.add(vetted.code)
+                # The gist lacks the negation, so the network's certainty says nothing about it.
+                is_sure = proposal.as_worded > _SURE
+                if is_new and (is_sure or not vetted.doubts):
                     least = max(least, proposal.promise - _FARTHEST)
                     yield vetted, proposal

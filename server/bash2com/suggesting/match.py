@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bash2com.phrasing.clause import Reading
+from bash2com.suggesting.clauses import limits_in, without
+from bash2com.suggesting.limits import is_spoken_of, is_unanswered, still_open
 from bash2com.suggesting.steps import Step
-from bash2com.suggesting.words import mentions, table, word_list
+from bash2com.suggesting.words import content_words, mentions, stem, table
 from bash2com.text.prose import Code
 from bash2com.text.wording import phrase
 
@@ -34,7 +36,8 @@ _EXCLUDED = (
     r"|at least one|but\b|quiet|silent|missing"
 )
 _NOT_THAT_KIND = re.compile(
-    r"\b(no|not|without|except|excluding)( the)? (files|folders|dir\w+)( ,|$)"
+    r"\b(no|not|without|except|excluding|leave|don't touch)( the)? (files|folders|dir\w+)"
+    r"( alone)?( ,|$)"
 )
 _COUNTS_A_LISTING = re.compile(r"^(list the (?:\w+ )?(files|directories)\b.*then )count the lines")
 # These tell of the trouble that led to the request, and exclude nothing.
@@ -60,12 +63,14 @@ class _Quantity(NamedTuple):
     amount: float
     direction: int  # 1 for "more than", -1 for "less than", 0 if the words do not say.
     number: float  # As written.
+    is_a_moment: bool = False  # "Ten minutes ago" does not take in all that is older.
 
     def is_met_by(self, other: "_Quantity") -> bool:
         return (
             self.dimension == other.dimension
             and abs(other.amount - self.amount) <= _TOLERANCE * self.amount
             and self.direction in (0, other.direction)
+            and not (self.is_a_moment and other.direction == 1)
         )
 
 
@@ -78,14 +83,21 @@ class Match:
     added: frozenset[str]  # Claims that only the reading makes.
     does_another_thing: bool  # It copies, stops or the like, and no word of the request means that.
     drops_a_negation: bool
+    speaks_of_a_limit: bool  # The reading says that it leaves out what the request rules out.
+    ignores_a_limit: bool
+    sense: frozenset[str]  # The reading's words and operands.
     amounts: frozenset[float]  # The request's ages and sizes that the reading has, in any unit.
 
 
-def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
-    """`asked` is the request's prose."""
+def prose_of(reading: Reading) -> str:
     pieces = phrase(reading.wording).pieces
-    said = "".join("§" if isinstance(piece, Code) else piece for piece in pieces).lower()
-    said = _COUNTS_A_LISTING.sub(r"\1count the \2", said)
+    return "".join("§" if isinstance(piece, Code) else piece for piece in pieces).lower()
+
+
+def compare(whole: str, reading: Reading, steps: Sequence[Step]) -> Match:
+    """`whole` is the request's prose."""
+    asked = still_open(whole, steps)
+    said = _COUNTS_A_LISTING.sub(r"\1count the \2", prose_of(reading))
     said += "".join(f", {idea}" for idea in _operand_ideas(steps))
     calls = [step.call for step in steps if step.call]
     names = [f"{call.entry.name}: {call.entry.purpose}" for call in calls]
@@ -102,26 +114,29 @@ def compare(asked: str, reading: Reading, steps: Sequence[Step]) -> Match:
     shared = [name for name, endings in families if not operands.isdisjoint(endings.split())]
     shared += [pattern for pattern in patterns if mentions(pattern, background)]
     rest = re.sub(rf"\b(?:{'|'.join(shared) or '$^'})[\w'-]*", " ", asked)
-    stems = {_stem(word) for word in re.findall(r"[a-z0-9]+", background)}
-    uncovered = tuple(word for word in _content(rest) if _stem(word) not in stems)
+    stems = {stem(word) for word in re.findall(r"[a-z0-9]+", background)}
+    uncovered = tuple(word for word in content_words(rest) if stem(word) not in stems)
     claims = table("claims").items()
     bounds = ", ".join([said, *_nominal_bounds(steps)])
     return Match(
-        contradicts=_is_opposite(asked, said)
+        contradicts=_is_opposite(without(whole, [(e.start, e.end) for e in limits_in(whole)]), said)
         or any(mentions(a, asked) and mentions(b, said) for a, b in table("clashes").values())
         or _differs_in_amount(asked, bounds)
         or _compares_the_other_way(asked, steps)
         or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
-        coverage=1 - len(uncovered) / max(1, len(_content(asked)), len(uncovered)),
+        coverage=1 - len(uncovered) / max(1, len(content_words(asked)), len(uncovered)),
         missed=frozenset(n for n, c in claims if mentions(c, asked) and not mentions(c, stated)),
-        added=frozenset(n for n, c in claims if mentions(c, said) and not mentions(c, asked)),
+        added=frozenset(n for n, c in claims if mentions(c, said) and not mentions(c, whole)),
         does_another_thing=any(
-            re.search(rf"(^|then |and )({deed})\b", said) and not mentions(ground, asked)
+            re.search(rf"(^|then |and )({deed})\b", said) and not mentions(ground, whole)
             for deed, ground in table("grounds").values()
         ),
         drops_a_negation=mentions(_EXCLUDES, _COMPLAINT.sub("", _NOT_THAT_KIND.sub("", asked)))
         and not mentions(_EXCLUDED, stated if reading.known else background),
+        speaks_of_a_limit=is_spoken_of(whole, said),
+        ignores_a_limit=is_unanswered(whole, said, steps),
+        sense=frozenset(re.findall(r"`[^`]*`|\w+", phrase(reading.wording).plain())),
         amounts=frozenset(
             wanted.number
             for wanted in _quantities(asked)
@@ -148,6 +163,8 @@ def _nominal_bounds(steps: Sequence[Step]) -> Iterator[str]:
         for value in (value for kind in "mac" for value in call.values(f"-{kind}time")):
             if value.text.startswith("+"):
                 yield f"more than {value.text[1:]} days"
+            elif value.text.isdecimal():
+                yield f"{value.text} days"
         for value in call.values("-size"):
             if found := re.fullmatch(r"-(\d+)([kMG])", value.text):
                 yield f"less than {found[1]} {found[2].lower()}ib"
@@ -185,19 +202,6 @@ def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:
     )
 
 
-def _content(prose: str) -> list[str]:
-    idle = word_list("function") | word_list("filler") | word_list("chat")
-    return [word for word in re.findall(r"[a-z][a-z0-9']+", prose) if word not in idle]
-
-
-def content_stems(prose: str) -> list[str]:
-    return list(dict.fromkeys(map(_stem, _content(prose))))
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(ies|ing|ed|es|ly|[esy])$", "", word)[:6]
-
-
 def _is_opposite(asked: str, said: str) -> bool:
     def only(prose: str, side: str, other: str) -> bool:
         return mentions(side, prose) and not mentions(other, prose)
@@ -233,7 +237,11 @@ def _quantities(prose: str) -> Iterator[_Quantity]:
         if _NEGATED.search(lead) and not (direction == 1 and lead.endswith((" in ", " for "))):
             # "Not changed in 7 days" has no word for its direction but the negation.
             direction = -direction or 1
+        if re.match(r"( ago)? or (more|older|longer|bigger|larger)", prose[found.end() :]):
+            direction = 1
+        is_a_moment = not direction and prose.startswith(" ago", found.end())
         for dimension in ("seconds", "bytes"):
             units = table(dimension) | ({"block": 512} if dimension == "bytes" else {})
             if unit := units.get(found[2]) or units.get(found[2].removesuffix("s")):
-                yield _Quantity(dimension, float(found[1]) * unit, direction, float(found[1]))
+                number = float(found[1])
+                yield _Quantity(dimension, number * unit, direction, number, is_a_moment)

@@ -12,17 +12,17 @@ _KILLERS = ("kill", "pkill", "killall", "fuser")
 _NEGATION = re.compile(
     r"(\bnot?|n't|\bdont|never|without|instead of|rather than|before|avoid|nothing)( \w+){0,2} $"
 )
-_FORBIDS = r"(?:not?|\w+n't|dont|never|without|instead of|rather than|avoid)(?: \w+){0,2}?"
+_FORBIDS = r"(?:not?|(?!can)\w+n't|dont|never|without|instead of|rather than|avoid)(?: \w+){0,2}?"
 _ONLY_LOOKS = re.compile(
     r"(?:(?:please|just|only|now|can you|how (?:do i|can i|to)|i (?:want|need) to) )*"
     r"(list|show|print|display|count|find|search|look|locate|grep|which|what(?!.* command)|who"
     r"|where|when|why|is|are|does|did|has|should|check|see|view|tell|how (many|much|big)|preview"
-    r"|simulate|dry|report|identify|compare|diff)s?\b"
+    r"|dry|report|identify|compare|diff)s?\b"
 )
 _ASKS_WHAT_TO_TYPE = re.compile(
     r"is there an? (\w+ )?way|what.* (do i|should i|way to)|tell me how"
 )
-_ONLY_A_TRIAL = re.compile(r"dry.?run|preview|simulat|pretend|would be|(not|n't) actually")
+_ONLY_A_TRIAL = re.compile(r"dry.?run|preview|simulat(?!.*login)|pretend|would be|what( \S+){1,2} would|(not|n't) actually")
 _MAY_BE_A_TRIAL = (
     r"would|(without|not|\w+n't) (really|actually|\w+ anything)|test|try|verify|validat|syntax"
 )
@@ -32,6 +32,8 @@ _ACTS = re.compile(
 _STARTS_A_CLAUSE = re.compile(r"(^|(\band|\bthen|,|\bwhile|\bby) )(\w+ly |also |force )?$")
 _BEFORE_A_NOUN = re.compile(r"\b(the|an?|all|any|are|is|of|my|every|those|these) $")
 _ADJECTIVE = re.compile(r"(empty|clean|blank) (files|dir|folders|lines)")
+_SPARES_FILES = re.compile(r"without overwriting|skipping (existing files|files that already)")
+_KEEPS_ALIVE = re.compile(r"(reload|pause|suspend|send sig(stop|tstp|cont))\b(?!.*(then| and | or ))")
 # What follows "remove" when the files themselves are to stay.
 _PART_OF_A_FILE = re.compile(
     r"(?: (?!in\b|from\b|files?\b|with\b|that\b|under\b|of\b|named\b)\S+){0,4} "
@@ -49,9 +51,10 @@ def is_idle(changes: Sequence[Change], steps: Sequence[Step], asked: str) -> boo
     return (rehearses and not mentions(_MAY_BE_A_TRIAL, asked)) or bool(_ACTS.match(asked))
 
 
-def is_ruled_out(changes: Sequence[Change], asked: str) -> bool:
+def is_ruled_out(changes: Sequence[Change], asked: str, said: str) -> bool:
+    """`said` is the prose of the command's reading."""
     is_a_trial = _ONLY_A_TRIAL.search(asked) is not None
-    return any(is_a_trial or _is_ruled_out(change, asked) for change in changes)
+    return any(is_a_trial or _is_ruled_out(change, asked, said) for change in changes)
 
 
 def unasked(changes: Sequence[Change], asked: str) -> list[Change]:
@@ -143,14 +146,17 @@ def _wishes(name: str, change: Change, asked: str) -> bool:
     )
 
 
-def _is_ruled_out(change: Change, asked: str) -> bool:
+def _is_ruled_out(change: Change, asked: str, said: str) -> bool:
     rule = change.rule
+    deletes = rule.does in ("delete", "uninstall") and rule.how != "moved"
+    options = {argument.option for argument in change.step.arguments}
     holds = {
-        "delete": rule.does in ("delete", "uninstall") and rule.how != "moved",
+        "delete": deletes,
+        "folder": deletes and not change.target.endswith("/*") and "-mindepth" not in options,
         "original": rule.how == "moved" or (rule.how == "edit" and bool(rule.harm)),
-        "overwrite": rule.does == "write" and not rule.how,
+        "overwrite": rule.does == "write" and not rule.how and not _SPARES_FILES.search(said),
         "work": rule.harm == "loss" and bool(rule.on),
-        "process": rule.does == "process",
+        "process": rule.does == "process" and not _KEEPS_ALIVE.match(said),
         "privilege": rule.does == "privilege",
         "anything": rule.does != "privilege",
     }

@@ -76,11 +76,13 @@ _NAMING = re.compile(
 )
 _DESTINATION = re.compile(
     r"\b(to|into|onto|as|over)( (the|a|an|my|new|file|folder|dir\w*|named|called))*$"
+    r"|\b(to|onto) (the|my)( usb)? (stick|drive|disk|card|device)( at)?$"
 )
 _CONTAINER = re.compile(
     r"\b(in|under|inside|within|below|from|contents? of|^empty|^clear|cle(ar|an) out)"
     r"( (the|my|out|folder|dir\w*))*$"
 )
+_SPARED = re.compile(r"(\b(but|and)|,) (leave|keep|not|don't touch)( (the|my|port|user|branch))*$")
 # What precedes a number that a program reads in a fixed unit, and that unit in seconds.
 _COUNTED_IN = {r"-[acm]time [+-]?$": 86400, r"-[acm]min [+-]?$": 60}
 
@@ -101,6 +103,10 @@ class Literal:
     @property
     def is_container(self) -> bool:
         return bool(_CONTAINER.search(self.before))
+
+    @property
+    def is_spared(self) -> bool:
+        return bool(_SPARED.search(self.before))
 
     @property
     def label(self) -> str | None:

@@ -10,27 +10,13 @@ from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request, System
 from bash2com.suggesting.steps import Argument, Step
 from bash2com.suggesting.systems import runs_on
+from bash2com.suggesting.values import is_fit
 from bash2com.suggesting.words import extension, table, word_list
 
-# What a value of this name must look like, unless the shell expands it.
-_SHAPES = {
-    "days": r"[+-]?\d+",
-    "minutes": r"[+-]?\d+",
-    "levels": r"\d+",
-    "count": r"[+-]?\d+[A-Za-z]{0,3}",
-}
-_FIND_SHAPES = {
-    "-size": r"[+-]?\d+[bcwkMG]?",
-    "-type": r"[bcdflps](,[bcdflps])*",
-    "-perm": r"[-/]?([0-7]{1,4}|[ugoa]*[-+=][rwxXst]*(,[ugoa]*[-+=][rwxXst]*)*)",
-    "-name": r"[^/]+",
-    "-iname": r"[^/]+",
-}
-_MODE = r"[0-7]{3,4}|[ugoa]*([-+=][rwxXstugo]*)+(,[ugoa]*([-+=][rwxXstugo]*)+)*"
 _REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
 _SILENT = ("touch", "mkdir", "rmdir", "cp", "mv", "rm", "ln", "chmod", "chown", "cd")
 _SYSTEM_PATH = re.compile(r"/(proc|sys|etc|var/log)/")
-_CONVENTIONAL = re.compile(r"^\d+/(tcp|udp)$|/bin/activate$|^https\?://|^\./(gradlew|mvnw)$")
+_CONVENTIONAL = re.compile(r"^\d+/(tcp|udp)$|/bin/activate$|^https\?://|^s3://|^\./(gradlew|mvnw)$")
 _FIND_ACTIONS = find.ACTIONS | {"-quit"}
 
 
@@ -55,7 +41,7 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
             return False
         if not step.fits or (step.search and _is_misordered(step.search)):
             return False
-        if not all(_is_well_formed(step, argument) for argument in step.arguments):
+        if not all(_is_well_formed(step, a) and is_fit(step, a, request) for a in step.arguments):
             return False
     return True
 
@@ -148,10 +134,7 @@ def _is_well_formed(step: Step, argument: Argument) -> bool:
         return False
     if argument.kind == "code" and step.name == "awk":
         return awk.parse(argument.value.program) is not None
-    shape = _FIND_SHAPES.get(argument.option) if step.name == "find" else None
-    shape = _MODE if (step.name, argument.name) == ("chmod", "mode") else shape
-    shape = shape or _SHAPES.get(argument.name)
-    return not shape or not argument.value.literal or bool(re.fullmatch(shape, text))
+    return True
 
 
 def is_invented(argument: Argument, request: Request) -> bool:

@@ -13,10 +13,10 @@ from bash2com.flow.redirecting import TRUNCATE
 from bash2com.phrasing.clause import Reading
 from bash2com.phrasing.reader import read_code
 from bash2com.shell.script import Script
-from bash2com.suggesting import accounts
+from bash2com.suggesting import accounts, limits
 from bash2com.suggesting.aim import is_aimed_right, splits_names
 from bash2com.suggesting.changes import Change, changes_of, may_hide_a_change
-from bash2com.suggesting.match import Match, compare
+from bash2com.suggesting.match import Match, compare, prose_of
 from bash2com.suggesting.operands import PLACEHOLDER, Filled
 from bash2com.suggesting.orders import is_idle, is_ruled_out, may_be_implied, unasked
 from bash2com.suggesting.request import Request
@@ -37,6 +37,14 @@ Doubt: TypeAlias = Literal["unasked", "unnamed", "negation", "invented"]
 
 class Rejected(Exception):
     """The command must not be offered. The message says why."""
+
+
+class Lacks(Rejected):
+    """It needs an option, to leave out what the request rules out."""
+
+    def __init__(self, option: str) -> None:
+        super().__init__(f"It lacks {option}.")
+        self.option = option
 
 
 @dataclass(frozen=True)
@@ -73,13 +81,18 @@ def vet(filled: Filled, request: Request) -> Vetted:
         if not all(may_be_implied(change, asked) for change in unwanted):
             raise Rejected("It makes a change that the request does not ask for.")
         doubts.add("unasked")
-    _vet_changes(changes, steps, request, asked)
     if PLACEHOLDER.search(code) and not all(each.waits_for_placeholder for each in changes):
         raise Rejected("A part of it would run before its placeholders are filled in.")
     reading = read_code(code, flow)
     assert reading is not None
     if not reading.known and any(may_hide_a_change(step, changes) for step in steps):
         raise Rejected("What it changes is not known.")
+    said = prose_of(reading)
+    if len(steps) == 1 and (option := limits.lacking_option(asked, said, steps[0], bool(changes))):
+        raise Lacks(option.spellings[0])
+    if limits.is_broken(asked, said, changes, steps) or limits.takes_what_is_spared(request, changes):
+        raise Rejected("It does what the request rules out.")
+    _vet_changes(changes, steps, request, asked, said)
     match = compare(asked, reading, steps)
     is_grave = not all(change.is_mild for change in changes)
     selects = any(step.search or step.name.endswith("grep") for step in steps[:1])
@@ -103,10 +116,23 @@ def vet(filled: Filled, request: Request) -> Vetted:
     return Vetted(code, reading, match, steps, frozenset(doubts), changes, filled.used)
 
 
+def vet_or_complete(filled: Filled, request: Request) -> Vetted:
+    try:
+        return vet(filled, request)
+    except Lacks as lack:
+        (step,) = steps_of(filled.code) or ()
+        assert step.call
+        at = step.call.names[-1][0].end
+        # `tar xzf` must keep its first word.
+        at = len(filled.code) if step.call.entry.dashless else at
+        code = f"{filled.code[:at]} {lack.option}{filled.code[at:]}"
+        return vet(filled._replace(code=code), request)
+
+
 def _vet_changes(
-    changes: Sequence[Change], steps: Sequence[Step], request: Request, asked: str
+    changes: Sequence[Change], steps: Sequence[Step], request: Request, asked: str, said: str
 ) -> None:
-    if is_ruled_out(changes, asked):
+    if is_ruled_out(changes, asked, said):
         raise Rejected("It makes a change that the request rules out.")
     if is_idle(changes, steps, asked):
         raise Rejected("It does not make the change that the request asks for.")

@@ -1,7 +1,7 @@
 """Loads what is known of the words of requests."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,15 @@ PLAIN_WORDS = Path(__file__).with_name("plain_words.txt")
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    """A table of `words.toml` or `meanings.toml`."""
+    """A table of one of this package's TOML files."""
     section: dict[str, Any] = _tables()[name]
     return section
+
+
+def rows(name: str) -> list[dict[str, Any]]:
+    """An array of tables."""
+    found: list[dict[str, Any]] = _tables()[name]
+    return found
 
 
 @cache
@@ -38,6 +44,24 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})")
 
 
+def content_words(prose: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z][a-z0-9']+", prose) if word not in _idle()]
+
+
+def content_stems(prose: str) -> list[str]:
+    return list(dict.fromkeys(map(stem, content_words(prose))))
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(ies|ing|ed|es|ly|[esy])$", "", word)[:6]
+
+
+@cache
+def _idle() -> frozenset[str]:
+    return word_list("function") | word_list("filler") | word_list("chat")
+
+
 def extension(word: str) -> str | None:
     """The extension that a word for a kind of file stands for: `py` for "Python"."""
     kinds, known = table("kinds"), word_list("extensions")
@@ -49,5 +73,5 @@ def extension(word: str) -> str | None:
 
 @cache
 def _tables() -> dict[str, Any]:
-    files = (Path(__file__).with_name(name) for name in ("words.toml", "meanings.toml"))
+    files = sorted(Path(__file__).parent.glob("*.toml"))
     return tomli.loads("\n".join(file.read_text(encoding="utf-8") for file in files))

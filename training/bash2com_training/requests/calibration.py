@@ -16,7 +16,8 @@ from bash2com_training.requests.everyday import is_reference
 from bash2com_training.requests.sources import Case
 
 _SHRINKAGE = 1.0
-_HABITS = {"-type", "-print"}
+_HABITS = set("-type -print -print0 -exec -execdir -delete -ls -l -f -r -R -t -H -v".split())  # noqa: SIM905
+_SYNONYMS = {"-iname": "-name", "-mmin": "-mtime", "-ctime": "-mtime"}
 # Of the held-out requests that get a suggestion, this share must have a right one first.
 PRECISION = 0.85
 
@@ -40,12 +41,20 @@ def judged(
 
 
 def has_the_options(code: str, references: Sequence[str]) -> bool:
-    """For NLC2CMD, whose operands are often not the request's. Some options are only habit."""
-    ours, *theirs = (
-        [(each.name, each.flags - _HABITS) for each in utilities(command)]
-        for command in (code, *references)
-    )
-    return ours in theirs
+    """For NLC2CMD, whose operands are often not the request's."""
+    return _work(code) in map(_work, references)
+
+
+def _work(code: str) -> tuple[list[str], set[str]]:
+    """Its programs and options, whichever way a search hands over what it finds."""
+    found = [each for each in utilities(code) if each.name != "xargs"]
+    names = [each.name for each in found]
+    flags = {_SYNONYMS.get(flag, flag) for each in found for flag in each.flags}
+    if "find" not in names:
+        return names, flags - {"-v"}
+    names += ["rm"] * ("-delete" in flags)
+    names += ["ls"] * ("-ls" in flags)
+    return names, flags - _HABITS
 
 
 def calibrate(rows: Sequence[Judged], rough: Sequence[Judged]) -> Ranking:

@@ -8,11 +8,11 @@ import numpy as np
 
 from bash2com.suggesting.associations import OPERAND, Associations, bare_stems, facts_of
 from bash2com.suggesting.examples import Examples, Vectors, outline, unit
-from bash2com.suggesting.match import content_stems
 from bash2com.suggesting.operands import fill
 from bash2com.suggesting.request import read_request
 from bash2com.suggesting.steps import steps_of
 from bash2com.suggesting.template import HOUSE
+from bash2com.suggesting.words import content_stems
 from bash2com_model.runner import Runner
 from bash2com_training.corpora import Pair
 from bash2com_training.requests.targets import target_for

@@ -41,6 +41,12 @@ def varied() -> list[Case]:
     return [Case(text, [], commands) for text, *commands in _rows([EVERYDAY / "varied.tsv"])]
 
 
+def unseen() -> list[Case]:
+    """Validation requests that were written after the training pairs, in the same form."""
+    files = [EVERYDAY / "voices.tsv", EVERYDAY / "limits.tsv"]
+    return [Case(text, [], commands) for text, *commands in _rows(files)]
+
+
 def written() -> list[Pair]:
     """The project's own plainly worded pairs."""
     return _pairs(_rows(f for f in sorted(WRITTEN.glob("*.tsv")) if not f.match(_ASKED)))
@@ -60,7 +66,7 @@ def for_ranking() -> list[Case]:
     """The validation requests that no training pair has, with all their known right commands."""
     seen = {identity(pair.target) for pair in written()}
     more = {text: commands for text, *commands in _rows([EVERYDAY / "also-right.tsv"])}
-    cases = [*everyday("valid"), *varied()]
+    cases = [*everyday("valid"), *varied(), *unseen()]
     cases += [case for case in asked_valid() if identity(case.text) not in seen]
     return [case._replace(commands=[*case.commands, *more.get(case.text, ())]) for case in cases]
 

@@ -1,0 +1,33 @@
+"""Writes out what a request only alludes to, before its operands are looked for."""
+
+import re
+
+_QUOTED = r"""(?<!\w)(?P<quoted>(?P<mark>["'])[^"']*(?P=mark))(?!\w)"""
+_FOLDERS = "desktop|documents|downloads"
+_START_FILES = "bashrc|zshrc|vimrc|bash_profile|bash_history|gitconfig"
+_ALLUSION = re.compile(
+    rf"(?<!\S)`(?P<typeset>[^`'\s]+)'(?!\w)|{_QUOTED}|`[^`]*`"
+    rf"|\b(?P<lead>on|in|into|to|from|under|inside|of|is|up|out|open|list) my (?P<folder>{_FOLDERS})"
+    r"(?: folder| directory| dir)?(?![\w/-]|\.\w| (?:pc|computer|machine|environment))"
+    rf"|\bmy \.?(?P<start>{_START_FILES})\b"
+    r"|\b(?P<half>half an? (?:minute|hour))\b"
+    r"|\b(?P<ns>in (?:the )?)ns(?= \w)",
+    re.IGNORECASE,
+)
+
+
+def reworded(text: str) -> str:
+    return _ALLUSION.sub(_spelt_out, text)
+
+
+def _spelt_out(found: re.Match[str]) -> str:
+    if found["typeset"]:
+        return f"'{found['typeset']}'"
+    if found["folder"]:
+        lead = "in" if found["lead"].lower() == "on" else found["lead"]
+        return f"{lead} ~/{found['folder'].capitalize()}"
+    if found["start"]:
+        return f"~/.{found['start'].lower()}"
+    if found["half"]:
+        return "30 minutes" if found["half"].lower().endswith("hour") else "30 seconds"
+    return f"{found['ns']}namespace" if found["ns"] else found[0]
