@@ -36,6 +36,8 @@ _NO_OPERAND = re.compile(
     r"|((dd|mm|yy(yy)?|hh|ss|day|month|year)[-/:.]?){2,3}",
     re.IGNORECASE,
 )
+# Over a request's shape: `N` is a name that the command has, and `w` another word.
+_BROKEN_LIST = re.compile(r"N,N,?&w$")
 _AMOUNTS = {"seconds": "days|minutes|seconds|duration|interval", "bytes": "size|bytes"}
 
 
@@ -56,6 +58,17 @@ def is_surely_a_target(literal: Literal) -> bool:
     is_an_object = mentions(_ACTS_ON_A_NAME, literal.before) and literal.text not in entries.names()
     is_coined = literal.label and re.search(r"[\d-]", literal.text)
     return bool(literal.certain or literal.label in word_list("scopes") or is_an_object or is_coined)
+
+
+def breaks_a_list(filled: Filled, request: Request) -> bool:
+    """Whether it takes some names of a list and not the last, as for "bin, lib and share"."""
+    shape = "".join(
+        "N" if slot in filled.used else {",": ",", "and": "&", "or": "&"}.get(word, "w")
+        for word, slot in request.pieces
+    )
+    last = request.pieces[-1][0]
+    is_an_order = mentions(r"(sort|count|print|show|delete|remove|exit|quit|push|commit)$", last)
+    return bool(_BROKEN_LIST.search(shape)) and last not in filled.code and not is_an_order
 
 
 def lacks_a_scope(code: str, request: Request) -> bool:
@@ -91,7 +104,7 @@ def _is_implied(literal: Literal, code: str, match: Match) -> bool:
     """Whether it needs no slot, because the command has it anyway, or in another unit."""
     text = literal.text
     if literal.kind == "number":
-        one_day = (text, literal.after) == ("24", "hours")
+        one_day = (text, literal.after) == ("24", "hours") and bool(re.search(r"time|day", code))
         whole = re.search(rf"(?<!\d){re.escape(text)}(?!\d)", code)
         word_size = text in ("32", "64") and (literal.after in ("bit", "or"))
         return one_day or word_size or bool(whole) or float(text) in match.amounts
@@ -165,6 +178,10 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     is_opened = argument.kind == "path" and text == literal.text
     if (is_a_string and is_opened) or _takes_a_folder_for_a_file(literal, step, argument):
         return True
+    if _is_an_afterthought(literal, step, argument) or _seeks_the_exception(literal, step, argument):
+        return True
+    if step.name == "ln" and literal.before.endswith(" as") and text == literal.text:
+        return argument is not step.arguments[-1]
     if argument.name == "type" and text in step.name.split():
         return True
     if argument.name in table("roles").get(label, "").split():
@@ -185,6 +202,24 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     is_label = text in word_list("labels") and literal.after not in word_list("function")
     roles = (text, f"{text}s", "refs", "branches", "revision")
     return is_label and literal.kind == "word" and argument.name in roles
+
+
+def _seeks_the_exception(literal: Literal, step: Step, argument: Argument) -> bool:
+    """As `-name '*.swp'` does for "except .swp files"."""
+    if not step.search or argument.option not in ("-name", "-iname"):
+        return False
+    words = [word.text for word in step.words]
+    before = [word.text for word in step.words if word.end < argument.value.start]
+    is_sought = "-prune" not in words and not {"!", "-not"} & {*before}
+    return is_sought and mentions(r"(except|ignoring|excluding|but not)( the| for)?$", literal.before)
+
+
+def _is_an_afterthought(literal: Literal, step: Step, argument: Argument) -> bool:
+    """As "crashing" is in `kubectl describe pod api crashing`."""
+    describes = literal.kind == "word" and re.fullmatch(r"[a-z]{4,}(ing|ly)", literal.text)
+    peers = [each for each in step.arguments if each.name == argument.name]
+    follows_a_name = re.search(r"[\d>]$", literal.before)
+    return bool(describes and len(peers) > 1 and follows_a_name and not argument.option)
 
 
 def _takes_a_folder_for_a_file(literal: Literal, step: Step, argument: Argument) -> bool:
@@ -224,12 +259,20 @@ def doubles(steps: Sequence[Step], request: Request) -> bool:
             given = sum(times[s] for s, each in request.slots.items() if each.text == literal.text)
             if len(list(_places(literal, steps))) > given:
                 return True
+        elif times[slot] == 1 and any(_is_its_own_operand(literal, step) for step in steps):
+            return True
         elif literal.kind in ("word", "name") and any(
             sum(a.value.text.split("://").count(literal.text) for a in step.arguments) > times[slot]
             for step in steps
         ):
             return True
     return False
+
+
+def _is_its_own_operand(literal: Literal, step: Step) -> bool:
+    """As in `tmux attach -t tmux`. A package manager may well be told to install itself."""
+    texts = (each.value.text for each in step.arguments if not each.name.startswith("package"))
+    return literal.text == step.program and literal.text in texts
 
 
 def _places(literal: Literal, steps: Sequence[Step]) -> Iterator[tuple[Step, Argument]]:

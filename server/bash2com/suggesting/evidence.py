@@ -71,8 +71,8 @@ def _of_rivals(
     vetted: Vetted, proposal: Proposal, offers: Sequence[tuple[Vetted, Proposal]]
 ) -> Evidence:
     """Commands that read alike are one answer, among which the network divides its belief."""
-    ours = _sense(vetted)
-    likeness = [len(ours & (s := _sense(other))) / len(ours | s) for other, _ in offers]
+    ours, senses = vetted.match.sense, (other.match.sense for other, _ in offers)
+    likeness = [len(ours & theirs) / len(ours | theirs) for theirs in senses]
     evidence = {}
     for style in ("house", "corpus"):
         chances = [math.exp(getattr(other, style)) for _, other in offers]
@@ -84,10 +84,6 @@ def _of_rivals(
         "behind_in_claims": len(vetted.match.missed) - min(len(o.match.missed) for o, _ in offers),
         "behind_in_house": max(other.house for _, other in offers) - proposal.house,
     }
-
-
-def _sense(vetted: Vetted) -> frozenset[str]:
-    return vetted.match.sense
 
 
 def _overlap(ours: Sequence[str], theirs: Sequence[str]) -> float:

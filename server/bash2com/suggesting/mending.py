@@ -8,7 +8,7 @@ from typing import Any
 
 from bash2com.suggesting.operands import fill
 from bash2com.suggesting.places import is_taken_apart, located
-from bash2com.suggesting.request import Request
+from bash2com.suggesting.request import Literal, Request
 from bash2com.suggesting.steps import steps_of
 from bash2com.suggesting.template import runs_of
 from bash2com.suggesting.words import mentions, rows, table, word_list
@@ -39,12 +39,17 @@ def _applied(mend: Mapping[str, Any], code: str, request: Request, asked: str) -
         fits = mentions(mend.get("asked", ""), asked) and not mentions(
             mend.get("unless", "$^"), asked
         )
-        if fits and "holds" in mend:
+        if fits and "slot" in found.groupdict():
             literal = request.slots.get(found["slot"])
-            fits = literal is not None and bool(re.fullmatch(mend["holds"], literal.text))
+            fits = literal is not None and _is_held(mend, literal)
         return found.expand(mend["becomes"]) if fits else found[0]
 
     return _pattern(mend["was"]).sub(replacement, code)
+
+
+def _is_held(mend: Mapping[str, Any], literal: Literal) -> bool:
+    is_so = literal.is_folder or not mend.get("folder")
+    return is_so and re.fullmatch(mend.get("holds", ".*"), literal.text) is not None
 
 
 @cache
@@ -73,7 +78,7 @@ def _joined(code: str, request: Request) -> str:
     """`/etc/hosts` for "hosts in /etc", unless the program takes the two apart, as find does."""
     for name, folder in located(request):
         marks = re.findall(_SLOT, code)
-        if marks.count(name) != 1 or marks.count(folder) > 1 or f"/{name}" in code:
+        if marks.count(name) != 1 or f"/{name}" in code:
             continue
         filled = fill(code, request)
         steps = steps_of(filled.code) or () if filled else ()

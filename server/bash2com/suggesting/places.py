@@ -10,6 +10,7 @@ _BETWEEN = re.compile(
     r"((file|folder|directory|dir|script) )?(, )?((which|that) is |it's |its |located )?"
     r"(in|inside|under|within|from)( the| my)?( folder| directory| dir)?( called| named)?"
 )
+_LISTED = re.compile(r"(, )?(and|or)|,")
 _FOLDER = re.compile(r"folder|dir(ectory)?")
 _NAMES = ("file", "name", "word", "dotted", "glob", "text")
 
@@ -22,9 +23,12 @@ def located(request: Request) -> Iterator[tuple[str, str]]:
         is_called_so = _FOLDER.fullmatch(place.after) or _FOLDER.search(place.before[-16:])
         if place.kind != "path" and not (is_called_so and place.kind in ("word", "name")):
             continue
-        for start, name in slotted:
-            between = " ".join(word for word, _ in request.pieces[start + 1 : end])
-            if start < end and request.slots[name].kind in _NAMES and _BETWEEN.fullmatch(between):
+        joint, following = _BETWEEN, end
+        # In "a, b and c in d", all three are there.
+        for start, name in reversed([each for each in slotted if each[0] < end]):
+            between = " ".join(word for word, _ in request.pieces[start + 1 : following])
+            if request.slots[name].kind in _NAMES and joint.fullmatch(between):
+                joint, following = _LISTED, start
                 yield name, folder
 
 
@@ -32,7 +36,7 @@ def is_taken_apart(steps: Sequence[Step], name: Literal, folder: Literal) -> boo
     """Whether the name is a path of its own, with the folder beside it as another, or nowhere."""
     arguments = [argument for step in steps for argument in step.arguments]
     place = folder.text.rstrip("/")
-    roles = {each.name for each in arguments if each.value.text.rstrip("/") == place}
+    roles = {each.name for each in arguments if f"{each.value.text}/".startswith(f"{place}/")}
     is_absent = not any(place in each.value.text for each in arguments)
     return any(
         each.kind == "path" and each.value.text == name.text and (is_absent or each.name in roles)

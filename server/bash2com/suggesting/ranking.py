@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
+from bash2com.suggesting.likeness import has_the_same_effect
 from bash2com.suggesting.vetting import Vetted
 from bash2com.text.wording import phrase
 
@@ -54,7 +55,8 @@ class Ranking:
         different: dict[str, Ranked] = {}
         for each in ranked:
             is_safe = each.vetted.reading.known and not each.vetted.changes
-            share = _LEAST_SHARE if is_safe else _RISKY_SHARE
+            is_no_worse = is_safe or has_the_same_effect(each.vetted, ranked[0].vetted)
+            share = _LEAST_SHARE if is_no_worse else _RISKY_SHARE
             if each.confidence >= ranked[0].confidence * share:
                 different.setdefault(phrase(each.vetted.reading.wording).plain(), each)
         return _varied(list(different.values()))

@@ -82,6 +82,9 @@ _CONTAINER = re.compile(
     r"\b(in|under|inside|within|below|from|contents? of|^empty|^clear|cle(ar|an) out)"
     r"( (the|my|out|folder|dir\w*))*$"
 )
+_HOLDS_FILES = re.compile(
+    r"\b((files?|logs|scripts|configs) (in|inside|from|under)|under|folder|directory)( the| my)?$"
+)
 _SPARED = re.compile(r"(\b(but|and)|,) (leave|keep|not|don't touch)( (the|my|port|user|branch))*$")
 # What precedes a number that a program reads in a fixed unit, and that unit in seconds.
 _COUNTED_IN = {r"-[acm]time [+-]?$": 86400, r"-[acm]min [+-]?$": 60}
@@ -103,6 +106,14 @@ class Literal:
     @property
     def is_container(self) -> bool:
         return bool(_CONTAINER.search(self.before))
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether the words around it say so, as in "the logs in /var/app"."""
+        if self.kind not in ("path", "word", "name") or "." in self.text.rpartition("/")[2][1:]:
+            return False
+        is_called_so = re.fullmatch("folder|dir(ectory)?", self.after)
+        return bool(is_called_so or self.text.endswith("/") or _HOLDS_FILES.search(self.before))
 
     @property
     def is_spared(self) -> bool:

@@ -10,6 +10,7 @@ _ALLUSION = re.compile(
     rf"|\b(?P<lead>on|in|into|to|from|under|inside|of|is|up|out|open|list) my (?P<folder>{_FOLDERS})"
     r"(?: folder| directory| dir)?(?![\w/-]|\.\w| (?:pc|computer|machine|environment))"
     rf"|\bmy \.?(?P<start>{_START_FILES})\b"
+    r"|(?<!\S)(?P<marker>(?-i:TODO|FIXME|ERROR|WARN(?:ING)?))s\b"
     r"|\b(?P<half>half an? (?:minute|hour))\b"
     r"|\b(?P<ns>in (?:the )?)ns(?= \w)",
     re.IGNORECASE,
@@ -28,6 +29,8 @@ def _spelt_out(found: re.Match[str]) -> str:
         return f"{lead} ~/{found['folder'].capitalize()}"
     if found["start"]:
         return f"~/.{found['start'].lower()}"
+    if found["marker"]:
+        return f"occurrences of {found['marker']}"
     if found["half"]:
         return "30 minutes" if found["half"].lower().endswith("hour") else "30 seconds"
     return f"{found['ns']}namespace" if found["ns"] else found[0]

@@ -73,7 +73,7 @@ def _stutters(steps: Sequence[Step]) -> bool:
         again = step.name == before.name and theirs[: len(ours)] == ours
         if step.piped and (has_input or again or (counted and step.name == "wc")):
             return True
-        if ours and ours == theirs:
+        if (ours and ours == theirs) or ours == ["xargs", "-0"]:
             return True
     return False
 

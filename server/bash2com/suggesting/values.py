@@ -22,9 +22,17 @@ def is_fit(step: Step, argument: Argument, request: Request) -> bool:
         return False
     return not (
         _swallows_an_option(argument, request)
-        or _reads_a_folder(step, argument)
+        or _reads_a_folder(step, argument, request)
+        or _is_another_kind_of_file(step, argument)
         or _takes_prose_for_an_ending(argument, request)
     )
+
+
+def _is_another_kind_of_file(step: Step, argument: Argument) -> bool:
+    ending = re.search(r"\w\.([a-z]\w{0,3})$", argument.value.text.lower())
+    kinds = table("reads").get(step.name)
+    is_read = argument.kind == "path" and argument.option in ("", "<")
+    return bool(ending and kinds and is_read and ending[1] not in kinds.split())
 
 
 def _swallows_an_option(argument: Argument, request: Request) -> bool:
@@ -34,9 +42,10 @@ def _swallows_an_option(argument: Argument, request: Request) -> bool:
     return bool(is_an_option) and argument.name in ("value", "name", "user", "host", "port", "text")
 
 
-def _reads_a_folder(step: Step, argument: Argument) -> bool:
+def _reads_a_folder(step: Step, argument: Argument, request: Request) -> bool:
     text = argument.value.text
-    if argument.name != "input" or not (text in (".", "..", "~") or text.endswith("/")):
+    folders = {".", "..", "~"} | {each.text for each in request.slots.values() if each.is_folder}
+    if argument.name != "input" or not (text in folders or text.endswith("/")):
         return False
     assert step.call
     return step.name not in ("rg", "ag", "ack", "diff") and not step.call.has("-r", "-R")

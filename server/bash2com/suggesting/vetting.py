@@ -103,7 +103,8 @@ def vet(filled: Filled, request: Request) -> Vetted:
         doubts.add("negation")
     left_out = accounts.left_out(filled, request, match)
     targets = [literal for literal in left_out if literal.kind != "symbol" or changes]
-    if accounts.lacks_a_scope(code, request) or any(
+    drops = accounts.lacks_a_scope(code, request) or accounts.breaks_a_list(filled, request)
+    if drops or any(
         is_grave or (changes and name.label) or accounts.is_surely_a_target(name)
         for name in targets
     ):
