@@ -57,7 +57,9 @@ def is_surely_a_target(literal: Literal) -> bool:
     """A bare word may only describe, as "Alpine" does in "the Alpine package"."""
     is_an_object = mentions(_ACTS_ON_A_NAME, literal.before) and literal.text not in entries.names()
     is_coined = literal.label and re.search(r"[\d-]", literal.text)
-    return bool(literal.certain or literal.label in word_list("scopes") or is_an_object or is_coined)
+    return bool(
+        literal.certain or literal.label in word_list("scopes") or is_an_object or is_coined
+    )
 
 
 def breaks_a_list(filled: Filled, request: Request) -> bool:
@@ -178,13 +180,15 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     is_opened = argument.kind == "path" and text == literal.text
     if (is_a_string and is_opened) or _takes_a_folder_for_a_file(literal, step, argument):
         return True
-    if _is_an_afterthought(literal, step, argument) or _seeks_the_exception(literal, step, argument):
+    if _is_an_afterthought(literal, step, argument) or _seeks_the_exception(
+        literal, step, argument
+    ):
         return True
     if step.name == "ln" and literal.before.endswith(" as") and text == literal.text:
         return argument is not step.arguments[-1]
     if argument.name == "type" and text in step.name.split():
         return True
-    if argument.name in table("roles").get(label, "").split():
+    if argument.name in table("roles").get(label or "", "").split():
         return True
     if label and _follows_another_label(argument, step, label):
         return True
@@ -211,7 +215,9 @@ def _seeks_the_exception(literal: Literal, step: Step, argument: Argument) -> bo
     words = [word.text for word in step.words]
     before = [word.text for word in step.words if word.end < argument.value.start]
     is_sought = "-prune" not in words and not {"!", "-not"} & {*before}
-    return is_sought and mentions(r"(except|ignoring|excluding|but not)( the| for)?$", literal.before)
+    return is_sought and mentions(
+        r"(except|ignoring|excluding|but not)( the| for)?$", literal.before
+    )
 
 
 def _is_an_afterthought(literal: Literal, step: Step, argument: Argument) -> bool:
@@ -259,14 +265,16 @@ def doubles(steps: Sequence[Step], request: Request) -> bool:
             given = sum(times[s] for s, each in request.slots.items() if each.text == literal.text)
             if len(list(_places(literal, steps))) > given:
                 return True
-        elif times[slot] == 1 and any(_is_its_own_operand(literal, step) for step in steps):
-            return True
-        elif literal.kind in ("word", "name") and any(
-            sum(a.value.text.split("://").count(literal.text) for a in step.arguments) > times[slot]
-            for step in steps
-        ):
+        elif any(_is_repeated(literal, times[slot], step) for step in steps):
             return True
     return False
+
+
+def _is_repeated(literal: Literal, given: int, step: Step) -> bool:
+    if given == 1 and _is_its_own_operand(literal, step):
+        return True
+    uses = sum(each.value.text.split("://").count(literal.text) for each in step.arguments)
+    return literal.kind in ("word", "name") and uses > given
 
 
 def _is_its_own_operand(literal: Literal, step: Step) -> bool:

@@ -29,7 +29,8 @@ _SELECTS = re.compile(
 _COMPLAINS = re.compile(r"(know|remember|care|understand|have|see|think|like)\b")
 _STORY = re.compile(
     r"(?:^|, )(?:(?:i|we)(?:'m|'ve|'re)?|im|it'?s?|my|our|someone|somebody|there'?s)"
-    r" (?!(?:just |only |really )?(?:want|need|would|wanna|like|trying|wonder|have to))[^,§]+(?= ,|$)"
+    r" (?!(?:just |only |really )?(?:want|need|would|wanna|like|trying|wonder|have to))"
+    r"[^,§]+(?= ,|$)"
     r"| (?:, )?(?:so(?: that)?|because|since|cause) (?:i|we|it|my|our|they|the|people)\b[^,§]+$"
 )
 _POINTS_BACK = r"(it|them|that|those|one)\b"

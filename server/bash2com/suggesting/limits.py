@@ -18,7 +18,8 @@ _DENIES = (
 _DENIAL = re.compile(rf"\b(?:{_DENIES})\b[^,;:]*")
 _DENIAL_OR_REMOVAL = re.compile(rf"\b(?:{_DENIES}|delete|remove|strip|drop)\b[^,;:]*")
 _SWITCHES_OFF = re.compile(
-    r"(?:do not|never|leave out|skip|omit|(?:\w+ ){1,2}(?:no|without|before(?: the \w+(?= \w))?))\b([^,;:(]*)"
+    r"(?:do not|never|leave out|skip|omit"
+    r"|(?:\w+ ){1,2}(?:no|without|before(?: the \w+(?= \w))?))\b([^,;:(]*)"
 )
 _ENDING = re.compile(r"(.)(?:\1|y)$")
 
@@ -75,7 +76,11 @@ def lacking_option(asked: str, said: str, step: Step, changes: bool) -> Option |
     if step.call is None or step.search:
         return None
     for limit in limits_in(asked):
-        if limit.kind == "kept" or (limit.kind == "deed" and not changes) or _is_denied(limit, said):
+        if (
+            limit.kind == "kept"
+            or (limit.kind == "deed" and not changes)
+            or _is_denied(limit, said)
+        ):
             continue
         options = [
             option

@@ -22,7 +22,9 @@ _ONLY_LOOKS = re.compile(
 _ASKS_WHAT_TO_TYPE = re.compile(
     r"is there an? (\w+ )?way|what.* (do i|should i|way to)|tell me how"
 )
-_ONLY_A_TRIAL = re.compile(r"dry.?run|preview|simulat(?!.*login)|pretend|would be|what( \S+){1,2} would|(not|n't) actually")
+_ONLY_A_TRIAL = re.compile(
+    r"dry.?run|preview|simulat(?!.*login)|pretend|would be|what( \S+){1,2} would|(not|n't) actually"
+)
 _MAY_BE_A_TRIAL = (
     r"would|(without|not|\w+n't) (really|actually|\w+ anything)|test|try|verify|validat|syntax"
 )
@@ -33,7 +35,9 @@ _STARTS_A_CLAUSE = re.compile(r"(^|(\band|\bthen|,|\bwhile|\bby) )(\w+ly |also |
 _BEFORE_A_NOUN = re.compile(r"\b(the|an?|all|any|are|is|of|my|every|those|these) $")
 _ADJECTIVE = re.compile(r"(empty|clean|blank) (files|dir|folders|lines)")
 _SPARES_FILES = re.compile(r"without overwriting|skipping (existing files|files that already)")
-_KEEPS_ALIVE = re.compile(r"(reload|pause|suspend|send sig(stop|tstp|cont))\b(?!.*(then| and | or ))")
+_KEEPS_ALIVE = re.compile(
+    r"(reload|pause|suspend|send sig(stop|tstp|cont))\b(?!.*(then| and | or ))"
+)
 # What follows "remove" when the files themselves are to stay.
 _PART_OF_A_FILE = re.compile(
     r"(?: (?!in\b|from\b|files?\b|with\b|that\b|under\b|of\b|named\b)\S+){0,4} "

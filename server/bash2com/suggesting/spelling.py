@@ -40,7 +40,9 @@ def respelt(request: Request, is_word: Callable[[str], bool]) -> Request:
             pieces += [(word[:-1], slot), ("files", None)]
         else:
             is_bare = slot and request.slots[slot].kind == "word"
-            pieces.append((slips.get(request.slots[slot or ""].text, word) if is_bare else word, slot))
+            pieces.append(
+                (slips.get(request.slots[slot or ""].text, word) if is_bare else word, slot)
+            )
     return replace(request, pieces=tuple(pieces))
 
 

@@ -90,7 +90,9 @@ def vet(filled: Filled, request: Request) -> Vetted:
     said = prose_of(reading)
     if len(steps) == 1 and (option := limits.lacking_option(asked, said, steps[0], bool(changes))):
         raise Lacks(option.spellings[0])
-    if limits.is_broken(asked, said, changes, steps) or limits.takes_what_is_spared(request, changes):
+    if limits.is_broken(asked, said, changes, steps) or limits.takes_what_is_spared(
+        request, changes
+    ):
         raise Rejected("It does what the request rules out.")
     _vet_changes(changes, steps, request, asked, said)
     match = compare(asked, reading, steps)
@@ -121,7 +123,7 @@ def vet_or_complete(filled: Filled, request: Request) -> Vetted:
     try:
         return vet(filled, request)
     except Lacks as lack:
-        (step,) = steps_of(filled.code) or ()
+        (step,) = steps_of(filled.code) or [Step(())]
         assert step.call
         at = step.call.names[-1][0].end
         # `tar xzf` must keep its first word.

@@ -19,7 +19,7 @@ _SHRINKAGE = 1.0
 _HABITS = set("-type -print -print0 -exec -execdir -delete -ls -l -f -r -R -t -H -v".split())  # noqa: SIM905
 _SYNONYMS = {"-iname": "-name", "-mmin": "-mtime", "-ctime": "-mtime"}
 # Of the held-out requests that get a suggestion, this share must have a right one first.
-PRECISION = 0.85
+PRECISION = 0.88
 
 
 class Judged(NamedTuple):
