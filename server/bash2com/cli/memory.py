@@ -5,7 +5,8 @@ import gc
 
 # Nearly all that is made for a file lives until its end, so looking for garbage early is wasted.
 _OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
-_FILES_BETWEEN_FULL_COLLECTIONS = 200
+# About 150 MB. Freeing them takes a tenth as long as making them, and most runs end sooner.
+_OBJECTS_LEFT_BY_FILES = 2_000_000
 
 
 def collect_garbage_seldom() -> None:
@@ -14,6 +15,7 @@ def collect_garbage_seldom() -> None:
 
 
 def between_files() -> None:
-    """Free what earlier files have left. What survives that is seldom looked at again."""
-    files = gc.get_count()[1]
-    gc.collect(0 if files < _FILES_BETWEEN_FULL_COLLECTIONS else 2)
+    """Free what earlier files have left, once that is much."""
+    young, collections, _ = gc.get_count()
+    if young > _OBJECTS_LEFT_BY_FILES or collections:
+        gc.collect()
