@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bash2com.flow import assigning, running, scripts, words, writes
 from bash2com.flow.graph import Step
@@ -54,7 +54,7 @@ class Definition:
         self.name = step.node.name.text
         self.spot = outer.spot(step)
         self.body_start = outer.origin.offset + self.node.body.start
-        self.answers: dict[Hashable, object] = {}  # What others have worked out about it.
+        self.answers: dict[Hashable, Any] = {}  # What others have worked out about it.
         self._totals: dict[int, Outcome] = {}
         self._working = False
         self.height = 0  # The longest chain of calls that it is known to start.
@@ -128,8 +128,10 @@ class Definition:
         kept.merge(closed(frame, end, given_up, False))
         return kept
 
-    def steps(self, arm: tree.Arm | None) -> list[Step]:
-        case = self.dispatch[0] if arm and self.dispatch else None
+    def steps(self, arm: tree.Arm | None) -> Sequence[Step]:
+        if not (arm and self.dispatch):
+            return self.frame.graph.steps
+        case = self.dispatch[0]
         return [
             step
             for step in self.frame.graph.steps
@@ -291,7 +293,6 @@ def _resumed(site: Site, waiting: Effect, lookup: Lookup) -> Outcome:
 def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) -> Ledger:
     """Effects with no symbol left: a global has any value that the script gives it."""
     flow = frame.module.flow
-    spot = frame.spot(step)
     whole = Ledger()
     for waits, group in effects.groups.items():
         if not waits:
@@ -299,7 +300,7 @@ def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) 
         for effect, certain in group.items() if waits else ():
             if (known := flow.memory.closed.get(effect)) is None:
                 outcome = Outcome()
-                site = Site(frame, step, spot, False, unknown_text, count())
+                site = Site(frame, step, frame.spot(step), False, unknown_text, count())
                 _fill(site, Ledger({waits: {effect: True}}), flow.anywhere, outcome, [], ())
                 known = flow.memory.closed[effect] = outcome.effects
             whole.merge(known, certain)
@@ -307,7 +308,7 @@ def closed(frame: "Frame", step: Step, effects: Ledger, recursion: bool = True) 
     while recursion and (found := _recursive(whole) - seen):
         seen |= found
         if len(seen) > _MOST_IN_A_CYCLE:
-            whole.add(Effect(PAST_A_BOUND, spot=spot))
+            whole.add(Effect(PAST_A_BOUND, spot=frame.spot(step)))
             break
         for name, first in sorted(found):
             for definition in flow.definitions(name, None)[0]:

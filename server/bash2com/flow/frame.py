@@ -44,6 +44,7 @@ Reach: TypeAlias = Literal["all", "outwards", "none"]
 _DEFINES = re.compile(r"\([ \t]*\)\s*[{(]|\bfunction\s")
 _HOLES = re.compile("([\U000f0000-\U000f0fff])")
 _LONGEST_WALK = 1000
+_NOTHING = Outcome()  # Shared, so never changed.
 
 
 class Frame:
@@ -70,6 +71,7 @@ class Frame:
         self._assigned: dict[tuple[Step, str, bool], list[Items]] = {}
         self._definitions: dict[Step, calls.Definition] = {}
         self._reaching: dict[str, dict[Step, list[Items]]] = {}
+        self._spots: dict[Step, Spot] = {}
         self._outcomes: dict[Step, Outcome] = {}
         self._effects: dict[Step, Ledger] = {}
         self._outputs: dict[Channel, list[Term]] = {}
@@ -134,6 +136,8 @@ class Frame:
 
     def definitions(self, name: str, step: Step) -> tuple[Sequence[calls.Definition], bool]:
         """The functions that a name may mean at a step, and whether it surely means one."""
+        if self.holes is None and not self.module.flow.is_function(name):
+            return (), False
         frame: Frame | None = self
         own: list[calls.Definition] = []
         while frame and frame.holes is not None:
@@ -188,7 +192,10 @@ class Frame:
     def spot(self, step: Step) -> Spot:
         if self.holes is not None or step.node is None:
             return self.origin
-        return Spot(self.origin.path, self.origin.offset + step.node.start, self.origin.function)
+        if step not in self._spots:
+            path, offset, function = self.origin
+            self._spots[step] = Spot(path, offset + step.node.start, function)
+        return self._spots[step]
 
     def lookup(self, step: Step) -> Lookup:
         return partial(self.value, step)
@@ -334,11 +341,13 @@ class Frame:
 
     def outcome(self, step: Step) -> Outcome:
         """What a step's command does, without its redirections."""
+        if not isinstance(step.node, tree.Simple):
+            return _NOTHING
         if step not in self._outcomes:
             pause()
-            self._outcomes[step] = Outcome()
-            self._outcomes[step] = running.outcome_of(self, step)
-            for effect in shell_hazards.effects(self, step):
+            self._outcomes[step] = _NOTHING  # For a command that leads back to itself.
+            self._outcomes[step] = running.outcome_of(self, step, step.node)
+            for effect in shell_hazards.effects(self, step, step.node):
                 self._outcomes[step].effects.add(effect)
         return self._outcomes[step]
 

@@ -103,19 +103,19 @@ class Graph:
         self.sets = frozenset(key for step in self.steps for key in step.sets)
         self.first_to_set = {key: step for step in reversed(self.steps) for key in step.sets}
         self._sorted = sorted(self.steps, key=_start)
+        self._starts = list(map(_start, self._sorted))
 
     def between(self, start: int, end: int) -> list[Step]:
         """The steps whose commands start in a span."""
-        low = bisect_left(self._sorted, start, key=_start)
-        return self._sorted[low : bisect_left(self._sorted, end, low, key=_start)]
+        return self._sorted[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def next_from(self, offset: int) -> Step:
         """The first step whose command starts at or after an offset."""
-        return self._sorted[bisect_left(self._sorted, offset, key=_start)]
+        return self._sorted[bisect_left(self._starts, offset)]
 
     def holding(self, offset: int) -> Step | None:
         """The innermost step whose command holds an offset."""
-        for index in reversed(range(bisect_left(self._sorted, offset + 1, key=_start))):
+        for index in reversed(range(bisect_left(self._starts, offset + 1))):
             node = self._sorted[index].node
             if node and offset < node.end:
                 return self._sorted[index]
@@ -144,8 +144,9 @@ class Graph:
             first = node.pipelines[0]
             alone = len(node.pipelines) == len(first.stages) == 1 and not first.prefixes
             last = self.steps[-1] if self.steps else None
-            if alone and last and not node.background and writes.declares_locally(first.stages[0]):
-                for key in last.sets:
+            sets = last.sets if last and alone and not node.background else ()
+            if sets and writes.declares_locally(first.stages[0]):
+                for key in sets:
                     self._local_spans.setdefault(key, []).append(range(node.end, body[-1].end))
             sure = last and last.node is first.stages[0] and last.name in _SUCCEED
             self._succeeded = first if alone and sure and not node.background else None
@@ -205,7 +206,7 @@ class Graph:
                 default_end = max(default_end, segment.source.end)
         step = Step(node, scope, list(at), after_success=succeeded, expansions=expansions)
         step.sets = writes.written_by(node, expansions)
-        if writes.declares_locally(node):
+        if step.sets and writes.declares_locally(node):
             self.locals |= step.sets
         inner = _redirected(step, node.redirects) if node.redirects else scope
         self._add(step)

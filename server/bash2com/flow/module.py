@@ -73,6 +73,7 @@ class Module:
 
     def forget(self) -> None:
         self._frames: dict[int, Frame] = {}
+        self._steps: dict[int, tuple[Frame, Step | None]] = {}
         self._excerpts: dict[int, Excerpts] = {}
         self._total: Outcome | None = None
         self._working: set[str | None] = set()
@@ -169,8 +170,10 @@ class Module:
         return frame
 
     def step_at(self, offset: int) -> tuple[Frame, Step | None]:
-        frame = self.frame_at(offset)
-        return frame, frame.graph.holding(offset - frame.origin.offset)
+        if offset not in self._steps:
+            frame = self.frame_at(offset)
+            self._steps[offset] = frame, frame.graph.holding(offset - frame.origin.offset)
+        return self._steps[offset]
 
     def definition_at(self, offset: int) -> Definition | None:
         return self.frame_at(offset).definition_around(offset)

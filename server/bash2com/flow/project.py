@@ -88,7 +88,7 @@ class Flow:
         self.may_set_separators = any(m.mentions.may_set_separators for m in self.modules.values())
         self.has_functions = any(each.script.function_names for each in self.modules.values())
         self.is_function = cache(self._is_function)
-        self._definitions: dict[str, list[Definition]] = {}
+        self._definitions: dict[str, tuple[list[Definition], bool]] = {}
         for module in self.modules.values():
             module.forget()
 
@@ -187,13 +187,12 @@ class Flow:
         """The functions that a name may mean at a spot or ever, and whether it surely does."""
         if name not in self._definitions:
             modules = self.modules.values() if self.is_function(name) else ()
-            self._definitions[name] = [d for module in modules for d in module.definitions(name)]
-        every = self._definitions[name]
-        if not every:
-            return (), False
-        now = self._time(at) if at else None
+            every = [each for module in modules for each in module.definitions(name)]
+            self._definitions[name] = every, any(not each.step.scope.depth for each in every)
+        every, sure = self._definitions[name]
+        now = self._time(at) if at and every else None
         if now is None:
-            return every, any(not each.step.scope.depth for each in every)
+            return every, sure
         timed = sorted(
             ((time, each) for each in every if (time := self._time(each.spot))), key=lambda p: p[0]
         )

@@ -38,10 +38,7 @@ _LOGS_IN = re.compile(r"(-H|-u|-p) |(\S+ )?--(header|user|pass|token|oauth2)")
 _SHELL_CODE = ("command", "script")
 
 
-def outcome_of(frame: "Frame", step: Step) -> Outcome:
-    node = step.node
-    if not isinstance(node, tree.Simple):
-        return Outcome()
+def outcome_of(frame: "Frame", step: Step, node: tree.Simple) -> Outcome:
     if not node.words:
         reads = not node.assignments and frame.is_fed(step)  # `$(<file)`
         return Outcome(output=[lambda: frame.input(step)] if reads else [])
@@ -86,7 +83,7 @@ def _echoed(frame: "Frame", step: Step, node: tree.Simple) -> list[Term]:
 
 def any_of(site: Site, ways: Sequence[Sequence[Value]]) -> Outcome:
     outcome = Outcome.one_of([command(site, way, in_shell=True) for way in ways])
-    if len({way[0].text if way else "" for way in ways}) > 1:
+    if len(ways) > 1 and len({way[0].text if way else "" for way in ways}) > 1:
         effects, outcome.effects = outcome.effects, Ledger()
         for effect in effects:
             outcome.effects.add(
@@ -183,11 +180,11 @@ def _program(site: Site, given: Sequence[Value]) -> Outcome:
     name = given[0]
     facts, waits = _facts(tuple(given), tuple(value.holes for value in given), site.piped)
     outcome = Outcome(waits=waits)
-    read = [terms.content_of(e.target) for e in facts.effects if e.kind == "read" and e.target]
+    kinds = {effect.rule.does for effect in facts.effects}
+    read = [terms.content_of(e.target) for e in facts.effects if e.target and e.kind == "read"]
     takes_input = not facts.ignores_input and (site.piped or reads_input(facts))
     if site.piped and facts.ignores_input:
         outcome.misused.append(("input", name.text))
-    kinds = {effect.kind for effect in facts.effects}
     marks = {terms.DOWNLOADED: "download" in kinds, terms.DECODED: "decode" in kinds}
     marks[terms.CREDENTIAL] = facts.prints_secret
 
@@ -204,11 +201,11 @@ def _program(site: Site, given: Sequence[Value]) -> Outcome:
         return (terms.derived("", inputs if "download" not in kinds else (), added),)
 
     for effect in facts.effects:
-        content = effect.content
-        if effect.kind in ("upload", "download"):
-            sent = [tuple(read), *(site.input() if takes_input else ())] * (effect.kind == "upload")
+        content, kind = effect.content, effect.kind
+        if kind in ("upload", "download"):
+            sent = [tuple(read), *(site.input() if takes_input else ())] * (kind == "upload")
             content = (terms.derived("", [*sent, *_sent_words(given)]),)
-        elif effect.kind == "write" and (read or takes_input or any(marks.values())):
+        elif kind == "write" and (read or takes_input or any(marks.values())):
             content = handled()
         if effect.target != () or not effect.rule.on_path:
             outcome.effects.add(effect._replace(content=content, spot=site.spot))

@@ -20,10 +20,7 @@ _APPEND = Rule("write", how="append")
 _FARTHEST_OPENING = 10_000
 
 
-def effects(frame: "Frame", step: Step) -> Iterator[Effect]:
-    node = step.node
-    if not isinstance(node, tree.Simple):
-        return
+def effects(frame: "Frame", step: Step, node: tree.Simple) -> Iterator[Effect]:
     sets = step.sets or node.assignments or step.name == "set"
     found = list(_of_settings(frame, step, node)) if sets else []
     found += _through_descriptors(frame, step, node) if node.redirects else ()

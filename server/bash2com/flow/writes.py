@@ -18,6 +18,7 @@ SEPARATORS = "IFS"
 
 DECLARATIONS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 SOURCES = frozenset({"source", "."})
+WRAPPERS = ("command", "builtin")
 _FIXED = {
     "shift": (ARGUMENTS,),
     "eval": (ANYTHING,),
@@ -48,7 +49,7 @@ def plain(word: Word) -> str | None:
 
 
 def unwrapped(words: Sequence[Word]) -> Sequence[Word]:
-    while len(words) > 1 and words[0].text in ("command", "builtin") and words[1].text[:1] != "-":
+    while words and words[0].text in WRAPPERS and len(words) > 1 and words[1].text[:1] != "-":
         words = words[1:]
     return words
 
@@ -85,6 +86,12 @@ def _updated(expression: str) -> Iterator[str]:
 
 def _by_command(node: tree.Command) -> Iterator[str]:
     match node:
+        case tree.Simple() if node.words:
+            words = unwrapped(node.words)
+            if (builtin := plain(words[0])) in _SETTERS:
+                yield from _by_builtin(builtin, words[1:])
+        case tree.Simple():
+            yield from (assignment.name.partition("[")[0] for assignment in node.assignments)
         case tree.For():
             yield node.variable.text
         case tree.Arithmetic() | tree.CountingFor():
@@ -93,12 +100,6 @@ def _by_command(node: tree.Command) -> Iterator[str]:
             texts = [word.text for word in node.words]
             for index in (i for i, text in enumerate(texts) if text in _COMPARES_NUMBERS):
                 yield from _updated(" ".join(texts[index - 1 : index + 2 : 2]))
-        case tree.Simple(words=()):
-            yield from (assignment.name.partition("[")[0] for assignment in node.assignments)
-        case tree.Simple():
-            name, *arguments = unwrapped(node.words)
-            if (builtin := plain(name)) in _SETTERS:
-                yield from _by_builtin(builtin, arguments)
 
 
 def _by_builtin(name: str, arguments: Sequence[Word]) -> Iterator[str]:

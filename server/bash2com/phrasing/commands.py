@@ -81,7 +81,7 @@ def simple(context: Context, node: Simple, stdin: Input) -> Clause:
         clause = _command(context, node, words, given)
     if words and node.assignments:
         clause = assignments.for_command(context, node.assignments, words, clause)
-    if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words):
+    if any("\N{NO-BREAK SPACE}" in word.unquoted for word in words if not word.text.isascii()):
         pasted = "where a no-break space joins two words into one"
         clause = replace(clause, asides=(*clause.asides, pasted), tokens=None)
     clause = redirections.applied(context, node.redirects, stdin, clause)

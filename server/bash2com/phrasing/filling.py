@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
-from bash2com.glossary.entries import Option
+from bash2com.glossary.entries import Entry, Option
 from bash2com.glossary.templates import Field, PhraseName, Template, Term, condition, template
 from bash2com.phrasing.clause import Clause, Setting, Tokens, concatenated, say
 from bash2com.phrasing.context import ITEM_PRONOUNS, Context, Input
@@ -31,6 +32,11 @@ def _expanded_here(sent: Iterable[Value]) -> list[Wording]:
     return [say("with {0} expanded on this machine first", listed(local))] if local else []
 
 
+@lru_cache(maxsize=256)
+def _in_order(entry: Entry) -> list[Option]:
+    return list(dict.fromkeys(o for each in entry.lineage() for o in each.options.values()))
+
+
 class Unfit(Exception):
     """A template cannot be filled from this call."""
 
@@ -52,12 +58,12 @@ class Filling:
         self.used.update(filter(None, map(self.call.entry.option, spellings)))
 
     def holds(self, text: str, groups: dict[str, Value]) -> bool:
-        return all(self._term(term, groups) != term.negated for term in condition(text))
-
-    def _term(self, term: Term, groups: dict[str, Value]) -> bool:
         subject = Subject(self.call, self.roles, self.stdin.open)
+        return all(self._term(subject, term, groups) != term.negated for term in condition(text))
+
+    def _term(self, subject: Subject, term: Term, groups: dict[str, Value]) -> bool:
         found = [name for name in term.names if subject.relates(name, term, groups)]
-        if not term.negated:
+        if found and not term.negated:
             # Which of several alternatives was given is still to be said, if it has words.
             options = filter(None, map(self.call.entry.option, found))
             self.used.update(o for o in options if len(term.names) == 1 or not o.say)
@@ -148,8 +154,7 @@ class Filling:
     def _present(self) -> list[Option]:
         """The options given, in the glossary's order: the written order does not matter."""
         given = {g.option for g in self.call.given}
-        known = (o for entry in self.call.entry.lineage() for o in entry.options.values())
-        return [option for option in dict.fromkeys(known) if option in given]
+        return [option for option in _in_order(self.call.entry) if option in given] if given else []
 
     def tokens(self, operands: Iterable[Value]) -> Tokens:
         tokens: list[Tokens] = [tuple(self.call.entry.name.split())]
@@ -187,7 +192,8 @@ class Filling:
         """Add the remaining options, a dry run, and what wrapped commands bring with them."""
         dry_runs = {option for option in self._present() if option.dry_run}
         inner = [wrapped for wrapped, _ in self.inner.values()]
-        clause = replace(clause, modifiers=(*clause.modifiers, *self.modifiers()))
+        if modifiers := self.modifiers():
+            clause = replace(clause, modifiers=(*clause.modifiers, *modifiers))
         if inner and self.call.entry.name.split()[0] in _RUN_ELSEWHERE:
             sent = (value for _, values in self.inner.values() for value in values)
             clause = replace(clause, asides=(*clause.asides, *_expanded_here(sent)))

@@ -53,10 +53,10 @@ class Call:
         return any(given.option and given.option.dry_run for given in self.given)
 
     def has(self, *spellings: str) -> bool:
-        return any(self.occurrences(spelling) for spelling in spellings)
+        return any(map(self.occurrences, spellings))
 
     def occurrences(self, spelling: str) -> list[Given]:
-        option = self.entry.option(spelling)
+        option = self.entry.option(spelling) if self.given else None
         return [given for given in self.given if given.option is option] if option else []
 
     def values(self, spelling: str, index: int = 0) -> list[Value]:

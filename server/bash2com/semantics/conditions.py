@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from bash2com.glossary.templates import Term, condition
@@ -46,15 +47,21 @@ class Subject(NamedTuple):
         values = self.values(name)
         if term.relation == ">":
             return times > int(term.argument) or any(value.splat for value in values)
-        pattern = re.escape(term.argument) if term.relation == "=" else term.argument
         by_shell = name in _EXPANDED_BY_SHELL and self.call.entry.parent is None
         for value in values if self.any_value or len(values) == 1 else ():
             text = _active_text(value) if by_shell else value.text
-            if value.prose is None and (found := re.fullmatch(pattern, text, re.DOTALL)):
+            if value.prose is None and (found := _pattern(term).fullmatch(text)):
                 matched = (i for i in range(1, found.re.groups + 1) if found[i] is not None)
                 groups.update({str(i): value.group(found, i) for i in matched})
                 return True
         return False
+
+
+@cache
+def _pattern(term: Term) -> re.Pattern[str]:
+    return re.compile(
+        re.escape(term.argument) if term.relation == "=" else term.argument, re.DOTALL
+    )
 
 
 def _active_text(value: Value) -> str:

@@ -233,6 +233,8 @@ def as_quoted(value: Value) -> Value:
 
 def brace_expanded(value: Value) -> list[Value]:
     """The words that `a{b,c}` becomes. Ranges and long or quoted lists stay as written."""
+    if "{" not in value.text:
+        return [value]
     open_text = value.unquoted
     if "{" not in open_text or "," not in open_text:
         return [replace(value, splat=True) if _RANGE.search(open_text) else value]

@@ -81,6 +81,7 @@ class Builder:
         root = _parser().parse("".join(pieces).encode()).root_node
         assert not root.has_error, "The scanner let an invalid skeleton through."
         self.body = self._body(self._children(root))
+        self._tokens = {}
 
     def _children(self, node: "Node") -> list[_Child]:
         children: list[_Child] = []

@@ -1,16 +1,16 @@
 """The states of the scanner, and which keyword may follow which."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from typing import Literal, TypeAlias
 
-
-class Expect(Enum):
-    LIST = auto()  # A new and-or list, or a keyword that ends the lists so far.
-    PIPELINE = auto()  # After `&&`, `||`, `!` or `time`.
-    STAGE = auto()  # After `|` or `coproc`.
-    BODY = auto()  # After a function's name.
-    OPERATOR = auto()  # After a command.
-
+# No enumeration, as looking up a member is slow and each token needs several.
+Expect: TypeAlias = Literal[
+    "list",  # A new and-or list, or a keyword that ends the lists so far.
+    "pipeline",  # After `&&`, `||`, `!` or `time`.
+    "stage",  # After `|` or `coproc`.
+    "body",  # After a function's name.
+    "operator",  # After a command.
+]
 
 # An open compound is in the state named by its latest keyword. `loop` is `while` or `until`.
 # This maps a state and a word that may come next to the state after it; None closes the compound.

@@ -139,13 +139,13 @@ class Lexer:
     def word_end(self, start: int, depth: int, may_assign: bool = False) -> int:
         """The end of the word at `start`, which is `start` itself if none begins there."""
         text, position = self.text, start
-        if self.at("#", start):
+        if start >= self.end or text[start] in "#\n;|&)":
             return start
         if may_assign and (name := _SUBSCRIPTED.match(text, start, self.end)):
             position = self.bracket_end(name.end(), "]", depth + 1)
         while (position := self.skip(_FLAT, position)) < self.end:
             char = text[position]
-            if char in "'\"`$" or self.at(("<(", ">("), position):
+            if char in "'\"`$" or (char in "<>" and self.at("(", position + 1)):
                 position = self.nested_end(position, depth)
             elif char != "(" or position == start:
                 break

@@ -6,7 +6,7 @@ tree-sitter always gets a valid skeleton. Each repair is noted as damage to one 
 
 import re
 
-from bash2com.shell.grammar import TRANSITIONS, Expect, Frame
+from bash2com.shell.grammar import TRANSITIONS, Frame
 from bash2com.shell.lexer import WORD_BREAK, Fault, TooDeep, is_continued
 from bash2com.shell.limits import MAX_NESTING
 from bash2com.shell.scanner import Scanner
@@ -75,7 +75,7 @@ class Repairer(Scanner):
         scan.damage = [each for each in scan.damage if each.start < position]
         if scan.guessed_at is not None and scan.guessed_at >= position:
             scan.guessed_at = None
-        self.position, self.expect = position, Expect.LIST
+        self.position, self.expect = position, "list"
         self.pending, self.prefixes, self.function = [], (), None
 
     def read_heredoc(self, redirect: Redirect) -> None:
@@ -133,7 +133,7 @@ class Repairer(Scanner):
             self._supply_keyword(self.frames[-1])
         elif state == "case":
             self._repair_patterns(start, fault)
-        elif begins_line and (self.expect is Expect.BODY or (closer and self.is_dangling())):
+        elif begins_line and (self.expect == "body" or (closer and self.is_dangling())):
             self._complete_command()
             self.end_list()
         else:
@@ -233,7 +233,7 @@ class Repairer(Scanner):
         self.tokens.append(Token("done" if frame.state == "for {" else closer, end, end))
         self._fold_if_too_deep()
         self.frames.pop()
-        self.expect = Expect.OPERATOR
+        self.expect = "operator"
         self.end_list()
 
     def _repair_patterns(self, start: int, fault: Fault) -> None:
@@ -254,7 +254,7 @@ class Repairer(Scanner):
         if in_header:
             self.tokens[-1].end = stop
         else:
-            if self.expect is Expect.OPERATOR:  # Join it to the command that it spoils.
+            if self.expect == "operator":  # Join it to the command that it spoils.
                 self.tokens.append(Token("|", start, start))
             self.add_leaf(start, stop, ("broken",))
             if not self.lexer.at(("&&", "||"), resume):

@@ -68,7 +68,7 @@ class Scanner:
         self.scan = Scan()
         self.tokens = self.scan.tokens
         self.frames: list[Frame] = []
-        self.expect = Expect.LIST
+        self.expect: Expect = "list"
         self.pending: list[Redirect] = []  # Heredocs whose bodies start on the next line.
         self.prefixes: tuple[Word, ...] = ()
         self.function: tuple[int, Word] | None = None
@@ -112,7 +112,7 @@ class Scanner:
             self.read_patterns(start)
         elif kind == "reserved" or kind == "operator":
             self._punctuate(joined(match[kind]), start, end, state)
-        elif self.expect is Expect.OPERATOR or self.expect is Expect.BODY or state == "for":
+        elif self.expect in ("operator", "body") or state == "for":
             raise self.unexpected(start)
         elif kind == "flat":
             self.add_leaf(start, end, ())
@@ -130,19 +130,19 @@ class Scanner:
         self.done = True
 
     def is_dangling(self) -> bool:
-        return self.expect is not Expect.LIST and self.expect is not Expect.OPERATOR
+        return self.expect not in ("list", "operator")
 
     def end_list(self) -> None:
-        if self.expect is Expect.OPERATOR:
+        if self.expect == "operator":
             self.tokens.append(Token(";", self.position, self.position))
-            self.expect = Expect.LIST
+            self.expect = "list"
 
     def _end_line(self, end: int) -> None:
         self.end_list()
         self.position = end
         while self.pending:
             self.read_heredoc(self.pending.pop(0))
-        if self.expect is not Expect.LIST:
+        if self.expect != "list":
             return
         if not self.frames:
             self.done = bool(self.tokens) and not self._to_end
@@ -175,20 +175,20 @@ class Scanner:
     def _punctuate(self, word: str, start: int, end: int, state: str) -> None:
         if (state, word) in TRANSITIONS:
             self.advance(word, start, end)
-        elif self.expect is Expect.OPERATOR:
+        elif self.expect == "operator":
             if word not in (";", "&", "&&", "||", "|", "|&"):
                 raise self.unexpected(start)
             self.tokens.append(Token(word, start, end))
             self.position = end
             if word in (";", "&"):
-                self.expect = Expect.LIST
+                self.expect = "list"
             else:
-                self.expect = Expect.PIPELINE if word in ("&&", "||") else Expect.STAGE
+                self.expect = "pipeline" if word in ("&&", "||") else "stage"
         elif state == "for":
             raise self.unexpected(start)
         elif _STARTS_COMPOUND.match(word):
             self._open_compound(word, start, end)
-        elif self.expect is Expect.BODY:
+        elif self.expect == "body":
             raise self.unexpected(start)
         elif word == "function":
             self._read_function(start, end)
@@ -227,11 +227,11 @@ class Scanner:
     def enter(self, state: str) -> None:
         frame = self.frames[-1]
         frame.state, frame.latest, frame.first_break = state, len(self.tokens) - 1, None
-        self.expect = Expect.LIST
+        self.expect = "list"
 
     def close_frame(self) -> None:
         self.frames.pop()
-        self.expect = Expect.OPERATOR
+        self.expect = "operator"
         self._read_redirects()
 
     def add_command(self, token: Token) -> None:
@@ -243,14 +243,14 @@ class Scanner:
 
     def add_leaf(self, start: int, end: int, parts: tuple[object, ...]) -> None:
         self.add_command(Token(LEAF, start, end, parts))
-        self.expect = Expect.OPERATOR
+        self.expect = "operator"
 
     def open_frame(self, state: str, token: Token) -> None:
         self.check_depth(token.start)
         self.add_command(token)
         self.scan.compounds += not self.frames
         self.frames.append(Frame(state, len(self.tokens) - 1, len(self.tokens) - 1))
-        self.expect = Expect.LIST
+        self.expect = "list"
 
     def check_depth(self, start: int) -> None:
         if self.depth >= MAX_NESTING:
@@ -284,11 +284,11 @@ class Scanner:
     def _name_function(self, start: int, name: Word, end: int) -> None:
         self.function = start, name
         self.scan.functions.append(self.function)
-        self.position, self.expect = end, Expect.BODY
+        self.position, self.expect = end, "body"
 
     def _read_prefix(self, word: str, start: int, end: int) -> None:
         lexer = self.lexer
-        in_pipeline = self.expect is Expect.STAGE
+        in_pipeline = self.expect == "stage"
         if word == "!" and in_pipeline:
             raise self.unexpected(start)
         prefixes = [Word(word, start)]
@@ -303,7 +303,7 @@ class Scanner:
             return
         self.prefixes += tuple(prefixes)
         self.position = max(end, prefixes[-1].end)
-        self.expect = Expect.STAGE if word == "coproc" else Expect.PIPELINE
+        self.expect = "stage" if word == "coproc" else "pipeline"
 
     def _open_compound(self, word: str, start: int, end: int) -> None:
         lexer = self.lexer

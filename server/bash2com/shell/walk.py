@@ -1,7 +1,7 @@
 """The one way through a tree, into its substitutions too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bash2com.errors import LimitError
 from bash2com.shell import tree
@@ -66,6 +66,8 @@ def stages(body: Body) -> Iterator[Command]:
 def bodies(command: Command) -> list[Body]:
     """The conditions and bodies of a compound command, in order."""
     match command:
+        case tree.Simple():  # The commonest goes first.
+            return []
         case tree.If():
             return [body for branch in command.branches for body in (branch.condition, branch.body)]
         case tree.While():
@@ -77,17 +79,17 @@ def bodies(command: Command) -> list[Body]:
     return []
 
 
-def words(command: Command) -> list[Word]:
+def words(command: Command) -> Sequence[Word]:
     """The words that a command itself expands, those of its redirections aside."""
     match command:
-        case tree.Simple():
-            return [each.word for each in command.assignments] + list(command.words)
-        case tree.Conditional():
-            return list(command.words)
+        case tree.Simple() if command.assignments:
+            return [*[each.word for each in command.assignments], *command.words]
+        case tree.Simple() | tree.Conditional():
+            return command.words
         case tree.Arithmetic() | tree.CountingFor():
             return [command.expression]
         case tree.For():
-            return list(command.items or ())
+            return command.items or ()
         case tree.Case():
             return [command.subject, *(word for arm in command.arms for word in arm.patterns)]
     return []
@@ -114,7 +116,7 @@ def _expansions(command: Command, sign: re.Pattern[str]) -> Iterator[Segment]:
             yield from expansions_in(each)
     for redirect in () if isinstance(command, tree.Function) else command.redirects:
         if redirect.body is None:
-            yield from expansions_in(redirect.target)
+            yield from expansions_in(redirect.target) if sign.search(redirect.target.text) else ()
         elif expands(redirect):
             yield from _nested(heredoc_segments(redirect.body))
 

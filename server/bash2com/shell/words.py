@@ -31,6 +31,7 @@ _UNQUOTED = re.compile(
 _DOUBLE_QUOTED = re.compile(rf"""{_EXPANSION}|(?P<escape>\\[$`"\\])""")
 _HEREDOC = re.compile(rf"{_EXPANSION}|(?P<escape>\\[$`\\])")
 _PLAIN = re.compile(r"""[^$`'"\\<>\r]+""")
+_LONE_VARIABLE = re.compile(r"""("?)(\$(?:[A-Za-z_]\w*|[0-9@]|\{\w+\}))\1""", re.ASCII)
 # What stands between `${` and `}`.
 PARAMETER = re.compile(
     r"(?P<prefix>[!#](?=[\w@*]))?(?P<name>\w+|[@*#?$!-])(?:\[(?P<index>(?:[^\[\]]|\[[^\[\]]*\])*)\])?"
@@ -74,7 +75,7 @@ def expands_too_much(body: Word) -> bool:
 def assignment(word: Word) -> Assignment | None:
     """The assignment that a word spells, if it does."""
     text = word.text
-    name = _ASSIGNED_NAME.match(text)
+    name = "=" in text and _ASSIGNED_NAME.match(text)
     if not name:
         return None
     name_end, elements = name.end(), None
@@ -102,6 +103,8 @@ def _part(word: Word, start: int, end: int) -> Word:
 
 def _split(word: Word, special: re.Pattern[str] = _UNQUOTED) -> tuple[Segment, ...]:
     text, quoted = word.text, special is not _UNQUOTED
+    if not quoted and (lone := _LONE_VARIABLE.fullmatch(text)):  # The commonest by far.
+        return (_expansion(_part(word, *lone.span(2)), False, bool(lone[1])),)
     lexer = None  # Most words nest nothing.
     found: list[Segment] = []
     position = 0

@@ -55,6 +55,8 @@ class Feature(Enum):
     OF_AN_OPTION = auto()  # An afterthought that the glossary has for an option.
     TEXT = auto()  # Text that `echo` or `<<<` supplies, with a newline after it.
 
+    __hash__ = object.__hash__  # That of `Enum` is slow, and each word is a set of these.
+
 
 Features: TypeAlias = frozenset[Feature]
 
@@ -142,7 +144,7 @@ def features(wording: Wording) -> Iterator[Features]:
 
 
 def has(wording: Wording, *wanted: Feature) -> bool:
-    return any(not word.isdisjoint(wanted) for word in features(wording))
+    return not all(map(frozenset(wanted).isdisjoint, features(wording)))
 
 
 def opens_with(wording: Wording | None, *wanted: Feature) -> bool:
@@ -150,7 +152,7 @@ def opens_with(wording: Wording | None, *wanted: Feature) -> bool:
 
 
 def word_count(wording: Wording) -> int:
-    return sum(1 for _ in features(wording))
+    return len(list(features(wording)))
 
 
 def is_the(wording: Wording, noun: Feature) -> bool:

@@ -32,9 +32,9 @@ class Path(NamedTuple):
         return self.spaces + 1
 
     def cost(self, most_words: int = MOST_WORDS) -> float:
-        excess = max(self.words - most_words, 0)
-        length = self.spaces * _PER_WORD + self.characters * _PER_CHARACTER
-        return self.loss + length + excess * _PER_EXCESS_WORD
+        _, loss, spaces, characters = self
+        cost = loss + (spaces * _PER_WORD + characters * _PER_CHARACTER)
+        return cost if spaces < most_words else cost + (self.words - most_words) * _PER_EXCESS_WORD
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,7 @@ class Fork:
     paths: tuple[Path, ...]
 
 
+_NO_WORDS = (Path((), 0, 0, 0),)
 # A tuple is a sequence.
 Grammar: TypeAlias = Leaf | Fork | tuple["Grammar", ...]
 Way: TypeAlias = tuple[Grammar, float]
@@ -52,7 +53,8 @@ Way: TypeAlias = tuple[Grammar, float]
 def fork(*ways: Way) -> Fork:
     """The best path of each way survives, so that there is something to choose between."""
     found = [
-        [path._replace(loss=path.loss + loss) for path in paths(grammar)] for grammar, loss in ways
+        [Path(leaves, own + loss, spaces, size) for leaves, own, spaces, size in paths(grammar)]
+        for grammar, loss in ways
     ]
     every = [path for each in found for path in each]
     return Fork(_distinct([*_pruned(every), *(min(e, key=Path.cost) for e in found if e)]))
@@ -65,7 +67,7 @@ def optional(grammar: Grammar, loss: float) -> Fork:
 def paths(grammar: Grammar) -> Sequence[Path]:
     if isinstance(grammar, Fork):
         return grammar.paths
-    found: Sequence[Path] = [Path((), 0, 0, 0)]
+    found: Sequence[Path] = _NO_WORDS
     run: list[Leaf] = []
     stack: list[Grammar] = [grammar]
     while stack:
@@ -73,11 +75,11 @@ def paths(grammar: Grammar) -> Sequence[Path]:
         if isinstance(node, tuple):
             stack += node[::-1]
         elif isinstance(node, Fork):
-            found = _joined(_joined(found, [_plain(run)]), node.paths)
+            found = _joined(_joined(found, [_plain(run)]) if run else found, node.paths)
             run = []
         elif node != "":
             run.append(node)
-    return _joined(found, [_plain(run)])
+    return _joined(found, [_plain(run)]) if run else found
 
 
 def only(wording: Wording) -> Path:
@@ -86,11 +88,13 @@ def only(wording: Wording) -> Path:
 
 
 def _plain(leaves: Sequence[Leaf]) -> Path:
-    text = "".join(leaf if isinstance(leaf, str) else leaf.text for leaf in leaves)
+    text = "".join([leaf if isinstance(leaf, str) else leaf.text for leaf in leaves])
     return Path(tuple(leaves), 0, text.count(" "), len(text))
 
 
 def _joined(firsts: Sequence[Path], seconds: Sequence[Path]) -> Sequence[Path]:
+    if firsts is _NO_WORDS:
+        return seconds
     found = [
         Path(a.leaves + b.leaves, a.loss + b.loss, a.spaces + b.spaces, a.characters + b.characters)
         for a in firsts
@@ -121,7 +125,7 @@ def _distinct(found: Iterable[Path]) -> tuple[Path, ...]:
 
 
 def _spelled(path: Path) -> str:
-    return "".join(leaf if isinstance(leaf, str) else f"`{leaf.text}`" for leaf in path.leaves)
+    return "".join([leaf if isinstance(leaf, str) else f"`{leaf.text}`" for leaf in path.leaves])
 
 
 class Room(NamedTuple):

@@ -1,6 +1,7 @@
 """What the name of a command that cannot be seen suggests: enough to leave it out, never more."""
 
 import re
+from functools import lru_cache
 
 from bash2com.glossary import entries
 
@@ -19,10 +20,12 @@ def is_unknown(name: str) -> bool:
     return bool(name) and entries.lookup(name.rpartition("/")[2]) is None
 
 
+@lru_cache(maxsize=1024)
 def suggests_logging(name: str) -> bool:
     return _LOGS.fullmatch(_snake_case(name)) is not None and is_unknown(name)
 
 
+@lru_cache(maxsize=1024)
 def suggests_giving_up(name: str) -> bool:
     return _GIVES_UP.fullmatch(_snake_case(name)) is not None and is_unknown(name)
 

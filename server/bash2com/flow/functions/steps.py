@@ -1,9 +1,8 @@
 """What every question about a function asks of its steps."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from enum import Enum, auto
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import Concatenate, Literal, ParamSpec, TypeAlias, TypeVar
 
 from bash2com.flow import writes
 from bash2com.flow.calls import Definition
@@ -22,22 +21,28 @@ def once(
 
     @wraps(ask)
     def asked(definition: Definition, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Answer:
-        # A node's hash would cost as much as its whole subtree.
-        given = [id(each) if type(each) is tree.Arm else each for each in rest] if rest else ()
-        key: Hashable = (ask, *given, *named.items())
+        key: Hashable = ask
+        if rest or named:
+            # A node's hash would cost as much as its whole subtree.
+            given = [id(each) if type(each) is tree.Arm else each for each in rest]
+            key = (ask, *given, *named.items())
         if key not in definition.answers:
             definition.answers[key] = ask(definition, *rest, **named)
-        return cast(_Answer, definition.answers[key])
+        answer: _Answer = definition.answers[key]
+        return answer
 
     return asked
 
 
 def command_of(node: tree.Command | None) -> tuple[str, Sequence[tree.Word]]:
     """A simple command's name and arguments, past `command`. The name is empty if not plain."""
-    if not isinstance(node, tree.Simple) or not node.words:
+    if not isinstance(node, tree.Simple) or not (words := node.words):
         return "", ()
-    words = writes.unwrapped(node.words)
-    return writes.plain(words[0]) or "", words[1:]
+    name = words[0].text
+    if name.isidentifier() and name not in writes.WRAPPERS:  # As most are.
+        return name, words[1:]
+    unwrapped = writes.unwrapped(words)
+    return writes.plain(unwrapped[0]) or "", unwrapped[1:]
 
 
 def called_by(definition: Definition, step: Step) -> Sequence[Definition]:
@@ -71,17 +76,14 @@ def passes_failure_on(operator: tree.Word, pipeline: tree.Pipeline) -> bool:
     return operator.text == "||" and name in ("return", "exit") and keeps_status
 
 
-class _Fate(Enum):
-    GOES_ON = auto()
-    REACHED = auto()
-    FAILS = auto()
-    LEAVES = auto()
+_Fate: TypeAlias = Literal["goes on", "reached", "fails", "leaves"]
 
 
 def always_reached(definition: Definition, steps: Collection[Step]) -> bool:
     """Whether every call runs one of some steps, unless it gives up with a failure first."""
     nodes = {id(step.node) for step in steps}
     source = definition.frame.graph.source
+    may_be_substituted = any(step.scope.subshell for step in steps)
 
     def of_body(body: tree.Body) -> _Fate:
         for statement in body:
@@ -89,33 +91,35 @@ def always_reached(definition: Definition, steps: Collection[Step]) -> bool:
                 if index and passes_failure_on(statement.operators[index - 1], pipeline):
                     continue
                 for fate in map(of_command, pipeline.stages):
-                    if fate is _Fate.LEAVES or (fate is not _Fate.GOES_ON and not index):
+                    if fate == "leaves" or (fate != "goes on" and not index):
                         return fate
-        return _Fate.GOES_ON
+        return "goes on"
 
     def of_branches(bodies: Sequence[tree.Body], complete: bool) -> _Fate:
-        fates = {_Fate.FAILS if fails(sole_command(b[-1:])) else of_body(b) for b in bodies}
-        if _Fate.LEAVES in fates:
-            return _Fate.LEAVES
-        if not complete or _Fate.GOES_ON in fates:
-            return _Fate.GOES_ON
-        return _Fate.REACHED if _Fate.REACHED in fates else _Fate.FAILS
+        fates: set[_Fate] = {"fails" if fails(sole_command(b[-1:])) else of_body(b) for b in bodies}
+        if "leaves" in fates:
+            return "leaves"
+        if not complete or "goes on" in fates:
+            return "goes on"
+        return "reached" if "reached" in fates else "fails"
 
     def of_command(node: tree.Command) -> _Fate:
         if id(node) in nodes:
-            return _Fate.REACHED
+            return "reached"
         match node:
             case tree.Simple() if command_of(node)[0] in ("return", "exit"):
-                return _Fate.FAILS if fails(node) else _Fate.LEAVES
+                return "fails" if fails(node) else "leaves"
+            case tree.Simple() if not (may_be_substituted and walk.substitutions(node)):
+                return "goes on"
             case tree.Simple():
                 found = list(walk.expansions(node))
                 plain = [s for s in found if s.kind == "command" and not _within(s, found)]
-                reached = any(of_body(source.inside(s) or ()) is _Fate.REACHED for s in plain)
-                return _Fate.REACHED if reached else _Fate.GOES_ON
+                reached = any(of_body(source.inside(s) or ()) == "reached" for s in plain)
+                return "reached" if reached else "goes on"
             case tree.Group():
                 return of_body(node.body)
-            case tree.If() if of_body(node.branches[0].condition) is _Fate.REACHED:
-                return _Fate.REACHED
+            case tree.If() if of_body(node.branches[0].condition) == "reached":
+                return "reached"
             case tree.If():
                 return of_branches([b.body for b in node.branches], not node.branches[-1].condition)
             case tree.Case():
@@ -123,7 +127,7 @@ def always_reached(definition: Definition, steps: Collection[Step]) -> bool:
                 return of_branches([each.body for each in node.arms], complete)
         return of_branches(walk.bodies(node), complete=False)
 
-    return of_command(definition.node.body) is _Fate.REACHED
+    return of_command(definition.node.body) == "reached"
 
 
 def _within(segment: tree.Segment, others: Sequence[tree.Segment]) -> bool:

@@ -180,6 +180,10 @@ def _may_be_short(definition: Definition, arm: tree.Arm | None) -> bool:
     if arm is None and "usage" in kinds and len(kinds) > 2 and printing.changes_nothing(definition):
         return False  # Its odd lines would be retold, and its prose left out.
     code, spent = binding.bound(definition, arm, None)
+    steps = [step.node for step in definition.steps(arm) if step.node]
+    is_plainly_short = sum(map(_takes_words, steps)) < 2 * _MOST_COMMANDS
+    if is_plainly_short and not definition.frame.graph.definitions:
+        return len(code) <= _MOST_CHARACTERS
     body = readable(code) if len(code) <= _MOST_CHARACTERS else None
     pruned = Pruner(partial(_definitions, definition), spent, True).whole(body or ())
     return bool(body) and sum(map(_takes_words, Source(code).walk(pruned))) <= 2 * _MOST_COMMANDS
