@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 from bash2com.shell.builder import Builder
@@ -42,10 +43,7 @@ class Outline:
     def __init__(self, lexer: Lexer, scan: Scan, dialect: Dialect = "bash") -> None:
         self.source = lexer.text
         self.comments = scan.comments
-        self.entries: list[Entry] = []
         self._heredocs = scan.heredocs
-        # The spans that belong to each statement: its own, and what follows a closing keyword.
-        self._spans: list[tuple[int, int, Entry]] = []
         self._built = Builder(lexer, scan)
         self.body = self._built.body
         # The problems of code that may be quite right.
@@ -62,7 +60,15 @@ class Outline:
         self._damage = sorted(found, key=lambda damage: damage.start)
         self._damage_reach = list(accumulate((damage.end for damage in self._damage), max))
         self._line = (0, -1)
-        self._add_body(self.body)
+
+    @cached_property
+    def _listing(self) -> "_Listing":
+        """Made on demand, as flow needs only the tree."""
+        return _Listing(self, self._built)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self._listing.entries
 
     def in_code(self, offset: int) -> int | None:
         """The offset itself; in a heredoc, that of its redirect; in a comment, None."""
@@ -75,8 +81,9 @@ class Outline:
     def entry_at(self, position: int) -> Entry | None:
         if (offset := self.in_code(position)) is None:
             return None
-        index = bisect_right(self._spans, offset, key=lambda span: span[0])
-        return self._spans[index - 1][2] if index and offset < self._spans[index - 1][1] else None
+        spans = self._listing.spans
+        index = bisect_right(spans, offset, key=lambda span: span[0])
+        return spans[index - 1][2] if index and offset < spans[index - 1][1] else None
 
     def line_end(self, offset: int) -> int:
         line = self._line  # Remembered, because one long line may hold very many statements.
@@ -85,26 +92,39 @@ class Outline:
             line = self._line = offset, len(self.source) if end < 0 else end
         return line[1]
 
-    def _problem(self, start: int, end: int) -> str | None:
+    def problem(self, start: int, end: int) -> str | None:
         index = bisect_right(self._damage_reach, start)
         if index < len(self._damage) and self._damage[index].start < end:
             return self._damage[index].problem
         return TOO_LONG if end - start > MAX_STATEMENT_CHARS else None
+
+
+class _Listing:
+    def __init__(self, outline: Outline, built: Builder) -> None:
+        self._outline, self._built = outline, built
+        self.entries: list[Entry] = []
+        # The spans that belong to each statement: its own, and what follows a closing keyword.
+        self.spans: list[tuple[int, int, Entry]] = []
+        self._add_body(built.body)
 
     def _add_body(self, body: Body) -> None:
         for index, node in enumerate(body):
             first = len(self.entries)
             self._add_list(node)
             entry = self.entries[first]
-            if index + 1 < len(body) and body[index + 1].start <= self.line_end(entry.end):
+            if index + 1 < len(body) and body[index + 1].start <= self._outline.line_end(entry.end):
                 entry.siblings, entry.followers = body, self._followers(body, index, entry.end)
 
     def _followers(self, body: Body, index: int, end: int) -> tuple[int, int]:
         """The siblings that start on the line of `end`, as far as they can be read."""
-        on_line = bisect_right(body, self.line_end(end), key=lambda node: node.start)
-        start = body[index + 1].start
+        on_line = bisect_right(body, self._outline.line_end(end), key=lambda node: node.start)
+        start, problem = body[index + 1].start, self._outline.problem
         readable = bisect_left(
-            body, True, index + 1, on_line, key=lambda node: bool(self._problem(start, node.end))
+            body,
+            True,
+            index + 1,
+            on_line,
+            key=lambda node: bool(problem(start, node.end)),
         )
         return index + 1, readable
 
@@ -114,7 +134,7 @@ class Outline:
             command
             for command in commands
             if (closer := self._built.closer_ends.get(id(_compound(command))))
-            and (len(commands) == 1 or self.line_end(command.start) < closer)
+            and (len(commands) == 1 or self._outline.line_end(command.start) < closer)
         ]
         if not opened:
             self._add(node.start, node.end, node, None)
@@ -126,8 +146,8 @@ class Outline:
             closer = self._built.closer_ends[id(compound)]
             end = opened[index + 1].start if index + 1 < len(opened) else node.end
             if end > closer:
-                self._spans.append((closer, end, entry))
-                entry.problem = entry.problem or self._problem(closer, end)
+                self.spans.append((closer, end, entry))
+                entry.problem = entry.problem or self._outline.problem(closer, end)
 
     def _add_parts(self, compound: Command, node: AndOr) -> None:
         if isinstance(compound, If | Case):
@@ -144,10 +164,10 @@ class Outline:
         self, start: int, end: int, node: AndOr, header: Command | Branch | Arm | None
     ) -> Entry:
         # A header is read with as much of its body as shares its line.
-        problem = self._problem(start, max(end, min(node.end, self.line_end(end))))
+        problem = self._outline.problem(start, max(end, min(node.end, self._outline.line_end(end))))
         entry = Entry(start, end, node, header, problem)
         self.entries.append(entry)
-        self._spans.append((start, end, entry))
+        self.spans.append((start, end, entry))
         return entry
 
 
