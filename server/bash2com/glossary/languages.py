@@ -1,14 +1,16 @@
 """Loads the table of which arguments are written in a small language."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 
 import tomli
 
+from bash2com.records import record
 
-@dataclass(frozen=True)
+
+@record
 class Argument:
     """Each mapping goes from conditions to answers, and the first condition that holds decides."""
 

@@ -1,21 +1,21 @@
 """The template and condition languages of glossary entries. docs/glossary.md describes them."""
 
 import re
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
+from bash2com.records import record
 from bash2com.text.prose import Code
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Field:
     name: str
     filter: str
     argument: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PhraseName:
     name: str
 

@@ -1,9 +1,10 @@
 """The code that one shell runs, and where its statements stand in the file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, TypeVar
 
+from bash2com.records import record
 from bash2com.shell.script import Script, Statement
 
 if TYPE_CHECKING:  # A plain script does not wait for it.
@@ -12,7 +13,7 @@ if TYPE_CHECKING:  # A plain script does not wait for it.
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Passage:
     """A statement as its file has it. Offsets and the line are the file's."""
 

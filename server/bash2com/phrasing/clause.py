@@ -1,12 +1,12 @@
 """What a command means, in the grammatical shapes that sentences are built from."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from enum import Flag, auto
 from typing import NamedTuple, TypeAlias
 
 from bash2com.glossary.templates import Field, PhraseName, Template, template
 from bash2com.phrasing.explanation import Example, Fact, Part
+from bash2com.records import record
 from bash2com.semantics.values import Value, enumerated
 from bash2com.text.features import Feature, has, marked, opens_with, word_count
 from bash2com.text.forks import Path
@@ -38,7 +38,7 @@ class Test(NamedTuple):
         return Test(self.fails, self.holds)
 
 
-@dataclass(frozen=True)
+@record
 class Clause:
     say: Wording | None = None  # "delete `x`"
     gives: Wording | None = None  # "the last line of `x`"
@@ -110,7 +110,7 @@ def _modifiers(modifiers: Sequence[Wording]) -> Wording:
     return Details((*first, *((", ", adverb) for adverb in adverbs[1:]), *others))
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     wording: Wording
     parts: tuple[Part, ...]

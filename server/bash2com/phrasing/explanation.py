@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from bash2com.records import record
 from bash2com.text.prose import Code, Text
 
 Role: TypeAlias = Literal[
@@ -12,7 +12,7 @@ Role: TypeAlias = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Part:
     """A piece of a statement. Parts may nest: an expansion lies inside its operand."""
 
@@ -66,7 +66,7 @@ class Example(NamedTuple):
         return Text((before, " → ", after))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Explanation:
     code: str
     summary: Text

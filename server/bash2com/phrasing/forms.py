@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bash2com.glossary.entries import Form
 from bash2com.phrasing.clause import Clause, Test
 from bash2com.phrasing.context import Context, Input
 from bash2com.phrasing.filling import Filling, Unfit
+from bash2com.records import record
 from bash2com.semantics.arguments import Call
 from bash2com.semantics.roles import bind
 from bash2com.semantics.values import Value
@@ -16,7 +17,7 @@ from bash2com.text.features import Feature, mentions_the, opens_with, word_count
 from bash2com.text.wording import Wording
 
 
-@dataclass(frozen=True)
+@record
 class Fit:
     form: Form
     filling: Filling

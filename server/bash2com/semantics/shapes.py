@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from bash2com.glossary import entries
+from bash2com.records import record
 from bash2com.semantics.arguments import read_call
 from bash2com.semantics.values import Value, value_of
 from bash2com.shell import tree
@@ -26,7 +27,7 @@ _COMPARED = re.compile(rf"{_TERM}(==|!=|<=|>=|<|>){_TERM}")
 _NULL = "/dev/null"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Shape:
     kind: str
     items: tuple["Shape | str", ...] = ()  # In a word, each string is one character.

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from bash2com.languages.source import Program
+from bash2com.records import record
 from bash2com.semantics import terms
 from bash2com.semantics.terms import Term, Unknown
 from bash2com.shell.tree import Segment, Word
@@ -40,7 +41,7 @@ class Hole(NamedTuple):
     content: Unknown
 
 
-@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen class is slow to make.
+@record
 class Value:
     text: str
     start: int

@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from bash2com.records import record
 from bash2com.shell.lexer import Fault
 from bash2com.shell.offsets import Offsets
 from bash2com.shell.recovery import Repairer
@@ -41,7 +42,7 @@ class Functions:
         return self if old[low:high] == new else Functions(old[:low] + new + old[high:])
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Blocks:
     ends: Offsets = field(default_factory=Offsets)
     broken: dict[int, Scan] = field(default_factory=dict)  # Repaired scans, by where they start.

@@ -3,13 +3,15 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeAlias
+
+from bash2com.records import record
 
 _Numbers: TypeAlias = "array[int]"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Offsets:
     """Those after the latest edit are stored unmoved, with the distance that they have moved.
 

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from bash2com.errors import LimitError
+from bash2com.records import record
 from bash2com.shell.blocks import Blocks, first_code
 from bash2com.shell.limits import MAX_FILE_CHARS
 from bash2com.shell.long_function import LongFunction
@@ -21,7 +22,7 @@ _LONGEST_KEPT_WHOLE = 100_000
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Statement:
     """An and-or list, or the header of a compound command or function."""
 
@@ -118,11 +119,12 @@ class Script:
         position = start
         while position < min(end, len(self.text)):
             outline, offset, stop = self._least_outline_at(position)
-            first = bisect_right(outline.entries, position - offset, key=lambda entry: entry.end)
-            for index in range(first, len(outline.entries)):
-                if outline.entries[index].start + offset >= end:
+            entries = outline.entries
+            first = bisect_right(entries, position - offset, key=lambda entry: entry.end)
+            for index in range(first, len(entries)):
+                if entries[index].start + offset >= end:
                     return
-                yield self._statement(outline.entries[index], outline, offset)
+                yield self._statement(entries[index], outline, offset)
             position = stop
 
     def statement_at(self, offset: int) -> Statement | None:

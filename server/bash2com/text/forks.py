@@ -5,9 +5,9 @@ costs its losses and its length, so a way is taken where it saves more than it l
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from bash2com.records import record
 from bash2com.text.wording import Leaf, Wording
 from bash2com.text.wording import path as leaves_of
 
@@ -37,7 +37,7 @@ class Path(NamedTuple):
         return cost if spaces < most_words else cost + (self.words - most_words) * _PER_EXCESS_WORD
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Fork:
     """Its paths are searched once, as it is made."""
 

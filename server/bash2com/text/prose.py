@@ -1,7 +1,8 @@
 """Prose with quoted code in it, kept apart so that a script's text stays text in every medium."""
 
 import re
-from dataclasses import dataclass
+
+from bash2com.records import record
 
 _MARKDOWN_ACTIVE = re.compile(r"[\\`*_\[\]<>&~|#!$]|(?<=\w):(?=//)|(?<=www)\.|@")
 
@@ -28,12 +29,12 @@ def code_span(code: str) -> str:
     return f"{fence}{padding}{code}{padding}{fence}"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Code:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Text:
     pieces: tuple[str | Code, ...]
 

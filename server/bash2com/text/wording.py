@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from bash2com.records import record
 from bash2com.text.prose import Code, Text
 
 _SPARE_BLANKS = re.compile(r" +(?=[ ,;])")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Quote:
     """Text from the script. A bare one is a number, which needs no backticks."""
 
@@ -18,7 +18,7 @@ class Quote:
     bare: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Details:
     """Afterthoughts, each with its comma. A headline may leave some out."""
 

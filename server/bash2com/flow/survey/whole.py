@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from bash2com.flow.survey.environment import environment
 from bash2com.flow.survey.reach import Reach
 from bash2com.flow.survey.spellings import Spellings
 from bash2com.glossary import entries, hazards
+from bash2com.records import record
 from bash2com.semantics import terms
 from bash2com.semantics.facts import Effect, Spot
 from bash2com.semantics.terms import Term
@@ -26,7 +26,7 @@ from bash2com.shell import walk
 _CODE_LINE = re.compile(r"^[ \t]*[^\s#]", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Sighting:
     """An effect, as it stands in the whole script."""
 
