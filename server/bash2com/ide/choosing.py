@@ -118,10 +118,13 @@ def comments(
     """One answer for each candidate."""
     latest = -_GAP
     told: dict[str, int] = {}
-    for candidate in found:
+    for number, candidate in enumerate(found, 1):
         passage, index, site, statement, hard = candidate
         if cancelled and cancelled():
             raise Cancelled
+        if not site and not _bears_on(candidate, found[number : number + _MEMORY]):
+            yield None
+            continue
         lines: list[str] = []
         said: Text | None = None
         if isinstance(statement.header, tree.Function):
@@ -147,6 +150,16 @@ def comments(
             yield Edit(site.offset, site.offset, text)
         else:
             yield None
+
+
+def _bears_on(candidate: Candidate, later: Iterable[Candidate]) -> bool:
+    """Whether its comment could take the turn of a later one."""
+    kinds = {each.kind for each in candidate.difficulties}
+    return any(
+        each.place - candidate.place < _GAP or any(d.kind in kinds for d in each.difficulties)
+        for each in later
+        if not isinstance(each.statement.header, tree.Function)
+    )
 
 
 def _chosen(explainer: "Explainer", candidate: Candidate, cancelled: "CancelCheck") -> Text | None:

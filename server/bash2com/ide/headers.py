@@ -56,12 +56,12 @@ def has_telling_summary(script: Script, statement: Statement, is_hard: bool) -> 
     """Whether a function's summary spares a reader its hard code, or says what it changes.
     Possibilities, or what it prints along the way, do not say what it is for."""
     definition = flow_of(script).root.definition_at(statement.start)
-    account = definition and accounts.account(definition)
+    changes = [d for d in deeds.changes(definition) if d.effect.kind != "run"] if definition else []
+    account = accounts.account(definition) if definition and (is_hard or changes) else None
     if not definition or not account or account.opening == "may":
         return False
-    changes = [deed for deed in deeds.changes(definition) if deed.effect.kind != "run"]
     if account.clause is None:
         # An outline that names one thing, or needs the words of the name, misses the purpose.
         is_full = len(list(quotes(account.wording))) > 1 and not has(account.wording, Feature.COLON)
         return any(is_full or deeds.deletes(deed.effect) for deed in changes)
-    return (is_hard or bool(changes)) and not names.speaks_of_help(definition.name)
+    return not names.speaks_of_help(definition.name)
