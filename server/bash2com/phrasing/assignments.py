@@ -323,7 +323,7 @@ def _inquiry(builtin: str, flags: set[str], names: Sequence[Value]) -> Clause | 
         return Clause(say("export the {0} to child shells", functions))
     if (builtin, flags) == ("readonly", {"-f"}) or flags == {"-f", "-r"}:
         return Clause(say("make the {0} read-only", functions))
-    if builtin in ("declare", "typeset") and flags in ({"-f"}, {"-F"}, {"-p"}):
+    if builtin in ("declare", "typeset") and flags in ({"-f"}, {"-F"}, {"-f", "-F"}, {"-p"}):
         defined = "{0} is declared" if "-p" in flags else "the function {0} is defined"
         if len(names) > 1:
             return None if "-F" in flags else Clause(gives=say("the definitions of {0}", listing))

@@ -14,6 +14,7 @@ DOUBTS = {
     "option": ", unless an unknown option changes that",
     "wrapper": ", if the unknown program runs its arguments",
     "value": ", depending on what a variable holds",
+    "dry run": ", as a dry run",
 }
 TIMES = {
     "trap": ", when the trap fires",

@@ -69,7 +69,11 @@ def _facts_of(words: Sequence[Value], piped: bool) -> Facts:
     elif call.entry.effects is None:
         facts.effects.append(effect_on(UNDECLARED, name))
     if call.is_dry_run:
-        facts.effects = [e for e in facts.effects if e.kind in _HARMLESS_IN_A_DRY_RUN]
+        kept = (e for e in facts.effects if e.kind in _HARMLESS_IN_A_DRY_RUN)
+        # It may ask a server, and fetches nothing to keep.
+        facts.effects = [
+            e._replace(certain=False, doubt="dry run") if e.kind == "download" else e for e in kept
+        ]
         facts.nested = []
     if not call.certain or call.option_variables:
         _doubt(facts, "option" if any(given.option is None for given in call.given) else "")

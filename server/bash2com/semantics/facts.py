@@ -45,7 +45,7 @@ class Effect(NamedTuple):
     place: Place | None = None
     elevated: bool = False
     # Why it may not happen: `option` for an unknown one, `wrapper` for an unknown program that
-    # may not run its arguments, `value` for a variable that may hold something else.
+    # may not run its arguments, `value` for a variable that may hold something else, or `dry run`.
     doubt: str = ""
     later: str = ""  # `trap` or `job`, if it does not happen at once.
     # Flow adds these.

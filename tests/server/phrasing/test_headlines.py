@@ -3,8 +3,9 @@ import re
 
 import pytest
 
+from bash2com.glossary import entries
 from bash2com.ide.flows import flow_of
-from bash2com.phrasing.headlines.reading import MOST_HEADLINES, read_headlined
+from bash2com.phrasing.headlines.reading import MOST_HEADLINES, read_code_headlined, read_headlined
 from bash2com.shell.script import Script
 from bash2com.text.forks import Room, best, fork, optional
 from bash2com.text.wording import sentence
@@ -149,6 +150,14 @@ NEVER = {
     'f() {\n local a=(-e "$1" list)\n grep -q "${a[@]}" && grep "${a[@]}" | awk "{print}"\n}': (
         r"its input"
     ),
+    "sed -i '/cipher/s/,old//' app.conf": r"`,old` that matches",
+    "if grep -q a list; then\n echo Found\n sed -i /a/d list\nfi": r"^Check(?!.*edit)",
+    "size=$(echo $n | awk '{print $1 * 2}' || true)": r"^Extract",
+    "git --git-dir /usr/local/src/project/.git rev-parse HEAD": r"`\.git`",
+    "if git status --help | grep -q -- -z; then\n a=1\nfi": r"`git status` ",
+    'if a; then :\n‸elif realpath -e "$0" &>/dev/null; then :\nfi': r"^(?!.*discard).*print",
+    'echo -e "It failed again\\\\n"': r"\\`",
+    "check_root() {\n [ $UID = 0 ] || exit 1\n frob a\n frob b\n frob c\n}": r"check the root$",
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",
 }
@@ -195,6 +204,22 @@ def test_no_headline_hides_a_deletion():
         found = headlines(source)
         assert 0 < len(found) <= MOST_HEADLINES, source
         assert all(re.search("(?i)delet|remov|purge", each) for each in found), (source, found)
+
+
+def test_no_headline_passes_a_dry_run_off_as_the_deed():
+    tried = 0
+    for name in entries.names():
+        for entry in entries.load(name).family():
+            flags = [key for key, each in entry.options.items() if each.dry_run and not each.values]
+            plain = [each for each in entry.examples if each.startswith(entry.name)]
+            for example in plain[:2] if flags else ():
+                code = example.replace(entry.name, f"{entry.name} {flags[0]}", 1)
+                reading = read_code_headlined(code)
+                if "dry run" in sentence(reading.wording).plain():
+                    tried += 1
+                    for each in reading.headlines:
+                        assert "dry run" in sentence(each.leaves).plain(), code
+    assert tried > 50
 
 
 def test_a_block_too_long_to_read_still_owns_up_to_deleting():

@@ -18,7 +18,6 @@ from bash2com.text.features import Feature, has
 from bash2com.text.identifiers import words_of
 from bash2com.text.wording import Wording, listed, quotes, separated, shorter
 
-_LEAST_RANK_OF_A_CHANGE = 7
 _MOST_POINTS = 3
 _LEAST_RANK_OF_AN_EXTRA = 5
 
@@ -66,17 +65,16 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     unsure = [point.wording for point in kept if not point.sure]
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     # One step would pass for the purpose, where the others cannot be seen.
-    hides = any(p not in kept and "program" in p.kinds for p in offered)
+    only_tests = all("tests" in point.kinds for point in kept)
+    hides = any(p not in kept and (only_tests or "program" in p.kinds) for p in offered)
     hides &= not has(parts[-1], Feature.MORE) and not any(p.whole and p.rank > 8 for p in kept)
     parts[-1] = (parts[-1], ", and more" * (hides and not head))
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
     whole = (head, ": ", told) if head else told
     is_hedged = not head and not sure
-    # The name alone would mislead if the function does something graver than its verb says.
+    # The words of its name are never all that is said: a reader sees that name.
     main = max(kept, key=lambda point: (not point.stays, point.rank))
-    is_enough = lent and (main.rank < _LEAST_RANK_OF_A_CHANGE or lent.needs & main.kinds)
-    firsts = [*([Point(head, True, 10)] if head and is_enough else ()), main]
-    ways = [_briefly(first, kept, is_hedged, hides) for first in firsts if first.sure or is_hedged]
+    ways = [_briefly(main, kept, is_hedged, hides)] if main.sure or is_hedged else []
     return Outline(shorter(whole, *ways), is_hedged)
 
 
@@ -87,12 +85,9 @@ def _briefly(
     staying = [point for point in kept if point.stays and point is not first]
     told = [first.wording, *(point.wording for point in staying if point.sure)]
     unsure = [("; may ", point.wording) for point in staying if not point.sure]
-    is_partial = first in kept and (hides or len(kept) > len(staying) + 1)
+    is_partial = hides or len(kept) > len(staying) + 1
     more = ["more"] if is_partial and not has(told[-1], Feature.MORE) else []
-    # The words of its name alone tell little to one who sees that name.
-    loss = max(0.7 * (len(kept) - 1), 0.6) + 1.0 * (
-        first not in kept and max(p.rank for p in kept) > 4
-    )
+    loss = max(0.7 * (len(kept) - 1), 0.6)
     return ("may " * is_hedged, listed([*told, *more]), *unsure), loss
 
 

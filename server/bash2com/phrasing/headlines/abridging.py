@@ -56,7 +56,7 @@ def abridged(wording: Wording, exact: bool = False) -> Grammar:
 class _Abridger:
     def __init__(self, whole: Wording, exact: bool) -> None:
         self.quotes, self.exact = list(dict.fromkeys(quotes(whole))), exact
-        self.shows = opens_with(whole, Feature.SHOWS)
+        self.shows = has(whole, Feature.SHOWS)
         # An option of a command that is run for its text may be what makes that text.
         self.gives_text = opens_with(whole, Feature.PRINTS, Feature.HANDS_ON)
 

@@ -26,7 +26,7 @@ _MOST_STEPS_OF_A_HELPER = 12
 _MOST_WORDS_OF_A_LOGGER = 4
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 _DELETING_WORD = re.compile(
-    r"(?i)(?<![a-z])(?:rm|del|remove|purge|prune|destroy|drop|uninstall|wipe|clear-)"
+    r"(?i)(?<![a-z])(?:rm|del|remove|purge|prune|destroy|drop|uninstall|wipe|flush|clear-)"
 )
 _DELETING_OPTION = re.compile(
     r"(?!--rm)-{0,2}(?:rm|del|delete|remove|purge|prune|destroy|drop)(?:-\w+)*"
@@ -65,7 +65,7 @@ def program(node: tree.Command) -> Quote | None:
         return None
     words = [first.rpartition("/")[2] if len(first) > 24 else first]
     for word in rest:
-        if not _PLAIN_WORD.fullmatch(word) or len(words) > 3:
+        if not (_PLAIN_WORD.fullmatch(word) or word in ("--help", "--version")) or len(words) > 3:
             break
         words.append(word)
     if len(words) > 3 and rest[len(words) - 1 :] and _PLAIN_WORD.fullmatch(rest[len(words) - 1]):

@@ -19,6 +19,7 @@ from bash2com.text.forks import Grammar, Way, fork, optional, paths
 from bash2com.text.wording import Quote, Wording, listed, path, substituted
 
 _ON_ITS_INPUT = re.compile(r"(\w+) the input\b(.*)")
+_COMPUTES = re.compile(r"\$\d+\)? ?[-+*/] ?[\d$(]|\+=")
 _VERBS = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "head", "tail", "uniq"), "filter"),
     **dict.fromkeys(("cut", "awk", "jq", "yq"), "extract"),
@@ -57,7 +58,12 @@ def source(context: Context, stages: Sequence[tree.Command]) -> Source | None:
     clause = commands.clause_of(context, first)
     if any(v.start >= s.start for s in rest for v in commands.clause_of(context, s).inputs):
         return None
-    verbs = [_VERBS[name] for name in names[1:]]
+    first_verb, *verbs = (
+        "rework"
+        if name == "awk" and _COMPUTES.search(context.source, s.start, s.end)
+        else _VERBS.get(name, "")
+        for name, s in zip(names, stages, strict=True)
+    )
     named: list[Way] = []
     texts: list[Way] = []
     if value := supplied(clause):
@@ -66,7 +72,7 @@ def source(context: Context, stages: Sequence[tree.Command]) -> Source | None:
         named = texts = [(abridged(text), 0)]
     elif names[0] in _VERBS and len(clause.inputs) == 1 and not clause.elsewhere:
         named = texts = [(abridged(clause.inputs[0].quote), 0)]
-        verbs.insert(0, _VERBS[names[0]])
+        verbs.insert(0, first_verb)
     else:
         if given := _given(clause):
             named.append((abridged(given), 0))

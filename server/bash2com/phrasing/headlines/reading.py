@@ -72,7 +72,7 @@ def _with_headlines(
         found = statements.body(reader, nodes)
         is_cut = header is not None and "\n" in reader.source[header.start : header.end]
         is_cut &= not any(commands.may_delete_unseen(reader, c) for c in reader.walked(nodes))
-        opening = gists.owning_up(abridged(clause.action()), found.deletes) if is_cut else None
+        opening = _opening(reader, header, clause, found) if header and is_cut else None
         # A comment stands right above that line.
         loss = _FOR_ONLY_THE_OPENING * (2 if reader.for_comment else 1)
         grammar = fork((found.words, 0), *([(opening, loss)] if opening else ()))
@@ -88,6 +88,13 @@ def _with_headlines(
     is_long &= not isinstance(header, tree.Branch | tree.Arm)
     room = Room(most_words, shown) if is_long else Room(most_words)
     return replace(reading, headlines=best(grammar, MOST_HEADLINES, _MARGIN, room))
+
+
+def _opening(context: Context, header: tree.Command, clause: Clause, found: gists.Gist) -> Grammar:
+    """A block by its first line. An edit may be what deletes some data."""
+    edits = any(each.rule.how == "edit" for each in gists.deeds_of(context, header).changes)
+    words = (abridged(clause.action()), "; may edit files" if edits and not found.deletes else ())
+    return gists.owning_up(words, found.deletes)
 
 
 def _is_first(header: tree.Command, node: tree.AndOr) -> bool:

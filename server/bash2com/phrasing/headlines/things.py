@@ -165,7 +165,7 @@ def _places(
         yield from [((before, Quote(last), where), -0.4)] if where else ()
         is_shared = any(o.text != code and o.text.rstrip("/").endswith(last) for o in others)
         if (
-            not (exact or is_shared)
+            not (exact or is_shared or last == ".git")
             and (len(code) > 24 or "$" in code)
             and re.search(r"[._-]|.{9}", last)
         ):
@@ -204,7 +204,9 @@ def tidied(text: str) -> str:
     text = printing.DECORATION.sub("", _COLOUR.sub("", text[:_LONGEST_MESSAGE]))
     if text[:1] in ('"', "'") and text[-1] in (text[0], "…"):
         text = text[1:].removesuffix(text[0])
-    text = " ".join(text.replace("\\t", " ").replace("\\`", "`").split())
+    text = " ".join(
+        re.sub(r"\\+(?=[nt])", r"\\", text).replace("\\t", " ").replace("\\`", "`").split()
+    )
     return re.sub(r"^(?:[ =*#>!]|:+(?= )|-+(?=[ >])|\\n)+|(?<!\$)(?:[ =*#<:-]|\\n)+$", "", text)
 
 
