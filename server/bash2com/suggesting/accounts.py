@@ -73,6 +73,17 @@ def breaks_a_list(filled: Filled, request: Request) -> bool:
     return bool(_BROKEN_LIST.search(shape)) and last not in filled.code and not is_an_order
 
 
+def lacks_an_age(filled: Filled, request: Request, match: Match) -> bool:
+    """For one with no number of its own, as in "older than a day"."""
+    return any(
+        slot not in filled.used
+        and literal.kind == "number"
+        and mentions("(older|newer|more|less) than$", literal.before)
+        and not _is_implied(literal, filled.code, match)
+        for slot, literal in request.slots.items()
+    )
+
+
 def lacks_a_scope(code: str, request: Request) -> bool:
     """For a name that is so common a word that it has no slot, as in "namespace batch"."""
     return any(
@@ -151,6 +162,9 @@ def misplaces(steps: Sequence[Step], request: Request) -> bool:
         # One named file is neither a folder nor the end of a pattern.
         if any(path.endswith((f"*{name}", f"*.{name}")) or f"{name}/*." in path for path in paths):
             return True
+    for pattern in (each.text for each in request.slots.values() if each.text.startswith("*.")):
+        if any(f"{pattern}/" in word.text for step in steps for word in step.words):
+            return True
     for slots in located(request):
         if is_taken_apart(steps, *(request.slots[slot] for slot in slots)):
             return True
@@ -171,6 +185,13 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
             if {literal.after, literal.after.removesuffix("s")} & table(other).keys()
             and literal.after not in ("m", "s")
         ]
+        # The first line is not the one that has a 1, and find's unit of size is seldom meant.
+        if (not literal.certain and f"/{literal.text}/" in text) or (
+            argument.option == "-size"
+            and text[-1].isdigit()
+            and literal.after in word_list("function")
+        ):
+            return literal.text != "0"
         if label == "port":
             fits_not += [*_AMOUNTS.values(), "count|lines|levels|files?|input|targets|containers?"]
         if text == literal.text and not mentions(_BEFORE_A_FILE, literal.before):
@@ -184,6 +205,10 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         literal, step, argument
     ):
         return True
+    if (is_opened and _is_no_path(literal)) or _has_lost_its_role(literal, step, argument):
+        return True
+    if step.name == "tr" and mentions("(word|string|phrase)$", literal.before):
+        return True
     if step.name == "ln" and literal.before.endswith(" as") and text == literal.text:
         return argument is not step.arguments[-1]
     if argument.name == "type" and text in step.name.split():
@@ -193,8 +218,9 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     if label and _follows_another_label(argument, step, label):
         return True
     # "Backups" are a kind of file, and not the name or the owner of one.
-    is_a_kind = literal.kind == "word" and text.endswith("s") and extension(text[:-1])
-    if is_a_kind and step.search and argument.option:
+    is_a_plural = literal.kind == "word" and text.endswith("s")
+    is_a_family = any(re.fullmatch(family, text[:-1]) for family in table("families"))
+    if is_a_plural and (extension(text[:-1]) or is_a_family) and step.search and argument.option:
         return not mentions("(named|called|user|by)$", literal.before)
     if label == "bucket":
         return "://" not in text and argument.name != "bucket"
@@ -206,6 +232,21 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
     is_label = text in word_list("labels") and literal.after not in word_list("function")
     roles = (text, f"{text}s", "refs", "branches", "revision")
     return is_label and literal.kind == "word" and argument.name in roles
+
+
+def _is_no_path(literal: Literal) -> bool:
+    """Without a colon, even scp takes `me@host` for a local file."""
+    if literal.kind == "remote":
+        return ":" not in literal.text and not extension(literal.text.rpartition(".")[2])
+    is_last = literal.after in word_list("function") | {"", ",", "read", "write"}
+    return literal.kind == "word" and literal.before.endswith(" user") and is_last
+
+
+def _has_lost_its_role(literal: Literal, step: Step, argument: Argument) -> bool:
+    """As bob has in `pkill -u python bob`, for "user bob"."""
+    users = [each.value.text for each in step.arguments if each.name == "user" and each.option]
+    is_elsewhere = bool(users) and literal.text not in users and step.name != "sudo"
+    return literal.label == "user" and is_elsewhere and argument.value.text == literal.text
 
 
 def _seeks_the_exception(literal: Literal, step: Step, argument: Argument) -> bool:

@@ -7,6 +7,11 @@ from bash2com.flow.origins import path_of
 from bash2com.flow.redirecting import TRUNCATE
 from bash2com.languages import find
 from bash2com.semantics import terms
+from bash2com.suggesting.bystanders import (
+    hits_a_bystander,
+    makes_no_exception,
+    spares_the_wrong_files,
+)
 from bash2com.suggesting.changes import Change
 from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.request import Request
@@ -20,6 +25,13 @@ _SPARES_A_KIND = re.compile(
 _ONLY_HERE = re.compile(
     r"\b(but )?((non|not).?recurs\w*|(not|without|ignoring)( \w+){0,3} sub-?(dir|folder)\w*)"
 )
+_KEEPS_THE_FOLDER = re.compile(
+    r"( ,)? (but|and) (keep|leave) the (folder|directory|dir)( itself)?$"
+)
+_A_NAMED_FOLDER = re.compile(
+    r"\b(?:delete|remove|erase|wipe) the ([a-z]+) (?:folder|directory|dir)\b"
+)
+_DESCRIBES_A_FOLDER = ("current", "empty", "entire", "given", "home", "old", "same", "whole")
 _EXCEPTION = r"except|but\b|keep|other than|exclud|skip|spar|leav|unless"
 # Ages are compared with their negation in `match.py`.
 _NEGATION = (
@@ -40,6 +52,8 @@ def is_aimed_right(
     changes: Sequence[Change], steps: Sequence[Step], request: Request, asked: str
 ) -> bool:
     searches = [step.search for step in steps if step.search]
+    # `orders.py` sees to it that the folder stays.
+    asked = _KEEPS_THE_FOLDER.sub("", asked)
     changes_found = any(c.rule is not TRUNCATE and c.rule.does != "privilege" for c in changes)
     return (
         all(_overwrites_right(each, steps, request, asked) for each in changes if each.overwrites)
@@ -47,6 +61,9 @@ def is_aimed_right(
         and all(_deletes_right(each, request, asked) for each in changes if each.deletes_files)
         and not _moves_the_place(changes, request, asked)
         and not _renames_many_to_one(changes, asked)
+        and not (changes_found and makes_no_exception(steps, asked))
+        and not any(hits_a_bystander(each, request, asked) for each in changes)
+        and not (changes_found and any(spares_the_wrong_files(s, request) for s in searches))
         and not (changes_found and any(_finds_too_much(s, request, asked) for s in searches))
     )
 
@@ -100,8 +117,11 @@ def _deletes_right(change: Change, request: Request, asked: str) -> bool:
     }
     spared = excepted | {_bare(each.text) for each in literals if each.is_container}
     path = change.target
-    if any(_bare(path).endswith(f"/{name}") for name in excepted):
+    if any(_bare(path).endswith(f"/{name}") or path.startswith(f"{name}/") for name in excepted):
         return False
+    named = _A_NAMED_FOLDER.search(asked)
+    if named and named[1] not in (*_DESCRIBES_A_FOLDER, *re.findall(r"\w+", path)):
+        return bool(PLACEHOLDER.search(path))
     # rsync, which reads its sources, deletes only within its target.
     if _bare(path) in spared and not change.sources:
         return False
@@ -162,7 +182,8 @@ def _finds_too_much(search: find.Search, request: Request, asked: str) -> bool:
 
 def splits_names(step: Step, steps: Sequence[Step]) -> bool:
     """Whether its files come from a listing that is cut at spaces, by xargs or by the shell."""
-    if not any(other.name in _LISTERS for other in steps):
+    reads_a_list = any(each.option == "<" for other in steps for each in other.arguments)
+    if not reads_a_list and not any(other.name in _LISTERS for other in steps):
         return False
     feeders = (other.call for other in steps if other.name == "xargs" and step in other.family())
     paths = (argument.value for argument in step.arguments if argument.kind == "path")

@@ -96,14 +96,14 @@ def _of_reading(vetted: Vetted, request: Request, order: Request) -> Evidence:
     ordered = order.prose().split()
     programs = {step.program for step in vetted.steps}
     named = ({word for word, _ in order.pieces} & entries.names()) - word_list("ordinary")
-    unused_words = sum(each.text.lower() in match.uncovered for each in unused)
+    unheeded = [each for each in unused if each.text.lower() in match.uncovered]
     blanks = len(set(PLACEHOLDER.findall(vetted.code)))
     return {
         "uncovered_in_order": min(sum(w in ordered for w in match.uncovered), _MOST_UNCOVERED),
         "all_covered": not match.uncovered and not match.missed,
         "named_program": not named.isdisjoint(programs),
         "unused_program": any(word not in vetted.code for word in named),
-        "blank_for_a_word": bool(blanks and unused_words),
+        "blank_for_a_word": bool(blanks and unheeded),
         "speaks_of_a_limit": match.speaks_of_a_limit,
         "ignores_a_limit": match.ignores_a_limit,
         "has_a_gist": order is not request,
@@ -113,7 +113,8 @@ def _of_reading(vetted: Vetted, request: Request, order: Request) -> Evidence:
         "uncovered": min(len(match.uncovered), _MOST_UNCOVERED),
         "missed": len(match.missed),
         "added": len(match.added),
-        "unused_words": unused_words,
+        "unused_words": len(unheeded),
+        "unused_proper_noun": any(each.before and each.text.istitle() for each in unheeded),
         "words_as_operands": sum(request.slots[slot].kind == "word" for slot in vetted.used),
         "placeholders": blanks,
         "unread": not vetted.reading.known,

@@ -87,7 +87,8 @@ def lacking_option(asked: str, said: str, step: Step, changes: bool) -> Option |
             for option in _flags(step.call)
             if (off := _SWITCHES_OFF.match(option.means)) and _is_about(limit, off[1], wholly=True)
         ]
-        if options and not any(given.option in options for given in step.call.given):
+        given = [each.option for each in step.call.given if each.option]
+        if options and not any(each in options or _is_about(limit, each.means) for each in given):
             return min(options, key=lambda option: len(option.means))
     return None
 

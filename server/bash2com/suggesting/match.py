@@ -46,6 +46,11 @@ _COMPLAINT = re.compile(
     r"|(not|\w+n't) (respond|work|start|load|show|see|remember)\w*)\b"
 )
 _BOTH_KINDS = r"files? (or|and) (directories|folders|dirs)\b"
+_RIGHTS = {"r": "read", "w": "writ", "x": "exec|run|enter|search"}
+_ONE_RIGHT = (
+    r"(add|give|grant|remove|revoke|deny|take)\b.* (read|write|exec\w*)"
+    r" (perm|access|bit|right|from|for)"
+)
 # A megabyte may be 1,000 or 1,024 kilobytes.
 _TOLERANCE = 0.08
 # What an operand says, which the reading only quotes.
@@ -123,6 +128,7 @@ def compare(whole: str, reading: Reading, steps: Sequence[Step]) -> Match:
         or any(mentions(a, asked) and mentions(b, said) for a, b in table("clashes").values())
         or _differs_in_amount(asked, bounds)
         or _compares_the_other_way(asked, steps)
+        or _changes_other_rights(asked, steps)
         or _finds_the_other_kind(asked, steps),
         uncovered=uncovered,
         coverage=1 - len(uncovered) / max(1, len(content_words(asked)), len(uncovered)),
@@ -180,6 +186,15 @@ def _compares_the_other_way(asked: str, steps: Sequence[Step]) -> bool:
             if any(re.search(wrong, program) for program in programs):
                 return True
     return False
+
+
+def _changes_other_rights(asked: str, steps: Sequence[Step]) -> bool:
+    """As `o-rwx` does for "remove write permission"."""
+    if not mentions(_ONE_RIGHT, asked) or mentions("only|all (perm|access|rights)|full", asked):
+        return False
+    named = {letter for letter, words in _RIGHTS.items() if mentions(words, asked)}
+    modes = (a.value.text for s in steps if s.name == "chmod" for a in s.arguments[:1])
+    return any({*each} - named for mode in modes for each in re.findall(r"[-+]([rwx]+)", mode))
 
 
 def _finds_the_other_kind(asked: str, steps: Sequence[Step]) -> bool:

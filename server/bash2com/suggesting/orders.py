@@ -31,6 +31,7 @@ _MAY_BE_A_TRIAL = (
 _ACTS = re.compile(
     r"(please )?(kill|stop|restart|reboot|install|uninstall|shut ?down)\b(?! (at|after))"
 )
+_DELETES = re.compile(r"(please )?(delete|remove|erase)\b(?!.*(output|list|result))")
 _STARTS_A_CLAUSE = re.compile(r"(^|(\band|\bthen|,|\bwhile|\bby) )(\w+ly |also |force )?$")
 _BEFORE_A_NOUN = re.compile(r"\b(the|an?|all|any|are|is|of|my|every|those|these) $")
 _ADJECTIVE = re.compile(r"(empty|clean|blank) (files|dir|folders|lines)")
@@ -52,7 +53,9 @@ def is_idle(changes: Sequence[Change], steps: Sequence[Step], asked: str) -> boo
     if changes or _ONLY_A_TRIAL.search(asked) or _ONLY_LOOKS.match(asked):
         return False
     rehearses = any(step.call and step.call.is_dry_run for step in steps)
-    return (rehearses and not mentions(_MAY_BE_A_TRIAL, asked)) or bool(_ACTS.match(asked))
+    only_lists = _DELETES.match(asked) and steps and steps[0].name in ("find", "ls")
+    is_an_act = _ACTS.match(asked) or only_lists
+    return (rehearses and not mentions(_MAY_BE_A_TRIAL, asked)) or bool(is_an_act)
 
 
 def is_ruled_out(changes: Sequence[Change], asked: str, said: str) -> bool:

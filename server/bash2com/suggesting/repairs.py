@@ -24,6 +24,8 @@ _SKIPPED = re.compile(
 )
 # BSD's `-i` always takes a suffix.
 _SED_IN_PLACE = re.compile(r"\bsed( -[En])* -i (?!'')")
+# Between quotes, a tilde stays as it is.
+_TILDE_IN_A_PATH = re.compile(r'^(export (?:"PATH=|PATH=")(?:\$PATH:)?)~/')
 _TAIL_START = re.compile(r"(?<=\btail -[nc] \+)\d+")
 
 
@@ -42,6 +44,7 @@ def repaired(code: str, request: Request) -> tuple[str, set[str]]:
         ((slot, count),) = skipped
         code = _TAIL_START.sub(str(count + 1), code, count=1)
         used.add(slot)
+    code = _TILDE_IN_A_PATH.sub(r"\1$HOME/", code)
     if request.system != "linux":
         code = _SED_IN_PLACE.sub(r"\g<0>'' ", code)
     for slot, each in request.slots.items():

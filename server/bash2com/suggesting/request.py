@@ -110,7 +110,10 @@ class Literal:
     @property
     def is_folder(self) -> bool:
         """Whether the words around it say so, as in "the logs in /var/app"."""
-        if self.kind not in ("path", "word", "name") or "." in self.text.rpartition("/")[2][1:]:
+        if self.text in word_list("folders"):
+            return True
+        is_a_file = "." in self.text.rpartition("/")[2][1:]
+        if is_a_file or self.kind not in ("path", "word", "name"):
             return False
         is_called_so = re.fullmatch("folder|dir(ectory)?", self.after)
         return bool(is_called_so or self.text.endswith("/") or _HOLDS_FILES.search(self.before))
@@ -124,7 +127,7 @@ class Literal:
         """The word that says what it names: `namespace` for "namespace prod"."""
         labels, before = word_list("labels"), self.before.split()
         lead = before[-2:-1] if before[-1:] in (["named"], ["called"]) else before[-1:]
-        if self.text in labels:
+        if self.text in labels or self.before.endswith(" of context"):
             return None
         if lead and lead[0] in labels:
             return lead[0]

@@ -39,7 +39,7 @@ def is_sound(steps: Sequence[Step], request: Request) -> bool:
             return False
         if _repeats_a_file(step) or _saves_no_output(step):
             return False
-        if not step.fits or (step.search and _is_misordered(step.search)):
+        if not step.fits or _unlinks_folders(step) or (step.search and _is_misordered(step.search)):
             return False
         if not all(_is_well_formed(step, a) and is_fit(step, a, request) for a in step.arguments):
             return False
@@ -71,7 +71,8 @@ def _stutters(steps: Sequence[Step]) -> bool:
         has_input = any(a.name == "input" and a.value.text != "-" for a in step.arguments)
         counted = before.name == "wc" or (before.name == "grep" and "-c" in theirs)
         again = step.name == before.name and theirs[: len(ours)] == ours
-        if step.piped and (has_input or again or (counted and step.name == "wc")):
+        says_nothing = before.name in (*_SILENT, "kill", "pkill") and "-v" not in theirs
+        if step.piped and (has_input or again or says_nothing or (counted and step.name == "wc")):
             return True
         if (ours and ours == theirs) or ours == ["xargs", "-0"]:
             return True
@@ -100,6 +101,15 @@ def _saves_no_output(step: Step) -> bool:
     """`touch a > b` only empties b."""
     silent = step.name in _SILENT and step.call is not None and not step.call.has("-v")
     return silent and any(argument.option == ">" for argument in step.arguments)
+
+
+def _unlinks_folders(step: Step) -> bool:
+    """`find -type d -exec rm {} +` only prints errors."""
+    kinds = step.call.values("-type") if step.call and step.search else ()
+    removals = (each.call for each in step.nested if each.name == "rm" and each.call)
+    return [kind.text for kind in kinds] == ["d"] and any(
+        not call.has("-r", "-d") for call in removals
+    )
 
 
 def _is_misordered(search: find.Search) -> bool:

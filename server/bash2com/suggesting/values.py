@@ -45,7 +45,8 @@ def _swallows_an_option(argument: Argument, request: Request) -> bool:
 def _reads_a_folder(step: Step, argument: Argument, request: Request) -> bool:
     text = argument.value.text
     folders = {".", "..", "~"} | {each.text for each in request.slots.values() if each.is_folder}
-    if argument.name != "input" or not (text in folders or text.endswith("/")):
+    takes_a_file = argument.name == "input" or step.name in ("truncate", "shred")
+    if not takes_a_file or not (text in folders or text.endswith("/")):
         return False
     assert step.call
     return step.name not in ("rg", "ag", "ack", "diff") and not step.call.has("-r", "-R")

@@ -106,6 +106,7 @@ def vet(filled: Filled, request: Request) -> Vetted:
     left_out = accounts.left_out(filled, request, match)
     targets = [literal for literal in left_out if literal.kind != "symbol" or changes]
     drops = accounts.lacks_a_scope(code, request) or accounts.breaks_a_list(filled, request)
+    drops |= is_grave and accounts.lacks_an_age(filled, request, match)
     if drops or any(
         is_grave or (changes and name.label) or accounts.is_surely_a_target(name)
         for name in targets
