@@ -63,7 +63,7 @@ def asked_valid() -> list[Case]:
 
 
 def for_ranking() -> list[Case]:
-    """The validation requests that no training pair has, with all their known right commands."""
+    """The validation requests, with all their known right commands. Few are in training too."""
     seen = {identity(pair.target) for pair in written()}
     more = {text: commands for text, *commands in _rows([EVERYDAY / "also-right.tsv"])}
     cases = [*everyday("valid"), *varied(), *unseen()]
