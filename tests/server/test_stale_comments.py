@@ -48,6 +48,14 @@ PAIRS = [
     ("Globals:\n#   OUT_DIR", "f() {\n ls $OUT_DIR\n}", "f() {\n ls $HOME\n}"),
 ]
 LEFT_ALONE = [
+    "# Create a link at `current`; may delete `current`\nf() {\n rm -f current\n ln -s $1 current\n}",
+    "# Add the new key\nif [ -f key ]; then\n rm key\nfi",
+    "# Add the domain, and cleanup\nfind /etc/ssl/mail -xtype l -delete",
+    "# It fails on full ones\nfind /home -maxdepth 3 -mtime +3 -type d",
+    "# Keep the empty ones\nfind /home -mindepth 3 -mtime +$days -type d",
+    "# unset OLD_SCAN_PATHS\nOLD_SCAN_DONE=1",
+    "# Get the link to server.jar\nurl=$(jq -r .downloads.server.url a)",
+    "# if $USER is missing set it\nif [ -z \"$USER\" ]; then\n USER=a\nfi",
     "# Increase the default 10 second timeout\nSTOP_TIMEOUT=60",
     "# Generate a random 128-bit ID\nhead -c 22 /dev/urandom",
     "# return exit code to lib::per_dir_hook\nlocal exit_code=$?",

@@ -241,7 +241,8 @@ def _with_outputs(clause: Clause, output: Destination, errors: Destination) -> C
         head = say(f"{verb} {{0}} to {{1}}", printed, place)
         asides = ("along with any errors",) if together else _errors(errors)
     else:
-        verb = {"stream": "sending", "write": "writing", "append": "appending"}[output.kind]
+        kind = "stream" if output.file and is_device(output.file) else output.kind
+        verb = {"stream": "sending", "write": "writing", "append": "appending"}[kind]
         what = "the output and errors" if together else "the output"
         head = clause.bare_action()
         if Setting.SILENT in clause.setting and not together:

@@ -158,6 +158,17 @@ NEVER = {
     'if a; then :\n‸elif realpath -e "$0" &>/dev/null; then :\nfi': r"^(?!.*discard).*print",
     'echo -e "It failed again\\\\n"': r"\\`",
     "check_root() {\n [ $UID = 0 ] || exit 1\n frob a\n frob b\n frob c\n}": r"check the root$",
+    'dialog --yesno "Go on?" 22 76 >/dev/tty': r"saving",
+    "v=$(npx semver@7 -r $range $all | tail -n 1)": r"keep the output",
+    "f() {\n mkUserDir a\n moveConfigDir b c\n update_themes\n make_menu\n rmDirExists d\n}": (
+        r"^(?!.*rmDirExists)"
+    ),
+    "setup_data() {\n frob a\n frob b\n rm -rf /srv/d\n grob c\n cp -r data /srv/d/\n zap\n}": (
+        r"copy.*delete"
+    ),
+    'build_pass() {\n log_callout "Building the tools"\n frob a\n grob b\n zap c\n blip d\n}': (
+        r"the pass|log_callout"
+    ),
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",
 }

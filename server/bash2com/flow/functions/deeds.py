@@ -44,6 +44,12 @@ def is_talk(definition: Definition, step: Step) -> bool:
     """Whether a step calls something that only shows or logs a message."""
     if called := called_by(definition, step):
         return all(printing.is_reporter(each) or printing.echoes(each) for each in called)
+    name, given = command_of(step.node)
+    if len(given) == 1 and naming.suggests_showing(name):
+        return (
+            naming.suggests_logging(name)
+            or printing.kind_of(printing.text_of("", given)) == "message"
+        )
     return naming.suggests_logging(step.name or "")
 
 

@@ -1,4 +1,4 @@
-"""What the name of a command that cannot be seen suggests: enough to leave it out, never more."""
+"""What the name of a command that cannot be seen suggests: enough to name it or leave it out."""
 
 import re
 from functools import lru_cache
@@ -14,6 +14,10 @@ _GIVES_UP = re.compile(
     r"(?:.*_)?(?:die|fatal|abort|panic|bail|fail|usage|exiterr|exit_with_error|(?:user|exit)_error"
     r"|error_exit)(?:__\w+)?"
 )
+_DELETES = re.compile(
+    r"(?:.*_)?(?:rm|del|delete|remove|purge|prune|destroy|uninstall|wipe)(?:_.*)?"
+)
+_SHOWS = re.compile(r"(?:.*_)?(?:log|echo|print)(?:_.*)?")
 
 
 def is_unknown(name: str) -> bool:
@@ -28,6 +32,15 @@ def suggests_logging(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def suggests_giving_up(name: str) -> bool:
     return _GIVES_UP.fullmatch(_snake_case(name)) is not None and is_unknown(name)
+
+
+def suggests_deleting(name: str) -> bool:
+    return _DELETES.fullmatch(_snake_case(name)) is not None and is_unknown(name)
+
+
+def suggests_showing(name: str) -> bool:
+    """It is a logger only where it is given a message: `log_rotate` is none."""
+    return _SHOWS.fullmatch(_snake_case(name)) is not None and is_unknown(name)
 
 
 def _snake_case(name: str) -> str:

@@ -36,7 +36,7 @@ _ABOUT_ELSEWHERE = re.compile(
 _CODE = re.compile(
     r"^\s*(?:\w+\+?=|[\[{}(|\"$]|(?:fi|done|esac|else)\s*$|(?:local|export|echo|printf|alias) )"
     r"|\$\(|\"\$|\s(?:\|\|?|&&|>>?|<<+)\s|;\s*(?:then|do)\s*$|\\\s*$"
-    r"|^\s*[a-z][\w./-]* --?[a-zA-Z]",
+    r"|^\s*[a-z][\w./-]* --?[a-zA-Z]|^\s*unset \w+\s*$",
     re.MULTILINE,
 )
 _INSTRUCTION = re.compile(

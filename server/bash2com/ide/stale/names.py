@@ -161,7 +161,9 @@ def _of_its_kind(name: _Name, evidence: Evidence) -> Iterator[str]:
     if name.kind == "path":
         for found in _PATH.finditer(re.sub("[<>]", " ", _plain(code))):
             is_whole = found[0].startswith(("/", "~")) or "$" in name.text
-            is_file = re.search(r"\.\w+$", found[0]) and re.search(r"\.\w+$", name.text)
+            # A leading dot alone may be jq's.
+            ending = r"\.\w+$" if name.text.startswith(".") else r".\.\w+$"
+            is_file = re.search(ending, found[0]) and re.search(ending, name.text)
             if (is_whole and "/" in name.text) or is_file:
                 yield from [] if _NEVER_MEANT.match(found[0]) else [found[0]]
     elif name.kind == "option":

@@ -21,7 +21,7 @@ from bash2com.text.prose import code_span
 
 _SPELLED = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
-_NUMBER = rf"(?<![\w.,$/:-])(?P<number>{NUMBER}|{'|'.join(_SPELLED)})"
+_NUMBER = rf"(?<![\w.,$/:-])(?P<number>{NUMBER}|(?:{'|'.join(_SPELLED)})\b)"
 _FORMS = [
     re.compile(
         rf"{_NUMBER}(?:[ -]*|(?: +(?:more|most recent|newest|latest|parallel))? +)"

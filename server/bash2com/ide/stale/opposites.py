@@ -118,8 +118,9 @@ _CONDITION = re.compile(
 )
 _STATES = [
     ("-e -f -d", r"exists?|present|found", r"missing|absent", "exists", "does not exist"),
-    ("-n", r"set|defined|provided|given|specified", r"empty|unset|blank", "is set", "is empty"),
-]
+    ("-n", r"set|defined|provided|given|specified", r"empty|unset|blank|missing",
+     "is set", "is empty"),
+]  # fmt: skip
 _LEAVES = re.compile(r"\b(?:else|elif|return|exit|continue|break|die)\b")
 
 
@@ -140,8 +141,9 @@ def wrong_senses(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
             continue
         hints = {name, *sense.spelled.split(), *sense.hints.split()}
         done = _senses(evidence)
-        makes_a_file = name == "create" and not done.isdisjoint(("overwrite", "copy", "move"))
-        if makes_a_file or name in done or name in senses_in(evidence.close_support(claim)):
+        if name in done or name in senses_in(evidence.close_support(claim)):
+            continue
+        if name in ("create", "add") and _may_make_room(done, words, evidence):
             continue
         # The object may be such a word, as in "Enable the disable flag".
         for opposite in filter(done.__contains__, sense.opposites.split(",")):
@@ -158,6 +160,13 @@ def wrong_senses(claim: Claim, evidence: Evidence) -> Iterator[Contradiction]:
             used = {word.removesuffix("sum") for word in re.findall(r"\w+", evidence.first)} & group
             if len(used) == 1:
                 yield claim.against(named[0].span(), f"has {code_span(used.pop())}")
+
+
+def _may_make_room(done: set[str], words: set[str], evidence: Evidence) -> bool:
+    """Whether a deletion may only clear the way for what is to be made."""
+    makes = not done.isdisjoint(("overwrite", "append", "copy", "move", "symbolic", "hard"))
+    is_guarded = isinstance(evidence.statement.header, tree.If)
+    return makes or is_guarded or not words.isdisjoint(_REMOVING.split())
 
 
 def _senses(evidence: Evidence) -> set[str]:

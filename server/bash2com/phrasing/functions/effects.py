@@ -184,7 +184,7 @@ def _point(body: Body, template: str, group: Sequence[Deed], most: int) -> Point
     if is_a_detail or is_asked or first.program == "mkdir" or effect.rule.how in ("moved", "empty"):
         rank = 3
     if _is_scratch(body, first):
-        rank = 1
+        rank = 3 if first.is_own and effect.rule.how == "edit" else 1
     stays = first.is_own and (deeds.deletes(effect) or template == _EMPTYING) and rank > 1
     kinds = {effect.kind, effect.rule.how, effect.rule.say.partition(" ")[0]}
     return Point(wording, sure, rank, first.step.order, frozenset(kinds), stays)

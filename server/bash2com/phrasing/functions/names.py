@@ -61,6 +61,7 @@ _VERBS = {"verify", "install", "check", "remove", "delete", "get", "set", "creat
 _MOST_WORDS = 4
 _ENDS_NO_PHRASE = re.compile(
     r"full|pre|post|early|late|tmp|v\d|init|new|old|main|sudo|internal|only|if|for|to|in|on|as|with|all|up"
+    r"|pass|step|stage|phase|exists"
     r"|menu|no|available|once|local|remote|global|common|quiet|default|[a-z]{3,}(?<!e)ed|[a-z]{3,}ly"
 )
 _VALUES = frozenset([

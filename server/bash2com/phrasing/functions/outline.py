@@ -65,8 +65,8 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     unsure = [point.wording for point in kept if not point.sure]
     parts = [*([_joined(sure)] if sure else ()), *([("may ", _joined(unsure))] if unsure else ())]
     # One step would pass for the purpose, where the others cannot be seen.
-    only_tests = all("tests" in point.kinds for point in kept)
-    hides = any(p not in kept and (only_tests or "program" in p.kinds) for p in offered)
+    is_idle = all(not p.kinds.isdisjoint(("tests", "message")) for p in kept)
+    hides = any(p not in kept and (is_idle or "program" in p.kinds) for p in offered)
     hides &= not has(parts[-1], Feature.MORE) and not any(p.whole and p.rank > 8 for p in kept)
     parts[-1] = (parts[-1], ", and more" * (hides and not head))
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
@@ -83,7 +83,7 @@ def _briefly(
 ) -> tuple[Wording, float]:
     """A way to say less, which starts as the whole does and keeps every deletion."""
     staying = [point for point in kept if point.stays and point is not first]
-    told = [first.wording, *(point.wording for point in staying if point.sure)]
+    told = [point.wording for point in kept if point is first or (point.stays and point.sure)]
     unsure = [("; may ", point.wording) for point in staying if not point.sure]
     is_partial = hides or len(kept) > len(staying) + 1
     more = ["more"] if is_partial and not has(told[-1], Feature.MORE) else []

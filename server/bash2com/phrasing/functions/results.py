@@ -212,5 +212,7 @@ def globals_set(body: Body, lent: names.Lent | None) -> Iterator[Point]:
         else 3
     )
     sure = all(body.sure(setters[name]) for name in shown[: _MOST_GLOBALS - 1])
-    wording = ("set ", few(shown, _MOST_GLOBALS - 2), origin)
+    # Scratch variables are left out, so a count could be too low.
+    named = [*map(Quote, shown)] if len(shown) < _MOST_GLOBALS else [*map(Quote, shown[:2]), "more"]
+    wording = ("set ", listed(named), origin)
     yield Point(wording, sure, rank, first[0].order, frozenset({"sets"}))

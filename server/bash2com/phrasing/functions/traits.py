@@ -210,6 +210,8 @@ def _only_answers(definition: Definition) -> bool:
 def _is_a_step(body: Body, step: Step) -> bool:
     """Whether it calls, for more than an answer, a function or something that is not known."""
     name = step.name or ""
+    if _may_delete(body, step):
+        return True
     asks = step.scope.subshell in ("substitution", "pipe") and not names.speaks_of_a_request(name)
     if not name or asks or step in body.givers:
         return False
@@ -282,7 +284,17 @@ def calls(body: Body) -> Iterator[Point]:
     sure = all(body.sure(steps[name]) for name in shown)
     rank = 8 if in_words and len(shown) > 2 else 6 if in_words else 4
     rank = max(rank, 7 * any(map(names.speaks_of_a_request, shown)))
-    yield Point(wording, sure, rank, steps[shown[0]][0].order, frozenset({"program"}))
+    stays = any(_may_delete(body, steps[name][0]) for name in shown)
+    yield Point(wording, sure, rank, steps[shown[0]][0].order, frozenset({"program"}), stays)
+    for name in [each for each in steps if each not in shown and _may_delete(body, steps[each][0])][
+        :1
+    ]:
+        told_of = ("run ", Quote(name))
+        yield Point(told_of, body.sure(steps[name]), 4, steps[name][0].order, stays=True)
+
+
+def _may_delete(body: Body, step: Step) -> bool:
+    return naming.suggests_deleting(step.name or "") and not called_by(body.definition, step)
 
 
 def programs(body: Body) -> Iterator[Point]:
@@ -340,7 +352,7 @@ def messages(body: Body) -> Iterator[Point]:
         if text := _message(each.text):
             wording = ("print ", cited(text), " and more" * (len(told) > 1))
             rank = 4 if 2 * len(told) > len(body.steps) or body.sure([each.step]) else 2
-            yield Point(wording, body.sure([each.step]), rank, 0, frozenset({"prints"}))
+            yield Point(wording, body.sure([each.step]), rank, 0, frozenset({"prints", "message"}))
             return
     if told:
         sure = body.sure([each.step for each in told])

@@ -100,6 +100,10 @@ def _one(
             is_sure = all(context.value(e).literal and "*" not in e.text for e in node.elements)
             size = f" to a list of {count}" if is_sure and count > 2 else " to a list"
             yield (verb, " ", what, optional(size, 0.9)), 1.4
+            run = context.value(node.elements[0]).expansion if count == 1 else None
+            body = context.inside(run) if run and run.kind == "command" else None
+            if tools := body and _tools(context, body):
+                yield ("fill ", what, " from ", tools), 0.6
             if is_sure and count > 2:
                 first = abridged(context.value(node.elements[0]).quote, exact=True)
                 yield (verb, " ", what, " to ", first, f" and {count - 1} more"), 1.0
@@ -215,7 +219,11 @@ def _captured(
         yield ("get ", what, abridged((" from ", context.value(files[0]).quote))), 0.6
     tools = _tools(context, body)
     if read:
-        yield (read(body).words, ", and keep the output in ", what), 0.3
+        if found and found.verbs:
+            fetching = read((gists.alone(first._replace(stages=first.stages[:1], pipes=())),))
+            yield (fetching.words, ", and keep the filtered output in ", what), 0.3
+        else:
+            yield (read(body).words, ", and keep the output in ", what), 0.3
         if not gists.deeds_of(context, body[0]).only_fetches:
             kinds = {effect.kind for effect in gists.deeds_of(context, body[0]).changes}
             if tools and kinds <= {"download", "process", "run"}:
