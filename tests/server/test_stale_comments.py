@@ -55,7 +55,7 @@ LEFT_ALONE = [
     "# Keep the empty ones\nfind /home -mindepth 3 -mtime +$days -type d",
     "# unset OLD_SCAN_PATHS\nOLD_SCAN_DONE=1",
     "# Get the link to server.jar\nurl=$(jq -r .downloads.server.url a)",
-    "# if $USER is missing set it\nif [ -z \"$USER\" ]; then\n USER=a\nfi",
+    '# if $USER is missing set it\nif [ -z "$USER" ]; then\n USER=a\nfi',
     "# Increase the default 10 second timeout\nSTOP_TIMEOUT=60",
     "# Generate a random 128-bit ID\nhead -c 22 /dev/urandom",
     "# return exit code to lib::per_dir_hook\nlocal exit_code=$?",

@@ -62,6 +62,7 @@ def has_telling_summary(script: Script, statement: Statement, is_hard: bool) -> 
         return False
     if account.clause is None:
         # An outline that names one thing, or needs the words of the name, misses the purpose.
-        is_full = len(list(quotes(account.wording))) > 1 and not has(account.wording, Feature.COLON)
-        return any(is_full or deeds.deletes(deed.effect) for deed in changes)
+        is_full = len(list(quotes(account.wording))) > 1
+        is_muddled = has(account.wording, Feature.COLON, Feature.SEMICOLON)
+        return not is_muddled and any(is_full or deeds.deletes(deed.effect) for deed in changes)
     return not names.speaks_of_help(definition.name)

@@ -15,7 +15,12 @@ HARD = 3
 _MOST_COMMANDS = 5
 _WRAPPERS = ("sudo", "command", "builtin", "exec", "env", "xargs")
 _REGEX = re.compile(r"\\[\w(<{]|\[[^\]]+\]|\.[*+]|\(.*\|.*\)|\^.*\$")
-_PLAIN_PROGRAM = re.compile(r"\{ ?print \$\w+;? ?\}|[.\w\[\]]+|s(.)[\w -]*\1[\w -]*\1g?")
+_TEXT = r"\^?(?:[\w :,=#-]|\$\{\w+\}|\$)*"
+_PLAIN_PROGRAM = re.compile(
+    rf"\{{ ?print \$\w+;? ?\}}|[.\w\[\]]+|s(.){_TEXT}\1{_TEXT}\1g?|/{_TEXT}/ ?d"
+)
+# A sentence must allow that the value has several lines, and is then harder to read than the code.
+_FILTERS_A_VALUE = re.compile(r"\b(?:echo|printf) [^|]*\|(?!\|)|<<<")
 # Everyone knows their options, or they say what they do.
 _FAMILIAR = frozenset(
     [":", "[", "apk", "apt", "apt-get", "cat", "cd", "cp", "curl", "declare", "dnf", "docker",
@@ -45,7 +50,7 @@ _OBSCURE = {
 _PLAIN_IDIOMS = re.compile(
     r"\$[#?]|\b(?:command -v|which|type|hash)\b"
     r"|^(?:eval|printf|while|IFS|\w+=\"?\$IFS)|(?:[=!]=|=~) "
-    r"|dirname|basename|FOLDER_|UID\b|id -u"
+    r"|dirname|basename|FOLDER_|UID\b|id -u|uuid|cpu|_VALUE_ \| _[LU]"
 )
 
 
@@ -81,12 +86,13 @@ def difficulties(
         return []
     found: list[Difficulty] = []
     bodies = [body]
+    filters_a_value = body and _FILTERS_A_VALUE.search(source.text, body[0].start, body[-1].end)
     for command in commands:
         words = [word.text for word in getattr(command, "words", ())]
         if isinstance(command, tree.Simple) and words:
             if not is_known(command, is_function):
                 return []
-            found += _of_program(words)
+            found += () if filters_a_value and words[0] != "read" else _of_program(words)
         elif isinstance(command, tree.Conditional) and "=~" in words[:-1]:
             found += _of_regex(words[words.index("=~") + 1])
         for segment in expansions(command):
@@ -154,8 +160,10 @@ def _of_parameter(segment: tree.Segment) -> Iterator[Difficulty]:
     if not found:
         return
     operator, rest = found["operator"], found["rest"]
-    if found["prefix"] == "!" or operator in ("@", ":"):
+    if found["prefix"] == "!" or operator == "@":
         weight = HARD
+    elif operator == ":":
+        weight = HARD if re.search(r"[-@*]", segment.inner) else 1
     elif operator[:1] in ("#", "%"):
         weight = HARD if re.search(r"[*?\[]", rest) else 1
     elif operator[:1] == "/":

@@ -213,6 +213,6 @@ def globals_set(body: Body, lent: names.Lent | None) -> Iterator[Point]:
     )
     sure = all(body.sure(setters[name]) for name in shown[: _MOST_GLOBALS - 1])
     # Scratch variables are left out, so a count could be too low.
-    named = [*map(Quote, shown)] if len(shown) < _MOST_GLOBALS else [*map(Quote, shown[:2]), "more"]
-    wording = ("set ", listed(named), origin)
+    named = few(shown) if len(shown) < _MOST_GLOBALS else listed([*map(Quote, shown[:2]), "more"])
+    wording = ("set ", named, origin)
     yield Point(wording, sure, rank, first[0].order, frozenset({"sets"}))
