@@ -48,7 +48,7 @@ PAIRS = [
     ("Globals:\n#   OUT_DIR", "f() {\n ls $OUT_DIR\n}", "f() {\n ls $HOME\n}"),
 ]
 LEFT_ALONE = [
-    "# Create a link at `current`; may delete `current`\nf() {\n rm -f current\n ln -s $1 current\n}",
+    "# Create a link at `live`; may delete `live`\nf() {\n rm -f live\n ln -s $1 live\n}",
     "# Add the new key\nif [ -f key ]; then\n rm key\nfi",
     "# Add the domain, and cleanup\nfind /etc/ssl/mail -xtype l -delete",
     "# It fails on full ones\nfind /home -maxdepth 3 -mtime +3 -type d",

@@ -103,6 +103,7 @@ def _is_a_name(literal: Literal, match: Match) -> bool:
     if literal.kind != "word" or word in word_list("labels") or extension(word):
         return False
     is_prose = word in plain_words() or word.removesuffix("s") in plain_words()
+    is_prose |= re.fullmatch(r"[a-z]{5,}ly", word) is not None
     if (is_prose or f"{word} {literal.after}" == "right now") and literal.label not in word_list(
         "scopes"
     ):
@@ -283,7 +284,8 @@ def _takes_a_folder_for_a_file(literal: Literal, step: Step, argument: Argument)
 
 def _follows_another_label(argument: Argument, step: Step, label: str) -> bool:
     """As in `kubectl delete namespace a` for "the pod a"."""
-    words = [word.text.removesuffix("s") for word in step.words if word.end < argument.value.start]
+    texts = (word.text for word in step.words if word.end < argument.value.start)
+    words = ["namespace" if text == "ns" else text.removesuffix("s") for text in texts]
     return (
         not argument.option
         and words[-1:] != [label]

@@ -1,5 +1,6 @@
 """The effects by which a command changes something, each with the step that has it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,11 @@ from bash2com.suggesting.operands import PLACEHOLDER
 from bash2com.suggesting.steps import Step
 
 _CHANGE_NOTHING = ("read", "download", "decode", "call", "print", "exit")
+# One statement, which calls no function but those that sum up.
+_QUERY = re.compile(
+    r"(?i)(?:select|show|describe|\.schema|\.tables|\\(?:d\w?|l)\+?)(?!\w)"
+    r"(?:(?! into )[^;(\\\n]|(?<=count)\(|(?<=sum|avg|min|max)\()*;?"
+)
 
 
 class Change(NamedTuple):
@@ -66,12 +72,22 @@ def changes_of(flow: Flow, steps: Sequence[Step]) -> Iterator[Change]:
             command = commands.get(effect.spot)
             expansions = command.expansions if command else ()
             reads = (e for e in effects if e.kind == "read" and e.spot == effect.spot)
+            doer = _doer(effect.rule, [step for step in steps if step.start == effect.spot.offset])
+            if (effect.rule.how == "sql" or effect.rule.possible) and _only_queries(doer):
+                continue
             yield Change(
                 effect,
-                _doer(effect.rule, [step for step in steps if step.start == effect.spot.offset]),
+                doer,
                 any(PLACEHOLDER.fullmatch(segment.source.text) for segment in expansions),
                 tuple(terms.shown(read.target or ()) for read in reads),
             )
+
+
+def _only_queries(step: Step) -> bool:
+    rules = [rule for rule in (step.call and step.call.entry.effects) or () if rule.how == "sql"]
+    places = {rule.target for rule in rules}
+    sql = [each for each in step.arguments if each.option in places or each.name in places]
+    return bool(sql) and not step.piped and all(_QUERY.fullmatch(each.value.text) for each in sql)
 
 
 def may_hide_a_change(step: Step, changes: Sequence[Change]) -> bool:

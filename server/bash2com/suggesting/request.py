@@ -168,7 +168,8 @@ class Request:
             marks = (mark for mark, shape in _SHAPES.items() if re.fullmatch(shape, text))
             return next(filter(knows, marks), word) if word.startswith("<") else word
 
-        return " ".join(f"{shown(w, slot)} {slot}" if slot else w for w, slot in self.pieces)
+        words = [f"{shown(w, slot)} {slot}" if slot else w for w, slot in self.pieces]
+        return " ".join(words if self.system == "linux" else [*words, ", on", self.system])
 
     def prose(self, used: Set[str] = frozenset()) -> str:
         """Its lower-case words, with `§` for each operand, and numbers in digits."""
@@ -279,7 +280,7 @@ def _unquoted(chunk: str) -> Iterator[_Piece]:
     elif re.fullmatch(r"[A-Za-z]+\d{1,3}[a-z]*|SHA-\d+|7z(ip)?|tar\.\w+|--?[A-Za-z][\w-]*", chunk):
         yield _Piece(chunk.lower(), Literal(chunk, "word", certain=False))
     else:
-        yield _certain(chunk)
+        yield _certain(re.sub("(?<=\\w)['\u2019]s$", "", chunk))
 
 
 def _certain(text: str) -> _Piece:

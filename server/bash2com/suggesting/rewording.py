@@ -14,6 +14,7 @@ _ALLUSION = re.compile(
     rf"|\bmy \.?(?P<start>{_START_FILES})\b"
     r"|(?<!\S)(?P<marker>(?-i:TODO|FIXME|ERROR|WARN(?:ING)?))s\b"
     r"|\b(?P<half>half an? (?:minute|hour))\b"
+    r"|(?<!\S)(?P<least>\d+)\+(?= (?:day|week|month|year|hour|minute)s\b)"
     r"|\b(?P<ns>in (?:the )?)ns(?= \w)",
     re.IGNORECASE,
 )
@@ -35,6 +36,8 @@ def _spelt_out(found: re.Match[str]) -> str:
         return f"~/.{found['start'].lower()}"
     if found["marker"]:
         return f"occurrences of {found['marker']}"
+    if found["least"]:
+        return f"more than {found['least']}"
     if found["half"]:
         return "30 minutes" if found["half"].lower().endswith("hour") else "30 seconds"
     return f"{found['ns']}namespace" if found["ns"] else found[0]

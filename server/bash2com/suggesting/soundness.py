@@ -13,10 +13,12 @@ from bash2com.suggesting.systems import runs_on
 from bash2com.suggesting.values import is_fit
 from bash2com.suggesting.words import extension, table, word_list
 
-_REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump")
+_REPEATS_MEAN_MORE = ("ssh", "lspci", "tcpdump", "git branch", "ps")
 _SILENT = ("touch", "mkdir", "rmdir", "cp", "mv", "rm", "ln", "chmod", "chown", "cd")
 _SYSTEM_PATH = re.compile(r"/(proc|sys|etc|var/log)/")
-_CONVENTIONAL = re.compile(r"^\d+/(tcp|udp)$|/bin/activate$|^https\?://|^s3://|^\./(gradlew|mvnw)$")
+_CONVENTIONAL = re.compile(
+    r"^HEAD[~^]\d*$|^\d+/(tcp|udp)$|/bin/activate$|^https\?://|^s3://|^\./(gradlew|mvnw)$"
+)
 _FIND_ACTIONS = find.ACTIONS | {"-quit"}
 
 

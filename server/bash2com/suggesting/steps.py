@@ -195,7 +195,8 @@ def _fits(call: Call) -> bool:
 
     # Options that no form words may change what the operands are.
     forms = [form for form in call.entry.forms if call.given or not lacks_an_option(form)]
-    return not call.entry.forms or any(bind(form.operands, call) is not None for form in forms)
+    is_free = not call.entry.forms or any(given.spelling == "--version" for given in call.given)
+    return is_free or any(bind(form.operands, call) is not None for form in forms)
 
 
 def _kind(program: str, name: str, meaning: str) -> Kind:

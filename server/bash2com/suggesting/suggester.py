@@ -11,7 +11,6 @@ from bash2com.neural.writer import Writer
 from bash2com.phrasing.explanation import Explanation
 from bash2com.suggesting.ranking import Candidate
 from bash2com.suggesting.request import MAX_CHARACTERS, TOO_LONG
-from bash2com.suggesting.rewording import reworded
 from bash2com.suggesting.systems import read_for_system
 from bash2com.suggesting.vetting import Vetted
 from bash2com.text.wording import sentence
@@ -59,7 +58,7 @@ class Suggester:
         """The commands that may be offered."""
         if len(text) > MAX_CHARACTERS:
             raise LimitError(TOO_LONG)
-        request = read_for_system(reworded(" ".join(text.lstrip("\ufeff#").split("\n")).strip()))
+        request = read_for_system(" ".join(text.lstrip("\ufeff#").split("\n")).strip())
         has_words = any(word[:1].isalpha() for word, _ in request.pieces)
         return self.finder.candidates(request, cancelled) if has_words else []
 

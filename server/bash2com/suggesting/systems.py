@@ -7,6 +7,7 @@ from bash2com.glossary.entries import Option
 from bash2com.languages import sed
 from bash2com.semantics.values import Value
 from bash2com.suggesting.request import Request, System, read_request
+from bash2com.suggesting.rewording import reworded
 from bash2com.suggesting.steps import Step
 from bash2com.suggesting.words import word_list
 
@@ -15,7 +16,7 @@ _NAME = (
     r"(?=[,:;.?!)]*(?:\s|$))"
 )
 _LEAD = r",? ?\(?\b(?:on|for|under|in|using|with) (?:an? |my |the |this )?|^(?=\w+ ?\w*[:,])| \("
-# The network would take the system's name for an operand, so it is not shown the phrase.
+# The network would take the system's name for an operand, so the phrase is taken out.
 _PHRASE = re.compile(rf"(?:{_LEAD}){_NAME}[,:)]*", re.IGNORECASE)
 _MENTION = re.compile(rf"(?<!\S){_NAME}", re.IGNORECASE)
 _MARK = re.compile(r"\((?:older )?(GNU|Linux|BSD|macOS|BusyBox)\)")
@@ -25,6 +26,7 @@ _GNU_ESCAPE = re.compile(r"\\[bBwWsS+?|<>xULE]")
 
 def read_for_system(text: str) -> Request:
     """A request, for the system that it names outside quotes, or else for Linux."""
+    text = reworded(text)
     unquoted = re.sub(r"""(?<!\w)(["'`]).*?\1(?!\w)""", lambda found: "_" * len(found[0]), text)
     phrase = _PHRASE.search(unquoted)
     named = phrase or _MENTION.search(unquoted)
@@ -44,7 +46,7 @@ def runs_on(system: System, step: Step) -> bool:
         return False
     if system == "linux" or call.entry.builtin or step.program in word_list("portable"):
         return True
-    if system == "macos" and step.program in word_list("macos"):
+    if step.program in word_list("macos" if system == "macos" else "freebsd"):
         return True
     return (
         step.program in word_list("bsd")

@@ -159,7 +159,7 @@ def _vet_reading_of_changes(
     runs_theirs = all(each.rule.does == "run" for each in changes)
     if not reading.known and not runs_theirs and (match.uncovered or match.missed):
         raise Rejected("It changes something, and nothing shows that it is what was asked.")
-    if "ask" in match.missed:
+    if "ask" in match.missed and any(each.rule.on_path or not each.is_mild for each in changes):
         raise Rejected("It does not ask first, as the request says.")
     alters = any(
         each.rule.on_path and (each.rule.how == "edit" or each.rule.does == "permissions")

@@ -9,7 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from bash2com.suggesting.request import NUMBERLESS, read_request
+from bash2com.suggesting.request import NUMBERLESS
+from bash2com.suggesting.systems import read_for_system
 from bash2com.suggesting.template import CORPUS, HOUSE, NOTHING
 from bash2com.suggesting.words import extension, plain_words, table
 from bash2com_training.corpora import Pair
@@ -77,7 +78,7 @@ def request_splits(
         for name, pairs in sources.borrowed(corpora, held_out).items()
     }
     refused = held_out.without([Pair(NOTHING, text) for text in sources.no_command()])
-    nothing = [Pair(f"{HOUSE} {read_request(text).source()}", NOTHING) for _, text in refused]
+    nothing = [Pair(f"{HOUSE} {read_for_system(text).source()}", NOTHING) for _, text in refused]
 
     words = {word for pair in borrowed["tldr"] for word in re.findall(r" ([a-z]+) §", pair.source)}
     vary = _Variation(sorted(words - plain_words()), mix.disguised_share, chance)
@@ -113,7 +114,7 @@ def _remarked(pair: Pair, chance: random.Random) -> Pair:
 
 def _masked(pairs: Iterable[Pair], style: str, constants: Set[str] | None) -> Iterator[Pair]:
     for command, text in pairs:
-        request = read_request(text)
+        request = read_for_system(text)
         if target := NOTHING if command == NOTHING else target_for(command, request, constants):
             source = f"{style} {request.source()}"
             if len(source.split()) <= _MAX_SOURCE and len(target.split()) <= _MAX_TARGET:

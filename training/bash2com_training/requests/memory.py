@@ -9,8 +9,8 @@ import numpy as np
 from bash2com.suggesting.associations import OPERAND, Associations, bare_stems, facts_of
 from bash2com.suggesting.examples import Examples, Vectors, outline, unit
 from bash2com.suggesting.operands import fill
-from bash2com.suggesting.request import read_request
 from bash2com.suggesting.steps import steps_of
+from bash2com.suggesting.systems import read_for_system
 from bash2com.suggesting.template import HOUSE
 from bash2com.suggesting.words import content_stems
 from bash2com_model.runner import Runner
@@ -37,7 +37,7 @@ class Known(NamedTuple):
 def known(pairs: Sequence[Pair]) -> list[Known]:
     found = []
     for command, text in pairs:
-        request = read_request(text)
+        request = read_for_system(text)
         target = target_for(command, request, None)
         if target and (filled := fill(target, request)):
             words = content_stems(request.prose(filled.used))

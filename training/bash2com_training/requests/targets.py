@@ -68,7 +68,8 @@ def target_for(command: str, request: Request, constants: Set[str] | None) -> st
     """
     steps = steps_of(command)
     if steps is None or not all(
-        uses_real_options(s) or "/" in s.words[0].text or _OPEN.match(s.program) for s in steps
+        uses_real_options(s, request.system) or "/" in s.words[0].text or _OPEN.match(s.program)
+        for s in steps
     ):
         return None
     writer = _Writer(command, request, constants)
