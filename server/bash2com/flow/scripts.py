@@ -27,7 +27,7 @@ FIRST_HOLE = 0xF0000
 MOST_HOLES = 0x1000
 _FILE = Rule("run", how="file")
 _SQL_CHANGES = {
-    "drop": Rule("delete", on="data", say="drop {} from the database", harm="loss",
+    "drop": Rule("delete", on="data", say="delete {} with SQL", harm="loss",
                  risk="deletes {} and its data from the database"),
     "empty": Rule("delete", on="data", say="empty the table {}", harm="loss",
                   risk="deletes all rows of {} from the database"),
@@ -35,7 +35,7 @@ _SQL_CHANGES = {
                    risk="deletes data from {} in the database"),
     "grant": Rule("permissions", on="user", say="grant database rights to {}", harm="access",
                   risk="gives {} full rights in the database"),
-    "remove": Rule("delete", on="data", say="drop {} from the database", harm="removal",
+    "remove": Rule("delete", on="data", say="delete {} with SQL", harm="removal",
                    risk="removes {} from the database"),
     "overwrite": Rule("write", on="data", say="update every row of {}", harm="loss",
                       risk="overwrites values in every row of {}"),

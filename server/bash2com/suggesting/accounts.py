@@ -225,7 +225,7 @@ def _is_misplaced(literal: Literal, step: Step, argument: Argument) -> bool:
         return not mentions("(named|called|user|by)$", literal.before)
     if label == "bucket":
         return "://" not in text and argument.name != "bucket"
-    if label and label in (word.text for word in step.words if word.end < argument.value.start):
+    if label and label in _words_before(argument, step):
         return False
     if label in word_list("scopes") and step.call and step.call.entry.accepted(f"--{label}"):
         return argument.name != label and argument.option not in _spellings(step, f"--{label}")
@@ -284,13 +284,17 @@ def _takes_a_folder_for_a_file(literal: Literal, step: Step, argument: Argument)
 
 def _follows_another_label(argument: Argument, step: Step, label: str) -> bool:
     """As in `kubectl delete namespace a` for "the pod a"."""
-    texts = (word.text for word in step.words if word.end < argument.value.start)
-    words = ["namespace" if text == "ns" else text.removesuffix("s") for text in texts]
+    words = [text.removesuffix("s") for text in _words_before(argument, step)]
     return (
         not argument.option
         and words[-1:] != [label]
         and any(word in word_list("scopes") for word in words[-1:])
     )
+
+
+def _words_before(argument: Argument, step: Step) -> list[str]:
+    texts = (word.text for word in step.words if word.end < argument.value.start)
+    return ["namespace" if text == "ns" else text for text in texts]
 
 
 def _spellings(step: Step, spelling: str) -> Sequence[str]:

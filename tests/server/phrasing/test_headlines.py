@@ -169,6 +169,9 @@ NEVER = {
     'build_pass() {\n log_callout "Building the tools"\n frob a\n grob b\n zap c\n blip d\n}': (
         r"the pass|log_callout"
     ),
+    'f() {\n psql -h$H -U$U -dmain -c "DROP DATABASE $1"\n createdb -h $H -U$U -l C -T t0 $1\n}': (
+        r"^(?!.*(more|creat))"
+    ),
     # A pitfall is never left out.
     "echo a | read name": r"^(?!.*lost)",
 }

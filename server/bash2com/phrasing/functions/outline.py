@@ -67,6 +67,8 @@ def outline(definition: Definition, given: Given, room: int) -> Outline | None:
     # One step would pass for the purpose, where the others cannot be seen.
     is_idle = all(not p.kinds.isdisjoint(("tests", "message")) for p in kept)
     hides = any(p not in kept and (is_idle or "program" in p.kinds) for p in offered)
+    if all("delete" in point.kinds for point in kept):  # It may only make room.
+        hides |= any(p not in kept and p.kinds & {"write", "configure", "install"} for p in offered)
     hides &= not has(parts[-1], Feature.MORE) and not any(p.whole and p.rank > 8 for p in kept)
     parts[-1] = (parts[-1], ", and more" * (hides and not head))
     told = (separated(parts, "; "), ("; then " if unsure else ", then ", last) if last else ())
