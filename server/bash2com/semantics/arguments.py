@@ -225,7 +225,7 @@ class _Sorter:
             return self._take(HELP if text == "--help" else VERSION, text, word, None)
         if not text.startswith("--") and self._is_bundle(text):
             return self._bundle(word)
-        if entry.word_option and re.fullmatch(r"-[$\w][\w{}+]*", text):
+        if entry.word_option and re.fullmatch(r"-(?![A-Za-z]$)[$\w][\w{}+]*", text):
             has_value = entry.builtin and any(given.values for given in self.call.given)
             if has_value or self.call.has(entry.word_option):
                 return False  # In `kill -TERM -42`, the second names a process group.
@@ -253,7 +253,7 @@ class _Sorter:
             option = self.call.entry.accepted(text[0] + letter)
             if option is None or option.values:
                 # `kill -segv` names a signal, though `-s` takes a value, as it does in `-sTERM`.
-                is_a_word = text[1:].isalpha() and not (text[1].islower() and text[2:].isupper())
+                is_a_word = re.fullmatch(r"-(?![a-z][A-Z]+$)[A-Za-z]+|-[A-Z]{3}\d", text)
                 return option is not None and not (self.call.entry.word_option and is_a_word)
         return len(text) > 1
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from bash2com.flow.calls import Definition
-from bash2com.flow.functions import deeds, printing
+from bash2com.flow.functions import deeds, interface, printing
 from bash2com.flow.functions.main_path import ANY, Given, main_path
 from bash2com.flow.functions.steps import always_reached, called_by, command_of
 from bash2com.flow.graph import Step
@@ -27,6 +27,7 @@ FILTERS = frozenset(
      "sort", "numfmt", "tail", "tr", "uniq", "wc"]
 )  # fmt: skip
 _ONLY_CHECKS_ORDER = re.compile(r"-[A-Za-z]*[cC][A-Za-z]*|--check.*")
+_ONLY_EXITS = re.compile(r"(?s)(?!.*print).*\bexit\b.*")
 _MOST_WORDS_OF_A_COMMAND = 13
 _LONGEST_CODE = 72
 
@@ -99,7 +100,7 @@ class Body:
         name, given = command_of(step.node)
         words = (word.text.strip("\"'") for word in given[:3])
         plain = takewhile(re.compile(r"-{0,2}[A-Za-z][\w.:-]*").fullmatch, words)
-        text = " ".join([name or step.node.words[0].text.strip('"'), *plain])
+        text = " ".join([name or step.node.words[0].text.replace('"', ""), *plain])
         return Quote(re.sub(r"(?: -\S+)+$", "", text))
 
     @cached_property
@@ -135,7 +136,10 @@ class Body:
         if called := called_by(self.definition, step):
             kinds = {each.kind for callee in called for each in printing.prints(callee)}
             used = all(map(printing.is_captured, called)) or step.scope.stage is not None
+            used &= not any(map(interface.runs_arguments, called))
             return kinds <= {"value"} and used and not deeds.is_talk(self.definition, step)
+        if name == "awk" and any(_ONLY_EXITS.fullmatch(word.text) for word in given):
+            return False
         return name in FILTERS and (name != "cat" or bool(given))
 
 

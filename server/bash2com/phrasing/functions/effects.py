@@ -100,7 +100,7 @@ def target_of(deed: Deed) -> Wording | None:
         return None
     if re.match(r"https?://", shown) and len(shown) > _LONGEST_TARGET:
         return Quote(shown[: _LONGEST_TARGET - 1] + "…")
-    if shown in ("", ".", "$@") or len(shown) > _LONGEST_TARGET:
+    if shown in ("", ".", "$@") or shown.startswith("-") or len(shown) > _LONGEST_TARGET:
         return None
     return Quote(re.sub(r"\$\{(\w+)\}(?![\w\[])", r"$\1", shown))
 

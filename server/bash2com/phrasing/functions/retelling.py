@@ -228,6 +228,8 @@ def _told(reader: Reteller, body: tree.Body, stdin: Input) -> Clause | None:
         masked = pruner.hides_status or (ends_well and bool(given) and given[0].text == "0")
         said = [each for node in pruner.last_words.get(body[-1].start, ()) for each in alone(node)]
         body = (body[:-1] or tuple(said)) if ends_well else body
+        if not body and masked:
+            return Clause("return success", cannot_fail=True)
         body = printed_at_once(as_a_condition(pruner, body), reader.owner)
         clause = lists.body(reader, body, stdin if len(body) == 1 else Input(stdin.open))
         clause = _same_everywhere(reader, body) or clause

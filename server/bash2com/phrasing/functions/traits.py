@@ -23,6 +23,7 @@ _MOST_WORDS_OF_TESTS = 18
 _MOST_READ = 6
 _LONGEST_TEST = 300
 _EMPTINESS = re.compile(r'(?:\[\[?|test) +(?:! +)?(?:-[nz] +)?"?\$\{?(\w+)(?::?-)?\}?"?[ \];]*')
+_COUNT_OF_ARGUMENTS = re.compile(r'(?:\[\[?|test) +"?\$#"? +\S+ +"?\d+"?[ \];]*')
 _PLUMBING = FILTERS | {"echo", "printf", "[", "test", "true", "false", ":", "sleep", "tee", "tput",
                        "which", "type", "command", "mktemp", "clear", "date", "logger",
                        "stty", "dialog", "whiptail"}  # fmt: skip
@@ -148,7 +149,10 @@ def _only_skips(branch: tree.Branch) -> bool:
 
 def _asks_for_an_argument(body: Body, condition: tree.Body) -> bool:
     """Whether a test only sees that an argument was given, which is not what a caller asks."""
-    found = _EMPTINESS.fullmatch(body.graph.source.text[condition[0].start : condition[-1].end])
+    code = body.graph.source.text[condition[0].start : condition[-1].end]
+    if _COUNT_OF_ARGUMENTS.fullmatch(code):
+        return True
+    found = _EMPTINESS.fullmatch(code)
     copies = {each.name for each in interface.arguments(body.definition)}
     return found is not None and (found[1].isdigit() or found[1] in copies)
 
@@ -262,7 +266,7 @@ def calls(body: Body) -> Iterator[Point]:
     rest = len(chosen) - len(shown)
     wording: Wording
     if in_words:
-        told = [*(lent[name].wording for name in shown), *(["more"] if rest else [])]
+        told = [*dict.fromkeys(lent[name].wording for name in shown), *(["more"] if rest else [])]
         wording = (listed(told), ", by calling functions so named")
     else:
         for name in filter(names.speaks_of_a_request, shown):
