@@ -46,7 +46,10 @@ class Answers:
         if known := self.explanation(passage):
             return known
         self._is_current = flows.flow_of(passage.shell.script).is_current
+        stopgaps = explainer.stopgaps
         explanation = passages.explain(explainer, passage, cancelled)
+        if explainer.stopgaps > stopgaps:
+            return explanation
         # Two threads write here, and emptying is the one eviction that needs no lock.
         if len(self._by_span) >= _REMEMBERED_STATEMENTS:
             self._by_span.clear()

@@ -29,6 +29,7 @@ class Network:
         self._loading = threading.Lock()
         # If false, it is another thread's job to load it, and until then it has no candidates.
         self.waits = True
+        self.missed = 0  # How often it was asked meanwhile.
         self._outputs: LRUCache[tuple[str, int], Sequence[Candidate]] = LRUCache(
             _REMEMBERED_CANDIDATES, getsizeof=lambda candidates: len(candidates) + 1
         )
@@ -71,6 +72,7 @@ class Network:
         run: Callable[[list[_Key]], Sequence[Sequence[_Item]]],
     ) -> list[Sequence[_Item]]:
         if self._runner is None and not self.waits:
+            self.missed += 1
             return [() for _ in keys]
         with self._caching:
             found = {key: cache.get(key) for key in keys}

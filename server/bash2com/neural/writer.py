@@ -36,6 +36,11 @@ class Writer:
         if self._network:
             self._network.waits = False
 
+    @property
+    def stopgaps(self) -> int:
+        """How often the rules have chosen because the network was still loading."""
+        return self._network.missed if self._network else 0
+
     def load(self) -> "Runner | None":
         return self._network.load() if self._network else None
 

@@ -12,7 +12,7 @@ from lsp_client import CAPABLE, URI, ResponseError
 GENERATE, FILE = "Generate comment", "Comment this file"
 COMMAND = {"command": "bash2com.commentFile", "arguments": [URI]}
 A, B = "mkdir -p logs", "cp -r src backup"
-HARD, HARDER = "name=${path##*/}", "shopt -s nullglob"
+HARD, HARDER = "name=${path##*/}", "umask 077"
 # A marked script, and the same with `{code}` for its headline and `[code]` for its sentence.
 COMMENTED = [
     (f"#!/bin/sh\n‸{A}\n", f"#!/bin/sh\n# {{{A}}}\n{A}\n"),

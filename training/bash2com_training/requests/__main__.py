@@ -60,8 +60,9 @@ def _remember(suggester: Suggester, corpora: Path | None) -> None:
 
 def _calibrate(suggester: Suggester, corpora: Path | None) -> None:
     corpus = [sources.Case(text, [], [code]) for code, text in nlc2cmd_split(corpora).valid]
-    rows = list(judged(suggester, sources.for_ranking()))
-    ranking = calibrate(rows, list(judged(suggester, corpus, has_the_options)))
+    rough = [*judged(suggester, sources.for_ranking()), *judged(suggester, corpus, has_the_options)]
+    rows = list(judged(suggester, sources.deciding()))
+    ranking = calibrate(rough, rows)
     suggester.load().bundle.with_extra(RANKING, ranking.saved())
     answers = firsts(ranking, rows)
     print(

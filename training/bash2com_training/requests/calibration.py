@@ -19,7 +19,7 @@ _SHRINKAGE = 1.0
 _HABITS = set("-type -print -print0 -exec -execdir -delete -ls -l -f -r -R -t -H -v".split())  # noqa: SIM905
 _SYNONYMS = {"-iname": "-name", "-mmin": "-mtime", "-ctime": "-mtime"}
 # Of the held-out requests that get a suggestion, this share must have a right one first.
-PRECISION = 0.88
+PRECISION = 0.9
 
 
 class Judged(NamedTuple):
@@ -57,14 +57,14 @@ def _work(code: str) -> tuple[list[str], set[str]]:
     return names, flags - _HABITS
 
 
-def calibrate(rows: Sequence[Judged], rough: Sequence[Judged]) -> Ranking:
-    """The `rough` rows, in which a right command may count as wrong, do not set the threshold."""
-    pairs = [(e, v.code in row.right) for row in (*rows, *rough) for v, e in row.candidates]
+def calibrate(rows: Sequence[Judged], deciding: Sequence[Judged]) -> Ranking:
+    """In `rows` a right command may count as wrong, so other rows set the threshold."""
+    pairs = [(e, v.code in row.right) for row in rows for v, e in row.candidates]
     names = sorted({name for evidence, _ in pairs for name in evidence})
     inputs = [[evidence.get(name, 0) for name in names] for evidence, _ in pairs]
     weights = logistic_regression(inputs, [right for _, right in pairs])
     bold = Ranking({n: round(w, 3) for n, w in zip(names, weights, strict=True)}, threshold=0)
-    return replace(bold, threshold=lowest_threshold(firsts(bold, rows), PRECISION))
+    return replace(bold, threshold=lowest_threshold(firsts(bold, deciding), PRECISION))
 
 
 def firsts(ranking: Ranking, rows: Sequence[Judged]) -> list[tuple[float, bool]]:

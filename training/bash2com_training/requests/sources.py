@@ -47,6 +47,11 @@ def unseen() -> list[Case]:
     return [Case(text, [], commands) for text, *commands in _rows(files)]
 
 
+def deciding() -> list[Case]:
+    """Requests as they come in use, with their right commands judged among the candidates."""
+    return [Case(text, [], commands) for text, *commands in _rows([EVERYDAY / "judged.tsv"])]
+
+
 def written() -> list[Pair]:
     """The project's own plainly worded pairs."""
     return _pairs(_rows(f for f in sorted(WRITTEN.glob("*.tsv")) if not f.match(_ASKED)))
