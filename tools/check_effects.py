@@ -107,7 +107,7 @@ class Example:
         """Whatever in it may name a file, whether or not we take it for one."""
         found = []
         for command in self.commands:
-            own = walk.words(command)
+            own = list(walk.words(command))
             own = own[1:] if isinstance(command, tree.Simple) and not command.assignments else own
             own += [each.target for each in getattr(command, "redirects", ()) if not each.body]
             for word in own:
