@@ -10,6 +10,7 @@ _ALLUSION = re.compile(
     r"|\b(?P<lead>on|in|into|to|from|under|inside|of|is|up|out|open|list)"
     rf" my (?P<folder>{_FOLDERS})"
     r"(?: folder| directory| dir)?(?![\w/-]|\.\w| (?:pc|computer|machine|environment))"
+    rf"|\bmy (?P<named>{_FOLDERS}) (?:folder|directory|dir)\b"
     r"|\b(?P<desktop>on the desktop)(?=[.,?!]?$|,| (?:to|into|that|and)\b)"
     rf"|\bmy \.?(?P<start>{_START_FILES})\b"
     r"|(?<!\S)(?P<marker>(?-i:TODO|FIXME|ERROR|WARN(?:ING)?))s\b"
@@ -30,6 +31,8 @@ def _spelt_out(found: re.Match[str]) -> str:
     if found["folder"]:
         lead = "in" if found["lead"].lower() == "on" else found["lead"]
         return f"{lead} ~/{found['folder'].capitalize()}"
+    if found["named"]:
+        return f"~/{found['named'].capitalize()}"
     if found["desktop"]:
         return "in ~/Desktop"
     if found["start"]:
