@@ -114,7 +114,7 @@ test('Generate comment works on a selection in a CRLF file', function()
 end)
 
 test('Comment this file is one undo step', function()
-  local script = { 'shopt -s nullglob', TAR, COPY, 'name=${path##*/}' }
+  local script = { 'umask 077', TAR, COPY, 'name=${path##*/}' }
   open(script)
   act('gra', 'Comment this file')
   same(#lines(), #script + 2)
