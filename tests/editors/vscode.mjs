@@ -89,8 +89,8 @@ function configure(changes) {
   write(path.join(data, "Machine", "settings.json"), JSON.stringify(Object.assign(changed, changes)));
 }
 
-function summary(code, ...options) {
-  return JSON.parse(execFileSync("bash2com", ["explain", "--json", ...options, "--", code])).summary;
+function summary(code) {
+  return JSON.parse(execFileSync("bash2com", ["explain", "--json", "--", code])).summary;
 }
 
 async function eventually(check) {
@@ -116,7 +116,7 @@ async function exercise(page) {
   const status = page.locator('.statusbar-item[id$="bash2com.status"]');
   const hover = page.locator(".monaco-hover:visible", { hasText: /\S/ });
   const shoot = (name, clip) => page.screenshot({ path: `${screenshots}/${name}.png`, clip });
-  const rendered = (...args) => summary(...args).replaceAll("`", "");
+  const rendered = (code) => summary(code).replaceAll("`", "");
 
   async function test(name, body) {
     await body();
@@ -309,9 +309,7 @@ async function exercise(page) {
   async function answers() {
     await status.filter({ hasText: / on (CPU|CUDA)/ }).waitFor();
     await hoverOver(TAR, "tar");
-    // The rules answer until the network has loaded.
-    const headlines = [rendered(TAR), rendered(TAR, "--model", "none")];
-    assert.ok(headlines.includes(await hover.locator("p").first().innerText()));
+    assert.equal(await hover.locator("p").first().innerText(), rendered(TAR));
   }
   const helpers = { test, command, eventually, shoot, answers };
   await exerciseSetUp(page, { scratch, programs, marker }, helpers);

@@ -45,6 +45,16 @@ def _is_hit(literal: Literal, change: Change, request: Request) -> bool:
         return True
     if program == "rm" and name in operands and f"{name}'s " in request.text:
         return True
+    # In "/srv is full, delete the logs in there", what is meant is inside it.
+    is_a_place = re.search(
+        rf"(?i){re.escape(literal.text)}\W.*\b(from|in|out of) there\b", request.text
+    )
+    if is_a_place and change.rule.does == "delete" and name == change.target.rstrip("/"):
+        return True
+    is_a_kind = literal.kind == "word" and extension(literal.text) and not literal.is_folder
+    takes_all = change.rule.does == "delete" and re.search(r"(^|/)\*$", change.target)
+    if is_a_kind and takes_all and name not in change.target:
+        return True
     if name in change.sources and mentions(_EXCEPTED, literal.before):
         return True
     if name != change.target.rstrip("/"):

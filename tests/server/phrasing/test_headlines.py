@@ -172,6 +172,9 @@ NEVER = {
     'f() {\n psql -h$H -U$U -dmain -c "DROP DATABASE $1"\n createdb -h $H -U$U -l C -T t0 $1\n}': (
         r"^(?!.*(more|creat))"
     ),
+    "f() {\n frob a\n grob b\n zap c\n blip d\n qux e\n drop_tables\n}": (
+        r"^(?!.*drop_tables)|`frob` and 5 more"
+    ),
     "is_on() {\n return 0\n}": r"do nothing",
     "pkill -f -G $group $name": r"SIGG|`G`",
     "up() {\n ps -e | awk -v q=$q '$4 == q && ($0 ~ q) {n=1} END {exit n?0:1}'\n}": r"print text",

@@ -45,12 +45,11 @@ def is_talk(definition: Definition, step: Step) -> bool:
     if called := called_by(definition, step):
         return all(printing.is_reporter(each) or printing.echoes(each) for each in called)
     name, given = command_of(step.node)
-    if len(given) == 1 and naming.suggests_showing(name):
-        return (
-            naming.suggests_logging(name)
-            or printing.kind_of(printing.text_of("", given)) == "message"
-        )
-    return naming.suggests_logging(step.name or "")
+    return naming.suggests_logging(step.name or "") or (
+        len(given) == 1
+        and naming.suggests_showing(name)
+        and printing.kind_of(printing.text_of("", given)) == "message"
+    )
 
 
 def _reached(

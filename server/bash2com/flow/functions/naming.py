@@ -14,8 +14,8 @@ _GIVES_UP = re.compile(
     r"(?:.*_)?(?:die|fatal|abort|panic|bail|fail|usage|exiterr|exit_with_error|(?:user|exit)_error"
     r"|error_exit)(?:__\w+)?"
 )
-_DELETES = re.compile(
-    r"(?:.*_)?(?:rm|del|delete|remove|purge|prune|destroy|uninstall|wipe)(?:_.*)?"
+DELETING_WORD = re.compile(
+    r"(?i)(?<![a-z])(?:rm|del|remove|purge|prune|destroy|drop|uninstall|wipe|flush|clear-)"
 )
 _SHOWS = re.compile(r"(?:.*_)?(?:log|echo|print)(?:_.*)?")
 
@@ -35,7 +35,7 @@ def suggests_giving_up(name: str) -> bool:
 
 
 def suggests_deleting(name: str) -> bool:
-    return _DELETES.fullmatch(_snake_case(name)) is not None and is_unknown(name)
+    return DELETING_WORD.search(_snake_case(name)) is not None and is_unknown(name)
 
 
 def suggests_showing(name: str) -> bool:

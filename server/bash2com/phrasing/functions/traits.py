@@ -263,7 +263,9 @@ def calls(body: Body) -> Iterator[Point]:
     shown = (worded if in_words else chosen)[
         : _MOST_STEPS_NAMED - (len(chosen) > _MOST_STEPS_NAMED)
     ]
-    rest = len(chosen) - len(shown)
+    deleting = [name for name in steps if _may_delete(body, steps[name][0])]
+    apart = next((name for name in deleting if name not in shown), None)
+    rest = len(chosen) - len(shown) - (apart in chosen)
     wording: Wording
     if in_words:
         told = [*dict.fromkeys(lent[name].wording for name in shown), *(["more"] if rest else [])]
@@ -288,13 +290,11 @@ def calls(body: Body) -> Iterator[Point]:
     sure = all(body.sure(steps[name]) for name in shown)
     rank = 8 if in_words and len(shown) > 2 else 6 if in_words else 4
     rank = max(rank, 7 * any(map(names.speaks_of_a_request, shown)))
-    stays = any(_may_delete(body, steps[name][0]) for name in shown)
+    stays = any(name in deleting for name in shown)
     yield Point(wording, sure, rank, steps[shown[0]][0].order, frozenset({"program"}), stays)
-    for name in [each for each in steps if each not in shown and _may_delete(body, steps[each][0])][
-        :1
-    ]:
-        told_of = ("run ", Quote(name))
-        yield Point(told_of, body.sure(steps[name]), 4, steps[name][0].order, stays=True)
+    if apart:
+        uses = steps[apart]
+        yield Point(("run ", Quote(apart)), body.sure(uses), 4, uses[0].order, stays=True)
 
 
 def _may_delete(body: Body, step: Step) -> bool:

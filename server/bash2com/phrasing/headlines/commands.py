@@ -25,9 +25,6 @@ _WITH_A_MESSAGE, _RANK_OF_LOGGING = 2, 6
 _MOST_STEPS_OF_A_HELPER = 12
 _MOST_WORDS_OF_A_LOGGER = 4
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
-_DELETING_WORD = re.compile(
-    r"(?i)(?<![a-z])(?:rm|del|remove|purge|prune|destroy|drop|uninstall|wipe|flush|clear-)"
-)
 _DELETING_OPTION = re.compile(
     r"(?!--rm)-{0,2}(?:rm|del|delete|remove|purge|prune|destroy|drop)(?:-\w+)*"
 )
@@ -135,7 +132,9 @@ def speaks_of_deleting(context: Context, node: tree.Command) -> bool:
     """Whether an argument that is no message does. Of an unknown program, that is all to go by."""
     texts = (re.sub(r"\$\{?#?\w+", "", context.value(word).text) for word in walk.words(node)[1:])
     return any(
-        (_DELETING_SQL if printing.kind_of(text) == "message" else _DELETING_WORD).search(text)
+        (_DELETING_SQL if printing.kind_of(text) == "message" else naming.DELETING_WORD).search(
+            text
+        )
         for text in texts
     )
 
@@ -147,12 +146,12 @@ def may_delete_unseen(context: Context, node: tree.Command) -> bool:
     name = command_of(node)[0]
     if name and not naming.is_unknown(name):
         return False
-    return speaks_of_deleting(context, node) or bool(_DELETING_WORD.search(name))
+    return speaks_of_deleting(context, node) or bool(naming.DELETING_WORD.search(name))
 
 
 def _guessed_rank(context: Context, node: tree.Simple, done: gists.Deeds) -> int:
     """Only which step a block's headline names depends on it."""
-    if speaks_of_deleting(context, node) or _DELETING_WORD.search(node.words[0].text):
+    if speaks_of_deleting(context, node) or naming.DELETING_WORD.search(node.words[0].text):
         return 9
     tells = any(printing.kind_of(context.value(word).text) == "message" for word in node.words)
     tells &= len(node.words) <= _MOST_WORDS_OF_A_LOGGER
